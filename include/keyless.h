@@ -1,0 +1,290 @@
+/* keyless: read-only maps, filters and minimal perfect hashes that do not store their keys.
+ *
+ * A key that was in the build always gets the right answer. The same records and options give the same bytes on any
+ * CPU, with any thread count or memory budget.
+ *
+ * The library never prints, exits or keeps global state, and its threads end with the call that started them.
+ * Set KEYLESS_CPU=portable in the environment to turn off the instruction sets that it would pick at run time. */
+#ifndef KEYLESS_H
+#define KEYLESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define KEYLESS_VERSION "0.1.0"
+#define KEYLESS_API __attribute__((visibility("default")))
+
+/* The version of the library in use, which may differ from this header's. */
+KEYLESS_API const char *keyless_version(void);
+
+/* ---- Errors ---- */
+
+typedef enum keyless_status {
+    KEYLESS_OK = 0,
+    KEYLESS_ERROR_ARGUMENT,  /* options or records that make no sense, or a call that this table does not support */
+    KEYLESS_ERROR_MEMORY,    /* the system has no more, or options.memory is too small */
+    KEYLESS_ERROR_IO,        /* see system_error */
+    KEYLESS_ERROR_FORMAT,    /* not a table, a damaged one, or one of a later version */
+    KEYLESS_ERROR_DUPLICATE, /* a repeated key that options.on_duplicate does not allow */
+    KEYLESS_ERROR_RANGE,     /* a value or a sum that does not fit */
+    KEYLESS_ERROR_LIMIT,     /* too many keys, or keys chosen to crowd one part of the table */
+    KEYLESS_ERROR_CANCELLED, /* the progress callback returned false */
+} keyless_status;
+
+#define KEYLESS_UNKNOWN_PLACE UINT64_MAX
+
+/* Owned by the caller and written only on failure. Every call accepts NULL in its place. */
+typedef struct keyless_error {
+    keyless_status status;
+    int system_error;  /* errno, or 0 */
+    char message[512]; /* one line of UTF-8 */
+    /* For front ends that word a failure about one key themselves: */
+    char key[128];      /* the key as message shows it (quoted, escaped, shortened), or "" when it is not known */
+    uint64_t places[2]; /* its first record and the one in conflict (see keyless_batch), or KEYLESS_UNKNOWN_PLACE */
+} keyless_error;
+
+/* ---- Options ---- */
+
+typedef enum keyless_kind {
+    KEYLESS_MAP = 1, /* answers with the key's value */
+    KEYLESS_FILTER,  /* answers present or absent */
+    KEYLESS_MPHF,    /* answers with the key's own number in [0, n) */
+} keyless_kind;
+
+typedef enum keyless_method {
+    KEYLESS_METHOD_AUTO = 0,
+    KEYLESS_METHOD_SWEEP, /* mphf */
+    KEYLESS_METHOD_SLOTS, /* map, filter */
+} keyless_method;
+
+typedef enum keyless_key_type {
+    KEYLESS_KEY_DEFAULT = 0, /* KEYLESS_KEY_INT for keyless_build_u64, else KEYLESS_KEY_TEXT */
+    KEYLESS_KEY_TEXT,        /* UTF-8, which the caller vouches for; compared byte for byte */
+    KEYLESS_KEY_BYTES,
+    KEYLESS_KEY_INT, /* 64 bits; negative numbers are taken modulo 2^64 */
+} keyless_key_type;
+
+/* Numbers travel as uint64_t: an int in two's complement, a float as the bits of its double. */
+typedef enum keyless_value_type {
+    KEYLESS_VALUE_DEFAULT = 0, /* KEYLESS_VALUE_UINT for a map; in keyless_info, a table with no values */
+    KEYLESS_VALUE_UINT,
+    KEYLESS_VALUE_INT,
+    KEYLESS_VALUE_FLOAT,
+    KEYLESS_VALUE_TEXT, /* equal strings are stored once */
+    KEYLESS_VALUE_BYTES,
+} keyless_value_type;
+
+/* A filter counts a repeated key once, and so does a map when the values agree. This decides the other cases. */
+typedef enum keyless_on_duplicate {
+    KEYLESS_DUPLICATE_ERROR = 0,
+    KEYLESS_DUPLICATE_FIRST, /* keep the record with the lowest place */
+    KEYLESS_DUPLICATE_LAST,  /* keep the record with the highest place */
+    KEYLESS_DUPLICATE_SUM,   /* add the numeric values of all the key's records, equal or not */
+} keyless_on_duplicate;
+
+/* Called now and then, only on the thread that started the build. `done` and `total` count records within `phase`;
+ * `total` is 0 when it is not known. Return false to cancel. */
+typedef bool keyless_progress(void *context, const char *phase, uint64_t done, uint64_t total);
+
+/* Set `size` and `kind`. Zero means the default in every other field. */
+typedef struct keyless_options {
+    size_t size; /* sizeof(keyless_options) */
+    keyless_kind kind;
+    keyless_method method;
+    keyless_key_type key_type;
+    keyless_value_type value_type;
+    keyless_on_duplicate on_duplicate;
+    /* Default: the CPUs that the process may use. */
+    unsigned threads;
+    /* An upper bound on the share of other keys that are not reported absent, from 2^-64 to 1 (no check). It is
+     * rounded down to a power of two. Default: 2^-32 for a map, 2^-8 for a filter, 1 for an mphf. */
+    double fp_rate;
+    uint64_t seed;
+    /* A cap in bytes on the memory that the build allocates, apart from a table that it returns in memory. Records
+     * that do not fit go to scratch files. Default: half of what the process may use. */
+    uint64_t memory;
+    /* The folder for scratch files, which have no name and so never outlive the process. Default: the folder of the
+     * output file, or $TMPDIR (else /var/tmp) for a table returned in memory. */
+    const char *tmpdir;
+    /* Write no scratch file: read the source again instead, as often as needed. */
+    bool no_spill;
+    keyless_progress *progress;
+    void *progress_context;
+} keyless_options;
+
+/* The number of CPUs and the bytes of memory that this process may use, control groups included. */
+KEYLESS_API unsigned keyless_available_threads(void);
+KEYLESS_API uint64_t keyless_available_memory(void);
+
+/* The name that the command line uses for a constant ("map", "sweep", "text"), or NULL past the last one. */
+KEYLESS_API const char *keyless_kind_name(keyless_kind kind);
+KEYLESS_API const char *keyless_method_name(keyless_method method);
+KEYLESS_API const char *keyless_key_type_name(keyless_key_type type);
+KEYLESS_API const char *keyless_value_type_name(keyless_value_type type);
+KEYLESS_API const char *keyless_on_duplicate_name(keyless_on_duplicate rule);
+
+/* ---- Building ---- */
+
+typedef struct keyless_table keyless_table;
+typedef struct keyless_builder keyless_builder;
+
+/* A string of any bytes. `data` may be NULL when `size` is 0. */
+typedef struct keyless_bytes {
+    const void *data;
+    size_t size;
+} keyless_bytes;
+
+/* Build from arrays. `values` is NULL unless the kind is KEYLESS_MAP. For string values, use a keyless_batch. */
+KEYLESS_API keyless_status keyless_build_u64(const keyless_options *options, const uint64_t *keys,
+                                             const uint64_t *values, size_t n, keyless_table **table,
+                                             keyless_error *error);
+KEYLESS_API keyless_status keyless_build_bytes(const keyless_options *options, const keyless_bytes *keys,
+                                               const uint64_t *values, size_t n, keyless_table **table,
+                                               keyless_error *error);
+
+/* Some records. Set the key array that suits the key type and, for a map, the value array that suits the value type.
+ *
+ * A record's place orders it for KEYLESS_DUPLICATE_FIRST and _LAST, and locates it in errors. It is any number that
+ * grows through the input: places[i], or first_place + i when `places` is NULL. With neither set, a batch continues
+ * from the number of records added so far, which suits a single thread. */
+typedef struct keyless_batch {
+    size_t count;
+    const uint64_t *keys_u64;
+    const keyless_bytes *keys_bytes;
+    const uint64_t *values_u64;
+    const keyless_bytes *values_bytes;
+    const uint64_t *places;
+    bool has_first_place;
+    uint64_t first_place;
+} keyless_batch;
+
+/* Where a build puts its table. Set one of `table` and `path`. */
+typedef struct keyless_output {
+    keyless_table **table; /* receives a table in memory */
+    const char *path;      /* the table is streamed to this file, which is replaced as by keyless_save */
+    uint64_t records;      /* set on success: the records read, repeats included */
+} keyless_output;
+
+/* The streaming builder takes batches without knowing their number. keyless_builder_add keeps no pointer into a batch,
+ * and any number of threads may call it at once. After a failure, every later call fails in the same way. A builder
+ * finishes once, and must be freed whether it did or not. */
+KEYLESS_API keyless_status keyless_builder_new(const keyless_options *options, keyless_builder **builder,
+                                               keyless_error *error);
+KEYLESS_API keyless_status keyless_builder_add(keyless_builder *builder, const keyless_batch *batch,
+                                               keyless_error *error);
+KEYLESS_API keyless_status keyless_builder_finish(keyless_builder *builder, keyless_output *output,
+                                                  keyless_error *error);
+KEYLESS_API void keyless_builder_free(keyless_builder *builder);
+
+/* Records that the build pulls. `read` passes all of them to keyless_builder_add, from any threads and in any order,
+ * and returns the first failure, or one of its own after filling in `error` (which is never NULL).
+ *
+ * A source that can be read again lets an error name a repeated key and its places, and allows options.no_spill. */
+typedef struct keyless_source {
+    keyless_status (*read)(void *context, keyless_builder *builder, keyless_error *error);
+    void *context;
+    bool repeatable;   /* `read` may be called again, and gives the same records with the same places */
+    uint64_t expected; /* roughly how many records, or 0; it affects speed only */
+} keyless_source;
+
+KEYLESS_API keyless_status keyless_build(const keyless_options *options, const keyless_source *source,
+                                         keyless_output *output, keyless_error *error);
+
+/* ---- Looking up ----
+ *
+ * Any number of threads may query one table. Use the _u64 calls for KEYLESS_KEY_INT and the _bytes calls for the other
+ * key types: a key of the wrong sort is absent. The _many calls overlap their cache misses, so they are several times
+ * faster on large tables. They run on the calling thread. */
+
+#define KEYLESS_ABSENT UINT64_MAX
+
+/* An mphf's number for the key, or KEYLESS_ABSENT. */
+KEYLESS_API uint64_t keyless_index_u64(const keyless_table *table, uint64_t key);
+KEYLESS_API uint64_t keyless_index_bytes(const keyless_table *table, const void *key, size_t size);
+KEYLESS_API void keyless_index_many_u64(const keyless_table *table, const uint64_t *keys, size_t n, uint64_t *indexes);
+KEYLESS_API void keyless_index_many_bytes(const keyless_table *table, const keyless_bytes *keys, size_t n,
+                                          uint64_t *indexes);
+
+/* Whether the key is present, in a table of any kind. One with no check (fp_rate 1) calls any key present. */
+KEYLESS_API bool keyless_contains_u64(const keyless_table *table, uint64_t key);
+KEYLESS_API bool keyless_contains_bytes(const keyless_table *table, const void *key, size_t size);
+KEYLESS_API void keyless_contains_many_u64(const keyless_table *table, const uint64_t *keys, size_t n, bool *found);
+KEYLESS_API void keyless_contains_many_bytes(const keyless_table *table, const keyless_bytes *keys, size_t n,
+                                             bool *found);
+
+/* A map's value for the key (or an mphf's number). An absent key's value is set to KEYLESS_ABSENT, which a member can
+ * also have: go by the result, or by `found`, which may be NULL. */
+KEYLESS_API bool keyless_get_u64(const keyless_table *table, uint64_t key, uint64_t *value);
+KEYLESS_API bool keyless_get_bytes(const keyless_table *table, const void *key, size_t size, uint64_t *value);
+KEYLESS_API void keyless_get_many_u64(const keyless_table *table, const uint64_t *keys, size_t n, uint64_t *values,
+                                      bool *found);
+KEYLESS_API void keyless_get_many_bytes(const keyless_table *table, const keyless_bytes *keys, size_t n,
+                                        uint64_t *values, bool *found);
+
+/* A map with text or bytes values answers with a string's number; this gives the string. It points into the table and
+ * does not end in a zero byte. Any other number gives an empty string. */
+KEYLESS_API keyless_bytes keyless_value_bytes(const keyless_table *table, uint64_t value);
+
+/* ---- Files and buffers ---- */
+
+/* Skip the checksum of the table's body, for an open in constant time. A damaged table may then answer wrongly, but
+ * never reads out of bounds. */
+#define KEYLESS_NO_VERIFY 1u
+
+/* keyless_open maps the file: processes share its pages, and it may exceed memory. Replace such a file by renaming, as
+ * keyless_save does, never by writing into it. keyless_load reads it into private memory, on huge pages where the
+ * system has them, which makes look-ups in large tables faster; it also accepts a pipe. */
+KEYLESS_API keyless_status keyless_open(const char *path, unsigned flags, keyless_table **table, keyless_error *error);
+KEYLESS_API keyless_status keyless_load(const char *path, unsigned flags, keyless_table **table, keyless_error *error);
+
+/* keyless_view borrows a buffer, which must stay unchanged until keyless_free. Any alignment works, and 64 bytes is
+ * fastest. keyless_copy takes a private copy of it. */
+KEYLESS_API keyless_status keyless_view(const void *buffer, size_t size, unsigned flags, keyless_table **table,
+                                        keyless_error *error);
+KEYLESS_API keyless_status keyless_copy(const void *buffer, size_t size, unsigned flags, keyless_table **table,
+                                        keyless_error *error);
+
+/* Replaces the file all at once and durably: after a failure or a crash, `path` holds the old content or the new.
+ * An existing file keeps its permissions, and a symbolic link is followed. */
+KEYLESS_API keyless_status keyless_save(const keyless_table *table, const char *path, keyless_error *error);
+
+/* The size of the table's file, and that many bytes of it written to `buffer`. */
+KEYLESS_API size_t keyless_size_bytes(const keyless_table *table);
+KEYLESS_API void keyless_serialize(const keyless_table *table, void *buffer);
+
+/* Whether these first bytes of a file (8 are enough) begin a table, of any version, whole or not. */
+KEYLESS_API bool keyless_has_magic(const void *buffer, size_t size);
+
+/* Accepts NULL. */
+KEYLESS_API void keyless_free(keyless_table *table);
+
+/* ---- Describing ---- */
+
+typedef struct keyless_info {
+    keyless_kind kind;
+    keyless_method method; /* never KEYLESS_METHOD_AUTO */
+    keyless_key_type key_type;
+    keyless_value_type value_type;
+    unsigned format_version;
+    unsigned check_bits; /* fp_rate is 2^-check_bits */
+    unsigned value_bits;
+    bool is_mutable;
+    double fp_rate;
+    uint64_t keys;    /* distinct keys */
+    uint64_t strings; /* distinct string values */
+    uint64_t seed;
+} keyless_info;
+
+/* Valid until keyless_free. Later versions add fields at the end. */
+KEYLESS_API const keyless_info *keyless_describe(const keyless_table *table);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
