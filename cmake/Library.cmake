@@ -1,0 +1,45 @@
+# Defines keyless_shared and keyless_static, from one set of objects.
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
+file(GLOB kernels CONFIGURE_DEPENDS src/*/*_kernel.c)
+list(FILTER sources EXCLUDE REGEX "_kernel\\.c$")
+
+set(objects "")
+macro(keyless_add_objects target)
+    add_library(${target} OBJECT ${ARGN})
+    target_include_directories(${target} PRIVATE include src)
+    target_link_libraries(${target} PRIVATE keyless_xxhash Threads::Threads)
+    keyless_warnings(${target})
+    list(APPEND objects $<TARGET_OBJECTS:${target}>)
+endmacro()
+
+# Kernels are compiled once per instruction set, and the library picks among them at run time.
+macro(keyless_add_kernels isa)
+    keyless_add_objects(keyless_${isa} ${kernels})
+    target_compile_definitions(keyless_${isa} PRIVATE KL_ISA=${isa})
+    target_compile_options(keyless_${isa} PRIVATE ${ARGN})
+endmacro()
+
+keyless_add_objects(keyless_objects ${sources})
+keyless_add_kernels(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
+    keyless_add_kernels(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mlzcnt)
+endif()
+
+add_library(keyless_shared SHARED ${objects})
+add_library(keyless_static STATIC ${objects})
+foreach(target keyless_shared keyless_static)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME keyless LINKER_LANGUAGE C)
+    target_include_directories(${target} PUBLIC
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${target} PRIVATE Threads::Threads m)
+endforeach()
+set_target_properties(keyless_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# A parent project uses the same names as a user of find_package.
+set_target_properties(keyless_shared PROPERTIES EXPORT_NAME keyless)
+add_library(keyless::keyless ALIAS keyless_shared)
+add_library(keyless::keyless_static ALIAS keyless_static)
