@@ -1,0 +1,58 @@
+# One program per library, each the harness plus that library's contenders. A peer that is not installed is left out.
+
+enable_language(CXX)
+
+file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.c)
+add_library(bench_harness OBJECT ${harness_sources})
+target_include_directories(bench_harness PUBLIC harness ${PROJECT_SOURCE_DIR}/include)
+keyless_warnings(bench_harness)
+
+add_custom_target(bench-all)
+
+function(bench_add_program name)
+    add_executable(${name} ${ARGN})
+    add_dependencies(bench-all ${name})
+    target_link_libraries(${name} PRIVATE bench_harness Threads::Threads m)
+    keyless_warnings(${name})
+endfunction()
+
+# Unlike keyless, a peer is compiled for the CPU at hand.
+function(bench_add_peer name source)
+    bench_add_program(${name} ${source})
+    target_compile_options(${name} PRIVATE -march=native)
+    target_link_libraries(${name} PRIVATE keyless_xxhash)
+endfunction()
+
+bench_add_program(bench-keyless contenders/keyless.c)
+target_link_libraries(bench-keyless PRIVATE keyless_static)
+
+bench_add_peer(bench-floor contenders/floor.c)
+
+find_path(BENCH_BBHASH_DIR BooPHF.h)
+if(BENCH_BBHASH_DIR)
+    bench_add_peer(bench-bbhash contenders/bbhash.cpp)
+    target_include_directories(bench-bbhash SYSTEM PRIVATE ${BENCH_BBHASH_DIR})
+    # GCC reports this for the header's own code, once it is inlined.
+    target_compile_options(bench-bbhash PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+endif()
+
+find_library(BENCH_CMPH_LIBRARY NAMES libcmph.a cmph)
+if(BENCH_CMPH_LIBRARY)
+    bench_add_peer(bench-chd contenders/chd.c)
+    target_link_libraries(bench-chd PRIVATE ${BENCH_CMPH_LIBRARY} m)
+endif()
+
+# The crates take minutes to compile, so this program is built only as part of bench-all.
+set(cargo_folder ${PROJECT_BINARY_DIR}/cargo)
+set(rust_peers ${cargo_folder}/release/libkeyless_peers.a)
+add_custom_target(bench_rust_peers
+    # RUSTFLAGS would replace the native-CPU flag in peers/.cargo/config.toml.
+    COMMAND ${CMAKE_COMMAND} -E env --unset=RUSTFLAGS
+            cargo build --release --locked --target-dir ${cargo_folder}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/peers
+    BYPRODUCTS ${rust_peers}
+    USES_TERMINAL VERBATIM)
+bench_add_program(bench-rust EXCLUDE_FROM_ALL)
+add_dependencies(bench-rust bench_rust_peers)
+target_link_libraries(bench-rust PRIVATE ${rust_peers} ${CMAKE_DL_LIBS} m)
+target_link_options(bench-rust PRIVATE -Wl,--gc-sections)

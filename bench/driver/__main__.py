@@ -1,0 +1,45 @@
+"""Plans, runs, judges and reports. A missed target is a result: only a failure to measure is an error."""
+
+import shlex
+import sys
+
+from .judge import judge
+from .options import parse_options
+from .plan import plan_jobs, select_cases
+from .report import print_figures, print_verdicts, write_json
+from .runner import ContenderError, Results, command_for, run_jobs
+
+
+def main() -> str | None:
+    """Returns an error message, or None."""
+    options = parse_options()
+    cases = select_cases(options)
+    if not cases:
+        return "no target applies to these rows, sizes, sorts and threads"
+    jobs = plan_jobs(cases, options)
+    results: Results = {}
+    if options.list_only:
+        for job in jobs:
+            print(shlex.join(command_for(job, options, results)))
+        return None
+
+    failure = None
+    try:
+        run_jobs(jobs, options, results)
+    except (ContenderError, OSError) as error:
+        failure = str(error)
+    except KeyboardInterrupt:
+        failure = "interrupted"
+    verdicts = [judge(case, results) for case in cases]
+    print_figures(results)
+    print_verdicts(verdicts)
+    try:
+        write_json(options, results, verdicts)
+    except OSError as error:
+        return f"cannot write the results: {error}"
+    return failure
+
+
+if __name__ == "__main__":
+    if message := main():
+        sys.exit(f"bench/run: {message}")

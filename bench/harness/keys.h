@@ -1,0 +1,13 @@
+/* The keys of every benchmark: one endless sequence of each sort, with no repeats. */
+#ifndef BENCH_KEYS_H
+#define BENCH_KEYS_H
+
+#include "contender.h"
+
+/* `count` keys of the sequence, from number `first`. They last until the process ends. */
+bench_keys bench_make_keys(bench_sort sort, uint64_t first, size_t count);
+
+/* At most `count` of the keys, from number `first`. */
+bench_keys bench_slice(const bench_keys *keys, size_t first, size_t count);
+
+#endif
