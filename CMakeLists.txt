@@ -6,7 +6,7 @@ project(keyless VERSION ${version} LANGUAGES C
         DESCRIPTION "Read-only maps, filters and minimal perfect hashes that do not store their keys")
 
 option(KEYLESS_CLI "Build the keyless program" ${PROJECT_IS_TOP_LEVEL})
-option(KEYLESS_TESTS "Build the tests" OFF)
+option(KEYLESS_TESTS "Build the tests and the examples" OFF)
 option(KEYLESS_BENCH "Build the benchmarks" OFF)
 option(KEYLESS_WERROR "Treat warnings as errors" OFF)
 option(KEYLESS_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -25,6 +25,7 @@ if(KEYLESS_BENCH)
 endif()
 if(KEYLESS_TESTS)
     enable_testing()
+    add_subdirectory(examples)
     add_subdirectory(tests)
 endif()
 

@@ -1,12 +1,9 @@
-# Install rules. The installed tree can be moved: its files name each other by relative paths.
+# Installs the library. The installed tree can be moved: its files name each other by relative paths.
 
 include(CMakePackageConfigHelpers)
 
 install(FILES include/keyless.h TYPE INCLUDE)
 install(TARGETS keyless_shared keyless_static EXPORT keyless-targets)
-if(KEYLESS_CLI)
-    install(TARGETS keyless_cli)
-endif()
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/keyless)
 install(EXPORT keyless-targets NAMESPACE keyless:: DESTINATION ${package_dir})

@@ -1,0 +1,46 @@
+# Short names for the common jobs. CMake does the building.
+#
+#   make demo             build the program, then build a table and query it
+#   make test             all tests, plain and under AddressSanitizer and UBSan
+#   make test-plain       one of the two; ONLY=cli, ONLY=^c_ or ONLY=c_repeats picks tests by a regular expression
+#   make test-sanitize
+#   make lint             the formatters' checks, clang-tidy, ruff and mypy
+#   make format
+#   make bench ARGS=...   see bench/run --help
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+export BUILD JOBS
+
+CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
+OPTIONS_sanitize = -DKEYLESS_SANITIZE=ON
+
+.PHONY: demo test test-plain test-sanitize lint format bench
+# Each job uses every core by itself, and two cannot install packages at once.
+.NOTPARALLEL:
+
+demo:
+	@scripts/need build
+	$(CONFIGURE) -B $(BUILD)/release
+	cmake --build $(BUILD)/release -j $(JOBS) --target keyless_cli
+	@examples/demo $(BUILD)/release/keyless
+
+test: test-plain test-sanitize
+
+test-plain test-sanitize: test-%:
+	@scripts/need build test
+	$(CONFIGURE) -B $(BUILD)/$* -DKEYLESS_TESTS=ON -DKEYLESS_WERROR=ON $(OPTIONS_$*)
+	cmake --build $(BUILD)/$* -j $(JOBS)
+	ctest --test-dir $(BUILD)/$* -j $(JOBS) --output-on-failure --no-tests=error -R '$(or $(ONLY),.)'
+
+lint:
+	@scripts/need build test lint
+	$(CONFIGURE) -B $(BUILD)/lint -DKEYLESS_TESTS=ON -DKEYLESS_BENCH=ON
+	@scripts/lint check
+
+format:
+	@scripts/need lint
+	@scripts/lint format
+
+bench:
+	bench/run $(ARGS)
