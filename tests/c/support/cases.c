@@ -1,0 +1,92 @@
+#include "cases.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "files.h"
+
+/* Each row runs with each key type below. A new method adds its rows here. */
+static const struct row {
+    keyless_kind kind;
+    keyless_method method;
+    double fp_rate;
+    unsigned check_bits;
+    unsigned traits;
+} rows[] = {
+    {KEYLESS_MPHF, KEYLESS_METHOD_SWEEP, 0, 0, LEADING},   {KEYLESS_MPHF, KEYLESS_METHOD_SWEEP, 0x1p-7, 7, 0},
+    {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 0.05, 5, LEADING}, {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 0, 32, 0},
+    {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 1, 0, 0},          {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 0x1p-64, 64, 0},
+    {KEYLESS_FILTER, KEYLESS_METHOD_SLOTS, 0, 8, 0},
+};
+
+static const keyless_key_type key_types[] = {KEYLESS_KEY_INT, KEYLESS_KEY_TEXT};
+
+enum { CASE_COUNT = COUNT(rows) * COUNT(key_types) };
+
+typedef struct instance {
+    test_case subject;
+    char name[160];
+} instance;
+
+/* Fills in the case with this number, and returns its traits. */
+static unsigned make_case(size_t number, test_case *subject) {
+    const struct row *row = &rows[number / COUNT(key_types)];
+    keyless_key_type key_type = key_types[number % COUNT(key_types)];
+    subject->options = (keyless_options){.size = sizeof(keyless_options),
+                                         .kind = row->kind,
+                                         .method = row->method,
+                                         .key_type = key_type,
+                                         .fp_rate = row->fp_rate};
+    subject->check_bits = row->check_bits;
+    subject->leading = row->traits & LEADING;
+
+    unsigned traits = row->traits | (key_type == KEYLESS_KEY_INT ? INT_KEYS : TEXT_KEYS);
+    if (row->kind == KEYLESS_MAP) traits |= MAPS;
+    if (row->kind == KEYLESS_MPHF) traits |= MPHFS;
+    if (row->kind != KEYLESS_FILTER) traits |= NOT_FILTERS;
+    if (row->check_bits > 0) traits |= CHECKED;
+    if (number == 0) traits |= ONCE;
+    return traits;
+}
+
+const test_case *case_of(void **state) { return *state; }
+
+static int set_up(void **state) {
+    (void)state;
+    return enter_new_folder();
+}
+
+static int tear_down(void **state) {
+    (void)state;
+    return remove_current_folder();
+}
+
+int check_promises(const promise *promises, size_t count, int argc, char **argv) {
+    instance *instances = calloc(count * CASE_COUNT, sizeof *instances);
+    struct CMUnitTest *tests = calloc(count * CASE_COUNT, sizeof *tests);
+    if (!instances || !tests) abort();
+
+    size_t total = 0;
+    for (const promise *next = promises; next < promises + count; next++) {
+        size_t before = total;
+        for (size_t number = 0; number < CASE_COUNT; number++) {
+            instance *run = &instances[total];
+            if (next->traits & ~make_case(number, &run->subject)) continue;
+            const keyless_options *options = &run->subject.options;
+            snprintf(run->name, sizeof run->name, "%s[%s-%s-%s-%u]", next->name, keyless_kind_name(options->kind),
+                     keyless_method_name(options->method), keyless_key_type_name(options->key_type),
+                     run->subject.check_bits);
+            tests[total++] = (struct CMUnitTest){run->name, next->check, set_up, tear_down, &run->subject};
+        }
+        if (total == before) {
+            fprintf(stderr, "no case has the traits of %s\n", next->name);
+            abort();
+        }
+    }
+
+    if (argc > 1) cmocka_set_test_filter(argv[1]);
+    int failures = _cmocka_run_group_tests(argv[0], tests, total, NULL, NULL);
+    free(tests);
+    free(instances);
+    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+}

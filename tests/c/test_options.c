@@ -1,0 +1,124 @@
+/* Options have their stated defaults, and ones that make no sense are refused. */
+#include <math.h>
+#include <unistd.h>
+
+#include "support/tables.h"
+
+static void assert_options_refused(keyless_options options) {
+    keyless_builder *builder = NULL;
+    keyless_error error = {0};
+    assert_failure(keyless_builder_new(&options, &builder, &error), &error, KEYLESS_ERROR_ARGUMENT);
+    assert_int_equal(keyless_builder_new(&options, &builder, NULL), KEYLESS_ERROR_ARGUMENT);
+    assert_null(builder);
+}
+
+#define OPTIONS(...) ((keyless_options){.size = sizeof(keyless_options), __VA_ARGS__})
+
+static void options_that_make_no_sense_are_refused(void **state) {
+    (void)state;
+    const keyless_options refused[] = {
+        {.kind = KEYLESS_MAP},
+        OPTIONS(.kind = 0),
+        OPTIONS(.kind = 99),
+        OPTIONS(.kind = KEYLESS_MAP, .method = 99),
+        OPTIONS(.kind = KEYLESS_MAP, .key_type = 99),
+        OPTIONS(.kind = KEYLESS_MAP, .value_type = 99),
+        OPTIONS(.kind = KEYLESS_MAP, .on_duplicate = 99),
+        OPTIONS(.kind = KEYLESS_MAP, .method = KEYLESS_METHOD_SWEEP),
+        OPTIONS(.kind = KEYLESS_FILTER, .method = KEYLESS_METHOD_SWEEP),
+        OPTIONS(.kind = KEYLESS_MPHF, .method = KEYLESS_METHOD_SLOTS),
+        OPTIONS(.kind = KEYLESS_FILTER, .fp_rate = 1),
+        OPTIONS(.kind = KEYLESS_MPHF, .value_type = KEYLESS_VALUE_UINT),
+        OPTIONS(.kind = KEYLESS_FILTER, .value_type = KEYLESS_VALUE_TEXT),
+        OPTIONS(.kind = KEYLESS_MPHF, .on_duplicate = KEYLESS_DUPLICATE_SUM),
+        OPTIONS(.kind = KEYLESS_MAP, .value_type = KEYLESS_VALUE_TEXT, .on_duplicate = KEYLESS_DUPLICATE_SUM),
+    };
+    for (size_t i = 0; i < COUNT(refused); i++) assert_options_refused(refused[i]);
+}
+
+static void a_rate_outside_its_range_is_refused(void **state) {
+    static const double rates[] = {-0.5, 0x1p-65, 1.001, INFINITY, NAN};
+    keyless_options options = case_of(state)->options;
+    for (size_t i = 0; i < COUNT(rates); i++) {
+        options.fp_rate = rates[i];
+        assert_options_refused(options);
+    }
+}
+
+static void a_rate_is_rounded_down_to_a_power_of_two(void **state) {
+    const struct {
+        double rate;
+        int bits;
+    } roundings[] = {
+        {0.999, 1}, {0.5, 1}, {0.001, 10}, {1e-6, 20}, {nextafter(0x1p-16, 1), 16}, {nextafter(0x1p-16, 0), 17}};
+    keyless_options options = case_of(state)->options;
+    for (size_t i = 0; i < COUNT(roundings); i++) {
+        options.fp_rate = roundings[i].rate;
+        sample built = make_sample(&options, 10);
+        assert_int_equal(keyless_describe(built.table)->check_bits, roundings[i].bits);
+        assert_true(keyless_describe(built.table)->fp_rate == ldexp(1, -roundings[i].bits));
+        free_sample(&built);
+    }
+}
+
+static void a_table_describes_itself(void **state) {
+    keyless_options options = case_of(state)->options;
+    options.seed = UINT64_MAX - 41;
+    sample built = make_sample(&options, 1234);
+    const keyless_info *info = keyless_describe(built.table);
+    assert_int_equal(info->kind, options.kind);
+    assert_int_equal(info->method, options.method);
+    assert_int_equal(info->key_type, options.key_type);
+    assert_int_equal(info->value_type, options.kind == KEYLESS_MAP ? KEYLESS_VALUE_UINT : KEYLESS_VALUE_DEFAULT);
+    assert_int_equal(info->check_bits, case_of(state)->check_bits);
+    assert_int_equal(info->keys, 1234);
+    assert_int_equal(info->strings, 0);
+    assert_int_equal(info->seed, options.seed);
+    assert_false(info->is_mutable);
+    free_sample(&built);
+}
+
+static void a_kind_is_all_that_options_need(void **state) {
+    const keyless_options *full = &case_of(state)->options;
+    records set = make_records(full, 0, 1000);
+    keyless_table *table = build(&OPTIONS(.kind = full->kind), &set);
+    assert_holds(table, &set);
+    assert_int_not_equal(keyless_describe(table)->method, KEYLESS_METHOD_AUTO);
+    assert_int_equal(keyless_describe(table)->key_type, full->key_type);
+    keyless_free(table);
+    free_records(&set);
+}
+
+static void constants_have_the_names_of_the_command_line(void **state) {
+    (void)state;
+    assert_string_equal(keyless_kind_name(KEYLESS_MPHF), "mphf");
+    assert_string_equal(keyless_method_name(KEYLESS_METHOD_AUTO), "auto");
+    assert_string_equal(keyless_key_type_name(KEYLESS_KEY_BYTES), "bytes");
+    assert_string_equal(keyless_value_type_name(KEYLESS_VALUE_FLOAT), "float");
+    assert_string_equal(keyless_on_duplicate_name(KEYLESS_DUPLICATE_SUM), "sum");
+    assert_null(keyless_kind_name(KEYLESS_MPHF + 1));
+    assert_null(keyless_method_name(99));
+    assert_null(keyless_key_type_name(99));
+    assert_null(keyless_value_type_name(KEYLESS_VALUE_BYTES + 1));
+    assert_null(keyless_on_duplicate_name(KEYLESS_DUPLICATE_SUM + 1));
+    assert_string_equal(keyless_version(), KEYLESS_VERSION);
+}
+
+static void available_resources_are_within_the_machine(void **state) {
+    (void)state;
+    assert_in_range(keyless_available_threads(), 1, sysconf(_SC_NPROCESSORS_CONF));
+    assert_in_range(keyless_available_memory(), 1 << 20, (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+}
+
+int main(int argc, char **argv) {
+    static const promise promises[] = {
+        PROMISE(options_that_make_no_sense_are_refused, ONCE),
+        PROMISE(a_rate_outside_its_range_is_refused, LEADING),
+        PROMISE(a_rate_is_rounded_down_to_a_power_of_two, LEADING),
+        PROMISE(a_table_describes_itself, EVERY_CASE),
+        PROMISE(a_kind_is_all_that_options_need, EVERY_CASE),
+        PROMISE(constants_have_the_names_of_the_command_line, ONCE),
+        PROMISE(available_resources_are_within_the_machine, ONCE),
+    };
+    return check_promises(promises, COUNT(promises), argc, argv);
+}

@@ -1,0 +1,102 @@
+/* Keys that were not in the build are present at the stated rate, and no more often when they resemble members. */
+#include <math.h>
+
+#include "support/tables.h"
+
+static void assert_rate_for_random_keys(const keyless_options *options, size_t members, unsigned check_bits) {
+    sample built = make_sample(options, members);
+    records strangers = make_records(options, FIRST_STRANGER, 100000);
+    assert_int_equal(keyless_describe(built.table)->check_bits, check_bits);
+    assert_false_positive_rate(built.table, &strangers, check_bits);
+    free_records(&strangers);
+    free_sample(&built);
+}
+
+static void other_keys_are_present_at_the_stated_rate(void **state) {
+    const test_case *subject = case_of(state);
+    for (size_t members = 1; members <= 100000; members *= 10)
+        assert_rate_for_random_keys(&subject->options, members, subject->check_bits);
+}
+
+static void rates_from_a_half_down_are_met(void **state) {
+    keyless_options options = case_of(state)->options;
+    for (unsigned bits = 1; bits <= 12; bits++) {
+        options.fp_rate = ldexp(1, -(int)bits);
+        assert_rate_for_random_keys(&options, 10000, bits);
+    }
+}
+
+static void no_rate_loses_a_member(void **state) {
+    keyless_options options = case_of(state)->options;
+    records set = make_records(&options, 0, 1000);
+    for (int bits = 1; bits <= 64; bits++) {
+        options.fp_rate = ldexp(1, -bits);
+        assert_builds(&options, &set);
+    }
+    free_records(&set);
+}
+
+/* Distinct keys that each differ from a member in one byte. */
+static records make_near_misses(const keyless_options *options, size_t members) {
+    enum { BYTES = 8, CHANGES = 127, MOST = 200000 };
+    size_t possible = members * BYTES * CHANGES;
+    records misses = make_records(options, 0, possible < MOST ? possible : MOST);
+    size_t used = misses.count / (BYTES * 4) < members ? misses.count / (BYTES * 4) : members;
+    for (size_t i = 0; i < misses.count; i++) {
+        size_t byte = i % BYTES, id = i / BYTES % used;
+        uint64_t change = 1 + i / BYTES / used;
+        set_record(&misses, i, id, 0);
+        if (misses.keys_u64) misses.keys_u64[i] ^= change << (8 * byte);
+        if (misses.text) misses.text[i * MAX_TEXT_KEY + byte] ^= (char)change;
+    }
+    return misses;
+}
+
+static void assert_rate_for_near_misses(const test_case *subject, size_t members) {
+    sample built = make_sample(&subject->options, members);
+    records misses = make_near_misses(&subject->options, members);
+    assert_false_positive_rate(built.table, &misses, subject->check_bits);
+    free_records(&misses);
+    free_sample(&built);
+}
+
+static void near_misses_are_present_at_the_stated_rate(void **state) {
+    assert_rate_for_near_misses(case_of(state), 10);
+    assert_rate_for_near_misses(case_of(state), 1000);
+}
+
+static void near_misses_of_ten_million_keys_are_present_at_the_stated_rate(void **state) {
+    assert_rate_for_near_misses(case_of(state), 10000000);
+}
+
+/* Each table is viewed in a buffer of its exact size, so that AddressSanitizer sees a read past its end. */
+static void other_keys_stay_in_bounds_on_many_small_tables(void **state) {
+    enum { TABLES = 500, QUERIES = 200 };
+    keyless_options options = case_of(state)->options;
+    records strangers = make_records(&options, FIRST_STRANGER, QUERIES);
+    size_t hits = 0;
+    for (options.seed = 0; options.seed < TABLES; options.seed++) {
+        sample built = make_sample(&options, 1 + options.seed % 100);
+        uint8_t *bytes = serialize(built.table);
+        keyless_table *view = NULL;
+        ASSERT_OK(keyless_view(bytes, keyless_size_bytes(built.table), 0, &view, &error));
+        hits += count_false_positives(view, &strangers);
+        keyless_free(view);
+        free(bytes);
+        free_sample(&built);
+    }
+    assert_binomial(hits, TABLES * QUERIES, case_of(state)->check_bits);
+    free_records(&strangers);
+}
+
+int main(int argc, char **argv) {
+    static const promise promises[] = {
+        PROMISE(other_keys_are_present_at_the_stated_rate, EVERY_CASE),
+        PROMISE(rates_from_a_half_down_are_met, LEADING),
+        PROMISE(no_rate_loses_a_member, LEADING),
+        PROMISE(near_misses_are_present_at_the_stated_rate, CHECKED),
+        PROMISE(near_misses_of_ten_million_keys_are_present_at_the_stated_rate, CHECKED | LEADING),
+        PROMISE(other_keys_stay_in_bounds_on_many_small_tables, EVERY_CASE),
+    };
+    return check_promises(promises, COUNT(promises), argc, argv);
+}
