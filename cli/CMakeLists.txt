@@ -1,0 +1,32 @@
+add_executable(keyless_cli
+    arguments.c
+    build.c
+    get.c
+    info.c
+    main.c
+    table.c
+    verify.c
+    input/chunker.c
+    input/columns.c
+    input/convert.c
+    input/input.c
+    input/lines.c
+    input/reader.c
+    input/sample.c
+    input/sniff.c
+    input/source.c
+    input/stream.c
+    input/tsv.c
+    input/u64le.c
+    support/buffer.c
+    support/bytes.c
+    support/numbers.c
+    support/output.c
+    support/problem.c
+    support/scan.c)
+set_target_properties(keyless_cli PROPERTIES OUTPUT_NAME keyless RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+target_include_directories(keyless_cli PRIVATE .)
+target_link_libraries(keyless_cli PRIVATE keyless_static Threads::Threads m)
+keyless_warnings(keyless_cli)
+
+install(TARGETS keyless_cli RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}")

@@ -1,0 +1,252 @@
+#include "arguments.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "input/format.h"
+#include "support/bytes.h"
+#include "support/numbers.h"
+
+/* The names that an option takes: name(first), name(first + 1) and so on, up to a NULL. */
+typedef struct choices {
+    const char *(*name)(int value);
+    int first;
+} choices;
+
+static const char *kind_name(int value) { return keyless_kind_name((keyless_kind)value); }
+static const char *method_name(int value) { return keyless_method_name((keyless_method)value); }
+static const char *key_type_name(int value) { return keyless_key_type_name((keyless_key_type)value); }
+static const char *value_type_name(int value) { return keyless_value_type_name((keyless_value_type)value); }
+static const char *rule_name(int value) { return keyless_on_duplicate_name((keyless_on_duplicate)value); }
+
+static const char *format_name(int value) {
+    const format *found = format_number((size_t)value);
+    return found ? found->name : NULL;
+}
+
+typedef enum option_id {
+    OUTPUT,
+    FP_RATE,
+    METHOD,
+    SEED,
+    ON_DUPLICATE,
+    FORCE,
+    INPUT,
+    MISSING,
+    JSON,
+    WITH_KEY,
+    NO_VERIFY,
+    FORMAT,
+    KEY_TYPE,
+    VALUE_TYPE,
+    KEY,
+    VALUE,
+    ROW_NUMBERS,
+    DELIMITER,
+    HEADER,
+    COMMENT,
+    THREADS,
+    QUIET,
+    HELP,
+    OPTION_COUNT
+} option_id;
+
+typedef struct option_spec {
+    const char *name;
+    const char *argument; /* its placeholder, or NULL if it takes none */
+    unsigned commands;
+    const char *help;
+    choices choices;
+    char letter;
+} option_spec;
+
+enum {
+    FOR_RECORDS = FOR_BUILD | FOR_VERIFY,
+    FOR_READERS = FOR_RECORDS | FOR_GET,
+    FOR_ALL = FOR_READERS | FOR_INFO,
+    MOST_THREADS = 4096,
+    MOST_CHECK_BITS = 64,
+};
+
+static const option_spec OPTIONS[OPTION_COUNT] = {
+    [OUTPUT] = {"output", "TABLE", FOR_BUILD, .help = "the file to write", .letter = 'o'},
+    [FP_RATE] = {"fp-rate", "P", FOR_BUILD, .help = "how often another key may get an answer: 0.001, 1e-6, 2^-16"},
+    [METHOD] = {"method", "M", FOR_BUILD, .choices = {method_name, KEYLESS_METHOD_AUTO}},
+    [SEED] = {"seed", "N", FOR_BUILD, .help = "seeds the hashing (default 0)"},
+    [ON_DUPLICATE] = {"on-duplicate", "RULE", FOR_RECORDS,
+                      .help = "for a repeated key: ", .choices = {rule_name, KEYLESS_DUPLICATE_ERROR}},
+    [FORCE] = {"force", NULL, FOR_BUILD, .help = "replace an output that is not a keyless table"},
+    [INPUT] = {"input", "FILE", FOR_GET, .help = "read keys from FILE; may be repeated"},
+    [MISSING] = {"missing", "TEXT", FOR_GET, .help = "print TEXT for an absent key, not an empty line"},
+    [JSON] = {"json", NULL, FOR_GET | FOR_INFO, .help = "print JSON"},
+    [WITH_KEY] = {"with-key", NULL, FOR_GET, .help = "print the key and a tab before each answer"},
+    [NO_VERIFY] = {"no-verify", NULL, FOR_GET | FOR_INFO, .help = "skip the checksum, to open in constant time"},
+    [FORMAT] = {"format", "F", FOR_READERS, .choices = {format_name, 0}},
+    [KEY_TYPE] = {"key-type", "T", FOR_READERS, .choices = {key_type_name, KEYLESS_KEY_TEXT}},
+    [VALUE_TYPE] = {"value-type", "T", FOR_RECORDS, .choices = {value_type_name, KEYLESS_VALUE_UINT}},
+    [KEY] = {"key", "COL", FOR_READERS, .help = "a number from 1 or a header name; 1,2 joins with a tab"},
+    [VALUE] = {"value", "COL", FOR_RECORDS, .help = "a number from 1 or a header name"},
+    [ROW_NUMBERS] = {"row-numbers", NULL, FOR_RECORDS, .help = "a map's value is the record's position, from 0"},
+    [DELIMITER] = {"delimiter", "C", FOR_READERS, .help = "the character between columns (default: tab)"},
+    [HEADER] = {"header", NULL, FOR_READERS, .help = "each input starts with a header line"},
+    [COMMENT] = {"comment", "PREFIX", FOR_READERS, .help = "skip the lines that start with PREFIX"},
+    [THREADS] = {"threads", "N", FOR_READERS, .help = "default: the CPUs that the process may use"},
+    [QUIET] = {"quiet", NULL, FOR_RECORDS, .help = "print no summary", .letter = 'q'},
+    [HELP] = {"help", NULL, FOR_ALL, .help = "print this help", .letter = 'h'},
+};
+
+typedef struct choice_list {
+    char text[256];
+} choice_list;
+
+static choice_list list_choices(choices offered) {
+    choice_list list = {""};
+    size_t size = 0;
+    for (int value = offered.first; offered.name && offered.name(value) && size < sizeof list.text; value++)
+        size +=
+            (size_t)snprintf(list.text + size, sizeof list.text - size, "%s%s", size ? "|" : "", offered.name(value));
+    return list;
+}
+
+static bool find_choice(choices offered, const char *word, int *value) {
+    for (*value = offered.first; offered.name(*value); ++*value)
+        if (strcmp(offered.name(*value), word) == 0) return true;
+    return false;
+}
+
+bool parse_kind(const char *word, keyless_kind *kind, problem *why) {
+    int value;
+    if (!find_choice((choices){kind_name, KEYLESS_MAP}, word, &value) || value == KEYLESS_FILTER)
+        return fail(why, "cannot build a table of kind %s; start with `keyless build map` or `keyless build mphf`",
+                    quote(bytes_of(word)).text);
+    *kind = (keyless_kind)value;
+    return true;
+}
+
+void print_options(command_bit command) {
+    for (const option_spec *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
+        if (!(option->commands & command)) continue;
+        char usage[64];
+        (void)snprintf(usage, sizeof usage, "--%s %s", option->name, option->argument ? option->argument : "");
+        if (option->letter)
+            printf("  -%c, ", option->letter);
+        else
+            printf("      ");
+        printf("%-21s%s%s\n", usage, option->help ? option->help : "", list_choices(option->choices).text);
+    }
+}
+
+static bool parse_rate(const char *text, double *rate) {
+    uint64_t number;
+    if (starts_with(bytes_of(text), bytes_of("2^"))) {
+        if (parse_int(bytes_of(text + 2), &number) != PARSED || 0 - number > MOST_CHECK_BITS) return false;
+        *rate = ldexp(1, -(int)(0 - number));
+        return true;
+    }
+    if (parse_float(bytes_of(text), &number) != PARSED) return false;
+    *rate = float_from_bits(number);
+    return *rate >= ldexp(1, -MOST_CHECK_BITS) && *rate <= 1;
+}
+
+static bool parse_threads(const char *text, unsigned *threads) {
+    uint64_t number;
+    if (parse_uint(bytes_of(text), &number) != PARSED || number > MOST_THREADS) return false;
+    *threads = (unsigned)number;
+    return true;
+}
+
+static bool parse_delimiter(const char *text, char *delimiter) {
+    if (strcmp(text, "\\t") == 0 || strcmp(text, "tab") == 0) text = "\t";
+    *delimiter = text[0];
+    return strlen(text) == 1 && isascii(text[0]) && text[0] != '\n' && text[0] != '\r';
+}
+
+/* Returns NULL, or what the option takes if `text` is not that. */
+static const char *store_option(arguments *parsed, option_id id, char *text, int choice) {
+    input_options *reading = &parsed->input;
+    switch (id) {
+    case OUTPUT: parsed->output = text; return *text ? NULL : "a file name";
+    case FP_RATE:
+        return parse_rate(text, &parsed->build.fp_rate) ? NULL : "a rate from 2^-64 to 1, such as 0.001, 1e-6 or 2^-16";
+    case SEED: return parse_uint(bytes_of(text), &parsed->build.seed) == PARSED ? NULL : "a number from 0 to 2^64-1";
+    case THREADS: return parse_threads(text, &reading->threads) ? NULL : "a number up to 4096, or 0 for all CPUs";
+    case DELIMITER: return parse_delimiter(text, &reading->delimiter) ? NULL : "one ASCII character, or \\t";
+    case COMMENT: reading->comment = bytes_of(text); return *text ? NULL : "a prefix of one character or more";
+    case MISSING: parsed->missing = text; return strpbrk(text, "\r\n") ? "text with no line break" : NULL;
+    case METHOD: parsed->build.method = (keyless_method)choice; break;
+    case ON_DUPLICATE: parsed->build.on_duplicate = (keyless_on_duplicate)choice; break;
+    case FORMAT: reading->format = format_number((size_t)choice); break;
+    case KEY_TYPE: reading->key_type = (keyless_key_type)choice; break;
+    case VALUE_TYPE: reading->value_type = (keyless_value_type)choice; break;
+    case INPUT: parsed->input_paths.words[parsed->input_paths.count++] = text; break;
+    case KEY: reading->key_columns = text; break;
+    case VALUE: reading->value_column = text; break;
+    case ROW_NUMBERS: reading->row_numbers = true; break;
+    case HEADER: reading->header = true; break;
+    case FORCE: parsed->force = true; break;
+    case JSON: parsed->json = true; break;
+    case WITH_KEY: parsed->with_key = true; break;
+    case NO_VERIFY: parsed->no_verify = true; break;
+    case QUIET: parsed->quiet = true; break;
+    case HELP: parsed->help = true; break;
+    case OPTION_COUNT: break;
+    }
+    return NULL;
+}
+
+static bool apply_option(arguments *parsed, option_id id, char *text, problem *why) {
+    const option_spec *option = &OPTIONS[id];
+    choice_list offered = list_choices(option->choices);
+    int choice = 0;
+    bool is_offered = !option->choices.name || find_choice(option->choices, text, &choice);
+    const char *wanted = is_offered ? store_option(parsed, id, text, choice) : offered.text;
+    return !wanted || fail(why, "--%s takes %s, not %s", option->name, wanted, quote(bytes_of(text)).text);
+}
+
+/* What getopt_long returns for an option. */
+static int option_code(option_id id) { return OPTIONS[id].letter ? OPTIONS[id].letter : UCHAR_MAX + 1 + (int)id; }
+
+static option_id find_option(int code, command_bit command) {
+    option_id id = 0;
+    while (id < OPTION_COUNT && !(option_code(id) == code && (OPTIONS[id].commands & command))) id++;
+    return id;
+}
+
+bool parse_arguments(arguments *parsed, command_bit command, int argc, char **argv, problem *why) {
+    /* Operands come in order, as code 1. Each digit is an option that takes the rest of its word, so that a negative
+     * number is an operand too. */
+    static const char LETTERS[] = "-:o:qh0::1::2::3::4::5::6::7::8::9::";
+    *parsed = (arguments){.operands.words = allocate((size_t)argc, sizeof(char *)),
+                          .input_paths.words = allocate((size_t)argc, sizeof(char *)),
+                          .build.size = sizeof parsed->build};
+    struct option known[OPTION_COUNT + 1] = {0};
+    for (option_id id = 0; id < OPTION_COUNT; id++)
+        known[id] = (struct option){OPTIONS[id].name, OPTIONS[id].argument ? required_argument : no_argument, NULL,
+                                    option_code(id)};
+
+    word_list *operands = &parsed->operands;
+    for (int code, at = optind; (code = getopt_long(argc, argv, LETTERS, known, NULL)) != -1; at = optind) {
+        if (code == 1 || (code >= '0' && code <= '9')) {
+            operands->words[operands->count++] = argv[at];
+            continue;
+        }
+        option_id id = find_option(code, command);
+        if (code == ':') return fail(why, "%s needs a value; see `keyless %s --help`", argv[at], argv[0]);
+        if (id == OPTION_COUNT)
+            return fail(why,
+                        "%s has no option %s; see `keyless %s --help`, or put -- before an operand that starts "
+                        "with a dash",
+                        argv[0], argv[at], argv[0]);
+        if (!apply_option(parsed, id, optarg ? optarg : argv[at], why)) return false;
+    }
+    while (optind < argc) operands->words[operands->count++] = argv[optind++];
+    return true;
+}
+
+void arguments_free(arguments *parsed) {
+    free(parsed->operands.words);
+    free(parsed->input_paths.words);
+}

@@ -1,0 +1,33 @@
+/* The options of all commands: one table, from which they are parsed and described. */
+#ifndef KEYLESS_CLI_ARGUMENTS_H
+#define KEYLESS_CLI_ARGUMENTS_H
+
+#include "input/input.h"
+
+/* A set of commands is the sum of these. */
+typedef enum command_bit { FOR_BUILD = 1, FOR_GET = 2, FOR_INFO = 4, FOR_VERIFY = 8 } command_bit;
+
+typedef struct word_list {
+    char **words;
+    size_t count;
+} word_list;
+
+typedef struct arguments {
+    word_list operands;
+    word_list input_paths; /* from --input */
+    input_options input;
+    keyless_options build;
+    const char *output;
+    const char *missing;
+    bool force, quiet, json, with_key, no_verify, help;
+} arguments;
+
+/* argv[0] is the command's name. Free the result even on failure. */
+bool parse_arguments(arguments *parsed, command_bit command, int argc, char **argv, problem *why);
+void arguments_free(arguments *parsed);
+
+void print_options(command_bit command);
+
+bool parse_kind(const char *word, keyless_kind *kind, problem *why);
+
+#endif

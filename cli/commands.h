@@ -1,0 +1,19 @@
+#ifndef KEYLESS_CLI_COMMANDS_H
+#define KEYLESS_CLI_COMMANDS_H
+
+#include "arguments.h"
+
+typedef struct command {
+    const char *name;
+    command_bit bit;
+    const char *usage; /* what follows the name */
+    const char *summary;
+    const char *details; /* for --help, with examples */
+    size_t fewest_operands;
+    /* Returns the exit status. A message left in `why` is printed. */
+    int (*run)(const arguments *given, problem *why);
+} command;
+
+extern const command COMMAND_BUILD, COMMAND_GET, COMMAND_INFO, COMMAND_VERIFY;
+
+#endif

@@ -1,0 +1,137 @@
+#include "input/chunker.h"
+
+#include "input/lines.h"
+#include "input/sniff.h"
+#include "support/scan.h"
+
+static const size_t LONGEST_RECORD = (size_t)LONGEST_RECORD_MIB << 20;
+
+static keyless_bytes contents(const buffer *bytes) { return (keyless_bytes){bytes->data, bytes->size}; }
+
+static keyless_bytes whole_records(chunk *piece) {
+    return piece->source->format->cut(&piece->set->options, contents(&piece->bytes), &piece->most_records);
+}
+
+/* Reads until there is a whole record, the input ends, or a record proves too long. */
+static bool fill(chunker *cutter, chunk *piece, keyless_bytes *whole, problem *why) {
+    buffer *bytes = &piece->bytes;
+    bytes->size = 0;
+    buffer_append(bytes, cutter->carried.data, cutter->carried.size);
+    do {
+        size_t before = bytes->size, room = LONGEST_RECORD - before;
+        size_t most = room < CHUNK_SIZE ? room : CHUNK_SIZE;
+        buffer_reserve(bytes, most + 1 + SCAN_BLOCK); /* for a final line feed and a scanner's reach too */
+        if (!stream_read(&piece->source->stream, bytes, most, cutter->cancel, why)) return false;
+        cutter->is_at_end = bytes->size == before;
+        *whole = whole_records(piece);
+    } while (whole->size == 0 && !cutter->is_at_end && bytes->size < LONGEST_RECORD);
+    return true;
+}
+
+/* Deals with bytes that hold no whole record although no more can be read. */
+static bool finish_last_record(const chunker *cutter, chunk *piece, keyless_bytes *whole, problem *why) {
+    if (!cutter->is_at_end)
+        return fail_at(why, piece->set, piece->first_place,
+                       "the line is longer than the limit of %d MiB; check that the input is text with one record on "
+                       "each line, or give --format",
+                       LONGEST_RECORD_MIB);
+    if (piece->source->format->is_text) {
+        buffer_push(&piece->bytes, '\n');
+        *whole = whole_records(piece);
+    }
+    if (whole->size > 0) return true;
+    return fail_at(why, piece->set, piece->first_place,
+                   "the input ends %zu byte%s into this record; it is cut short, or not in format %s",
+                   piece->bytes.size, plural(piece->bytes.size), piece->source->format->name);
+}
+
+static void skip_byte_order_mark(chunk *piece) {
+    keyless_bytes mark = bytes_of("\xef\xbb\xbf");
+    if (starts_with(bytes_between(piece->start, piece->end), mark)) piece->start += mark.size;
+}
+
+/* The header is the first line that is neither blank nor a comment. */
+static bool take_header(chunker *cutter, chunk *piece, problem *why) {
+    while (cutter->awaits_header && piece->start < piece->end) {
+        const char *line_feed = rawmemchr(piece->start, '\n');
+        keyless_bytes line = until_line_end(piece->start, line_feed);
+        uint64_t place = piece->first_place++;
+        piece->start = line_feed + 1;
+        const format *kind = piece->source->format;
+        size_t padding = kind->has_columns ? count_byte(line.data, line.size, delimiter_of(piece)) : 0;
+        if (line.size == padding || is_comment(line, piece->set->options.comment)) continue;
+        cutter->awaits_header = false;
+        return !kind->read_header || kind->read_header(piece, line, place, why);
+    }
+    return true;
+}
+
+/* The chunk may come out empty. */
+static bool read_chunk(chunker *cutter, chunk *piece, problem *why) {
+    buffer *bytes = &piece->bytes;
+    keyless_bytes whole;
+    piece->first_place = place_of(cutter->input_number, cutter->line);
+    if (!fill(cutter, piece, &whole, why)) return false;
+    if (cutter->is_at_start && !check_first_bytes(piece, contents(bytes), why)) return false;
+    if (whole.size == 0 && bytes->size > 0 && !finish_last_record(cutter, piece, &whole, why)) return false;
+
+    cutter->line += piece->most_records;
+    cutter->carried.size = 0;
+    buffer_append(&cutter->carried, bytes->data + whole.size, bytes->size - whole.size);
+    memset(bytes->data + whole.size, 0, SCAN_BLOCK);
+    piece->start = bytes->data;
+    piece->end = bytes->data + whole.size;
+    if (cutter->is_at_start && piece->source->format->is_text) skip_byte_order_mark(piece);
+    cutter->is_at_start = false;
+    return take_header(cutter, piece, why);
+}
+
+static void stop_reading(chunker *cutter) {
+    if (cutter->is_reading) stream_stop(&cutter->set->inputs[cutter->input_number].stream);
+    cutter->is_reading = false;
+}
+
+chunk_result chunker_next(chunker *cutter, chunk *piece, problem *why) {
+    while (cutter->input_number < cutter->set->count) {
+        piece->set = cutter->set;
+        piece->source = &cutter->set->inputs[cutter->input_number];
+        if (!cutter->is_reading) {
+            cutter->is_reading = cutter->is_at_start = true;
+            cutter->awaits_header = cutter->set->options.header;
+            cutter->line = 1;
+            if (!stream_start(&piece->source->stream, cutter->keep, why)) return CHUNK_FAILED;
+        }
+        if (!read_chunk(cutter, piece, why)) return CHUNK_FAILED;
+        if (cutter->is_at_end) {
+            stop_reading(cutter);
+            cutter->input_number++;
+        }
+        if (piece->start < piece->end) return CHUNK_READY;
+    }
+    return CHUNK_NONE_LEFT;
+}
+
+void chunker_free(chunker *cutter) {
+    stop_reading(cutter);
+    buffer_free(&cutter->carried);
+}
+
+void chunk_clear_records(chunk *piece) {
+    size_t room = piece->most_records;
+    keyless_bytes *strings = buffer_reserve(&piece->arrays, room * (2 * sizeof(keyless_bytes) + 3 * sizeof(uint64_t)));
+    uint64_t *numbers = (uint64_t *)(strings + 2 * room);
+    piece->records = (records){
+        .keys = strings,
+        .values = strings + room,
+        .key_numbers = numbers,
+        .value_numbers = numbers + room,
+        .places = numbers + 2 * room,
+    };
+}
+
+void chunk_free(chunk *piece) {
+    buffer_free(&piece->bytes);
+    buffer_free(&piece->arrays);
+    buffer_free(&piece->fields);
+    buffer_free(&piece->joined_keys);
+}

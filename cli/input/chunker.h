@@ -1,0 +1,34 @@
+/* Cuts the inputs, one after another, into chunks of whole records that can be split independently. */
+#ifndef KEYLESS_CLI_CHUNKER_H
+#define KEYLESS_CLI_CHUNKER_H
+
+#include "input/format.h"
+
+enum {
+    CHUNK_SIZE = 128 << 10, /* a chunk and the arrays made from it stay in the L2 cache */
+    LONGEST_RECORD_MIB = 16,
+};
+
+/* Set the first three fields and zero the rest. */
+typedef struct chunker {
+    input_set *set;
+    bool keep;  /* what is read from pipes will be read again */
+    int cancel; /* see stream_read */
+    size_t input_number;
+    bool is_reading; /* that input has been started */
+    bool is_at_start, is_at_end, awaits_header;
+    uint64_t line;
+    buffer carried; /* the start of a record that the last chunk cut off */
+} chunker;
+
+typedef enum chunk_result { CHUNK_READY, CHUNK_NONE_LEFT, CHUNK_FAILED } chunk_result;
+
+/* Returns as soon as it has one whole record, so that a pipe is answered line by line. */
+chunk_result chunker_next(chunker *cutter, chunk *piece, problem *why);
+void chunker_free(chunker *cutter);
+
+/* Points piece->records at empty arrays with room for all of its records. */
+void chunk_clear_records(chunk *piece);
+void chunk_free(chunk *piece);
+
+#endif

@@ -1,0 +1,32 @@
+/* Which columns hold the key and the value, for any format that has columns. */
+#ifndef KEYLESS_CLI_COLUMNS_H
+#define KEYLESS_CLI_COLUMNS_H
+
+#include "support/problem.h"
+
+enum { MOST_KEY_COLUMNS = 16, MOST_COLUMNS = 65536 };
+
+typedef struct column {
+    keyless_bytes name; /* empty when it was given by number */
+    size_t index;       /* from 0 */
+} column;
+
+typedef struct columns {
+    column chosen[MOST_KEY_COLUMNS + 1]; /* the key's, and then the value's if there is one */
+    size_t key_count;
+    size_t count;
+    bool is_key_implied, is_value_implied; /* it is the first column that is not otherwise chosen */
+    bool must_use_all;                     /* a further column would make the implied choice a guess */
+    size_t needed;                         /* the columns that a record must have */
+} columns;
+
+struct input_options;
+
+/* Reads --key and --value. The result is ready for use unless it has names. */
+bool columns_parse(columns *layout, const struct input_options *options, problem *why);
+bool columns_have_names(const columns *layout);
+
+/* Finds the named columns among a header's fields. `where` names the header's place. */
+bool columns_apply_header(columns *layout, const keyless_bytes *fields, size_t count, const char *where, problem *why);
+
+#endif

@@ -1,0 +1,110 @@
+#include "input/convert.h"
+
+#include "support/bytes.h"
+#include "support/numbers.h"
+#include "support/scan.h"
+
+static const char NOT_UTF8[] = "is not UTF-8 text, or holds a zero byte";
+static const char USE_ICONV[] = "convert the input with `iconv -f ENCODING -t UTF-8`";
+
+static bool field_is_text(keyless_bytes field) { return is_text(field.data, field.size); }
+
+/* What is wrong with a key, or NULL. */
+static inline const char *key_fault(keyless_bytes key, keyless_key_type type, uint64_t *number) {
+    if (type == KEYLESS_KEY_TEXT) return field_is_text(key) ? NULL : NOT_UTF8;
+    if (type != KEYLESS_KEY_INT) return NULL;
+    parse_result result = parse_wide_int(key, number);
+    if (result == PARSED) return NULL;
+    return result == OUT_OF_RANGE ? "is outside the range of type int, -2^63 to 2^64-1" : "is not a decimal integer";
+}
+
+bool convert_key(keyless_bytes key, keyless_key_type type, uint64_t *number, problem *why) {
+    const char *fault = key_fault(key, type, number);
+    return !fault ||
+           fail(why, "key %s %s; the table has keys of type %s", quote(key).text, fault, keyless_key_type_name(type));
+}
+
+/* Drops record `index` and those after it, and returns its place. */
+static uint64_t stop_at(chunk *piece, size_t index) {
+    piece->records.count = index;
+    return piece->records.places[index];
+}
+
+static bool refuse_key(chunk *piece, size_t index, const char *fault, problem *why) {
+    bool is_query = piece->set->options.for_queries;
+    quotation key = quote(piece->records.keys[index]);
+    uint64_t place = stop_at(piece, index);
+    if (fault == NOT_UTF8)
+        return fail_at(why, piece->set, place, "key %s %s; %s%s", key.text, fault, USE_ICONV,
+                       is_query ? "" : ", or keep the bytes with --key-type bytes");
+    return fail_at(why, piece->set, place, "key %s %s; fix the line%s, or %s", key.text, fault,
+                   place_line(place) == 1 ? ", skip it with --header" : "",
+                   is_query ? "choose the column with --key" : "use --key-type text");
+}
+
+static bool convert_keys(chunk *piece, problem *why) {
+    const records found = piece->records;
+    const keyless_key_type type = piece->set->options.key_type;
+    for (size_t i = 0; i < found.count; i++) {
+        found.key_numbers[i] = 0;
+        const char *fault = found.keys[i].data ? key_fault(found.keys[i], type, &found.key_numbers[i]) : NULL;
+        if (fault) return refuse_key(piece, i, fault, why);
+    }
+    return true;
+}
+
+static bool check_text_values(chunk *piece, problem *why) {
+    const records found = piece->records;
+    for (size_t i = 0; i < found.count; i++)
+        if (!field_is_text(found.values[i]))
+            return fail_at(why, piece->set, stop_at(piece, i),
+                           "value %s %s; %s, or keep the bytes with --value-type bytes", quote(found.values[i]).text,
+                           NOT_UTF8, USE_ICONV);
+    return true;
+}
+
+static bool refuse_number(chunk *piece, size_t index, parse_result result, problem *why) {
+    const input_options *options = &piece->set->options;
+    quotation value = quote(piece->records.values[index]);
+    const char *fault = result == OUT_OF_RANGE ? "is out of range for" : "does not fit";
+    const char *type = keyless_value_type_name(options->value_type);
+    uint64_t place = stop_at(piece, index);
+    if (options->values_are_guessed)
+        return fail_at(why, piece->set, place,
+                       "value %s %s type %s, which the first records suggested; fix the line, or choose with "
+                       "--value-type uint|int|float|text",
+                       value.text, fault, type);
+    return fail_at(why, piece->set, place, "value %s %s type %s; fix the line%s, or build with another --value-type",
+                   value.text, fault, type, place_line(place) == 1 ? ", skip it with --header" : "");
+}
+
+static bool convert_numbers(chunk *piece, number_parser *parse, problem *why) {
+    const records found = piece->records;
+    const bool must_be_canonical = piece->set->options.values_are_guessed;
+    for (size_t i = 0; i < found.count; i++) {
+        parse_result result = parse(found.values[i], &found.value_numbers[i]);
+        if (result != PARSED || (must_be_canonical && !is_canonical(found.values[i])))
+            return refuse_number(piece, i, result, why);
+    }
+    return true;
+}
+
+bool convert_records(chunk *piece, problem *why) {
+    if (!piece->source->format->is_text) return true;
+    const keyless_key_type key_type = piece->set->options.key_type;
+    const keyless_value_type value_type =
+        has_value_field(&piece->set->options) ? piece->set->options.value_type : KEYLESS_VALUE_DEFAULT;
+    /* One scan clears a whole chunk. Only if it fails are the fields checked, since unused ones may hold anything. */
+    bool suspect = (key_type == KEYLESS_KEY_TEXT || value_type == KEYLESS_VALUE_TEXT) &&
+                   !field_is_text(bytes_between(piece->start, piece->end));
+
+    /* Values are checked after a bad key too: one of them may be an earlier fault. */
+    bool keys_fit = !(key_type == KEYLESS_KEY_INT || suspect) || convert_keys(piece, why);
+    switch (value_type) {
+    case KEYLESS_VALUE_UINT: return convert_numbers(piece, parse_uint, why) && keys_fit;
+    case KEYLESS_VALUE_INT: return convert_numbers(piece, parse_int, why) && keys_fit;
+    case KEYLESS_VALUE_FLOAT: return convert_numbers(piece, parse_float, why) && keys_fit;
+    case KEYLESS_VALUE_TEXT: return (!suspect || check_text_values(piece, why)) && keys_fit;
+    default: return keys_fit;
+    }
+}

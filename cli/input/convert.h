@@ -1,0 +1,13 @@
+/* Checks the fields of text records against the key and value types, and parses those that are numbers. */
+#ifndef KEYLESS_CLI_CONVERT_H
+#define KEYLESS_CLI_CONVERT_H
+
+#include "input/format.h"
+
+/* On failure, the chunk keeps the records before the first fault. */
+bool convert_records(chunk *piece, problem *why);
+
+/* The same for one key that is looked up. `number` is set for a key of type int. */
+bool convert_key(keyless_bytes key, keyless_key_type type, uint64_t *number, problem *why);
+
+#endif

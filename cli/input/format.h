@@ -1,0 +1,47 @@
+/* What an input format provides, and the chunks that it works on. */
+#ifndef KEYLESS_CLI_FORMAT_H
+#define KEYLESS_CLI_FORMAT_H
+
+#include "input/input.h"
+
+/* Text formats fill in `keys` and `values`, and convert_records adds the numbers. Binary formats give numbers only,
+ * and leave `keys` NULL. */
+typedef struct records {
+    size_t count;
+    keyless_bytes *keys; /* as written; `data` is NULL for a blank line among queries */
+    keyless_bytes *values;
+    uint64_t *key_numbers;
+    uint64_t *value_numbers;
+    uint64_t *places;
+} records;
+
+/* Whole records from one input. In a text format, the last ends with a line feed, and a scanner may be used. */
+typedef struct chunk {
+    const input_set *set;
+    input *source;
+    const char *start, *end;
+    uint64_t first_place;
+    size_t most_records; /* the room in each array of `records` */
+    records records;
+    buffer bytes, arrays, fields, joined_keys; /* storage, reused from chunk to chunk */
+} chunk;
+
+struct format {
+    const char *name;
+    const char *extension; /* selects the format, or NULL */
+    bool is_text;
+    bool has_columns;
+    /* The whole records at the start of `bytes`, and the number of lines (or binary records) in them. */
+    keyless_bytes (*cut)(const input_options *options, keyless_bytes bytes, size_t *lines);
+    /* Takes an input's header, before any of its records is split. May be NULL. */
+    bool (*read_header)(chunk *piece, keyless_bytes line, uint64_t place, problem *why);
+    /* Fills in piece->records. On failure, they are the records before the fault. */
+    bool (*split)(chunk *piece, problem *why);
+};
+
+extern const format FORMAT_LINES, FORMAT_TSV, FORMAT_U64LE;
+
+/* Each format in turn, and then NULL. */
+const format *format_number(size_t number);
+
+#endif

@@ -1,0 +1,75 @@
+/* The inputs of a command. Records pass through these stages:
+ *
+ *     stream (bytes) -> chunker (whole records) -> format (key and value fields) -> convert (their types) -> consumer
+ *
+ * The first two run on one thread at a time and the others on all; see reader.h. */
+#ifndef KEYLESS_CLI_INPUT_H
+#define KEYLESS_CLI_INPUT_H
+
+#include <limits.h>
+
+#include "input/columns.h"
+#include "input/stream.h"
+
+typedef struct format format;
+
+typedef struct input_options {
+    /* What the user asked for; zero is the default. */
+    const format *format;
+    char delimiter;
+    const char *key_columns;
+    const char *value_column;
+    keyless_bytes comment;
+    bool header;
+    bool row_numbers;
+    keyless_key_type key_type;
+    keyless_value_type value_type;
+    unsigned threads;
+    /* What the command needs. */
+    bool for_map;            /* each record has a value: its row number, or else a field */
+    bool for_queries;        /* a blank line is a record, and unused columns need no option */
+    bool values_are_guessed; /* value_type was inferred, so numbers must be canonical */
+} input_options;
+
+static inline bool has_value_field(const input_options *options) { return options->for_map && !options->row_numbers; }
+
+typedef struct input {
+    stream stream;
+    const format *format;
+    columns columns; /* with this input's header applied, once its first records have been read */
+} input;
+
+typedef struct input_set {
+    input_options options;
+    input *inputs;
+    size_t count;
+} input_set;
+
+/* Checks that the files exist and that the options suit them. "-" is standard input. Free the set even on failure. */
+bool input_set_init(input_set *set, const input_options *options, char *const *paths, size_t count, problem *why);
+void input_set_free(input_set *set);
+
+/* Whether all inputs are regular files, and the bytes in those that are. */
+bool input_set_is_repeatable(const input_set *set);
+uint64_t input_set_size(const input_set *set);
+
+/* A record's place holds its input's number above its line number (from 1; for binary formats, its record number). */
+enum { PLACE_LINE_BITS = 44 };
+
+static inline uint64_t place_of(size_t input_number, uint64_t line) {
+    return (uint64_t)input_number << PLACE_LINE_BITS | line;
+}
+static inline size_t place_input(uint64_t place) { return (size_t)(place >> PLACE_LINE_BITS); }
+static inline uint64_t place_line(uint64_t place) { return place & (((uint64_t)1 << PLACE_LINE_BITS) - 1); }
+
+/* "users.tsv:17" or "ids.u64le, record 17"; and "on line 17" or "at other.tsv:17" for a reader who is at `from`. */
+typedef struct place_name {
+    char text[PATH_MAX];
+} place_name;
+place_name name_place(const input_set *set, uint64_t place);
+place_name name_other_place(const input_set *set, uint64_t place, uint64_t from);
+
+/* Like `fail`, with the place before the message. */
+#define fail_at(why, set, place, message, ...) fail(why, "%s: " message, name_place(set, place).text, ##__VA_ARGS__)
+
+#endif

@@ -1,0 +1,76 @@
+#include "input/sample.h"
+
+#include "input/reader.h"
+#include "support/bytes.h"
+#include "support/numbers.h"
+
+enum {
+    SAMPLE_RECORDS = 10000,
+    FEWEST_UNDER_HEADER = 2, /* numbers below a lone word that make it look like a header */
+};
+
+typedef struct sample {
+    bool infers_type;
+    uint64_t records, bytes;
+    uint64_t integers, others; /* among the values of the first SAMPLE_RECORDS */
+    bool has_negative;
+    bool starts_with_word;
+    quotation first_value;
+    uint64_t first_place;
+} sample;
+
+static void note_value(sample *seen, keyless_bytes value, uint64_t place) {
+    uint64_t number;
+    if (seen->integers + seen->others == 0) {
+        seen->starts_with_word = value.size > 0 && parse_float(value, &number) == NOT_A_NUMBER;
+        seen->first_value = quote(value);
+        seen->first_place = place;
+    }
+    if (parse_wide_int(value, &number) == NOT_A_NUMBER || !is_canonical(value)) {
+        seen->others++;
+        return;
+    }
+    seen->integers++;
+    seen->has_negative |= *(const char *)value.data == '-';
+}
+
+static bool note_records(void *context, task *work, problem *why) {
+    (void)why;
+    sample *seen = context;
+    const records *found = &work->chunk.records;
+    for (size_t i = 0; seen->infers_type && i < found->count && seen->records + i < SAMPLE_RECORDS; i++)
+        note_value(seen, found->values[i], found->places[i]);
+    seen->records += found->count;
+    seen->bytes += (uint64_t)(work->chunk.end - work->chunk.start);
+    return true;
+}
+
+static bool infer_value_type(input_set *set, const sample *seen, problem *why) {
+    input_options *options = &set->options;
+    if (!options->header && seen->starts_with_word && seen->others == 1 && seen->integers >= FEWEST_UNDER_HEADER)
+        return fail_at(why, set, seen->first_place,
+                       "value %s looks like a header over a column of numbers; skip the line with --header, or keep it "
+                       "with --value-type text",
+                       seen->first_value.text);
+    options->values_are_guessed = true;
+    if (seen->others > 0)
+        options->value_type = KEYLESS_VALUE_TEXT;
+    else
+        options->value_type = seen->has_negative ? KEYLESS_VALUE_INT : KEYLESS_VALUE_UINT;
+    return true;
+}
+
+bool sample_inputs(input_set *set, uint64_t *expected, problem *why) {
+    sample seen = {.infers_type = set->options.for_map && !set->options.value_type};
+    bool repeatable = input_set_is_repeatable(set);
+    *expected = 0;
+    if (!seen.infers_type && !repeatable) return true;
+
+    consumer target = {.consume = note_records, .context = &seen, .sample = SAMPLE_RECORDS};
+    if (!read_records(set, &target, why)) return false;
+    if (seen.records < SAMPLE_RECORDS)
+        *expected = seen.records;
+    else if (repeatable)
+        *expected = (uint64_t)((double)input_set_size(set) / (double)seen.bytes * (double)seen.records);
+    return !seen.infers_type || infer_value_type(set, &seen, why);
+}

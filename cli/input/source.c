@@ -1,0 +1,82 @@
+#include "input/source.h"
+
+#include "input/reader.h"
+#include "input/sample.h"
+#include "support/bytes.h"
+
+typedef struct feed {
+    input_set *set;
+    keyless_builder *builder;
+    problem *why;
+    bool input_failed; /* in the latest reading; `why` has the message, which may not fit in a keyless_error */
+} feed;
+
+static bool add_records(void *context, task *work, problem *why) {
+    const feed *state = context;
+    const input_options *options = &state->set->options;
+    const records *found = &work->chunk.records;
+    keyless_batch batch = {.count = found->count, .places = found->places};
+    if (options->key_type == KEYLESS_KEY_INT)
+        batch.keys_u64 = found->key_numbers;
+    else
+        batch.keys_bytes = found->keys;
+    if (is_string_type(options->value_type))
+        batch.values_bytes = found->values;
+    else if (options->for_map)
+        batch.values_u64 = found->value_numbers;
+    return keyless_builder_add(state->builder, &batch, &why->library) == KEYLESS_OK;
+}
+
+static keyless_status read_inputs(void *context, keyless_builder *builder, keyless_error *error) {
+    feed *state = context;
+    state->builder = builder;
+    state->input_failed = false;
+    if (read_records(state->set, &(consumer){.consume = add_records, .context = state}, state->why)) return KEYLESS_OK;
+    *error = state->why->library;
+    state->why->library.status = KEYLESS_OK;
+    if (error->status == KEYLESS_OK) {
+        state->input_failed = true;
+        *error = (keyless_error){.status = KEYLESS_ERROR_ARGUMENT,
+                                 .message = "the input is faulty",
+                                 .places = {KEYLESS_UNKNOWN_PLACE, KEYLESS_UNKNOWN_PLACE}};
+    }
+    return error->status;
+}
+
+static bool is_place(const input_set *set, uint64_t place) { return place_input(place) < set->count; }
+
+static bool refuse_repeat(const input_set *set, const keyless_error *error, problem *why) {
+    const char *fault = set->options.for_map ? "has two values" : "is repeated";
+    const char *advice =
+        set->options.for_map ? "choose one with --on-duplicate first|last" : "count it once with --on-duplicate first";
+    const char *noun = error->key[0] ? "key " : "a key";
+    uint64_t first = error->places[0], second = error->places[1];
+    if (is_place(set, first) && is_place(set, second))
+        return fail_at(why, set, second, "%s%s %s (first %s); %s", noun, error->key, fault,
+                       name_other_place(set, first, second).text, advice);
+    return fail(why, "%s: %s%s %s; %s%s", set->count == 1 ? set->inputs[0].stream.name : "the inputs", noun, error->key,
+                fault, advice, input_set_is_repeatable(set) ? "" : ", or read from a file, not a pipe, to learn where");
+}
+
+bool build_from_inputs(input_set *set, const keyless_options *options, keyless_output *output, problem *why) {
+    feed state = {.set = set, .why = why};
+    keyless_source source = {.read = read_inputs, .context = &state, .repeatable = input_set_is_repeatable(set)};
+    if (!sample_inputs(set, &source.expected, why)) return false;
+
+    keyless_options settled = *options;
+    settled.key_type = set->options.key_type;
+    settled.value_type = set->options.value_type;
+    settled.threads = set->options.threads;
+    if (settled.on_duplicate == KEYLESS_DUPLICATE_SUM && (!set->options.for_map || is_string_type(settled.value_type)))
+        return fail(why, "--on-duplicate sum needs a map with numeric values%s",
+                    set->options.values_are_guessed ? ", and these are not all plain integers; give --value-type" : "");
+
+    keyless_error error;
+    keyless_status status = keyless_build(&settled, &source, output, &error);
+    if (status == KEYLESS_OK) return true;
+    if (status == KEYLESS_ERROR_DUPLICATE) return refuse_repeat(set, &error, why);
+    if (state.input_failed) return false;
+    if (status == KEYLESS_ERROR_RANGE && is_place(set, error.places[1]))
+        return fail_at(why, set, error.places[1], "%s", error.message);
+    return fail(why, "%s", error.message);
+}

@@ -1,0 +1,90 @@
+#include "input/stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+static bool cannot_read(const stream *bytes, int error, problem *why) {
+    return fail(why, "%s: cannot read: %s", bytes->name, strerror(error));
+}
+
+bool stream_init(stream *bytes, const char *path, problem *why) {
+    bool standard = strcmp(path, "-") == 0;
+    *bytes = (stream){.name = standard ? "standard input" : path, .is_standard_input = standard, .descriptor = -1};
+    if (standard ? fstat(STDIN_FILENO, &bytes->status) : (stat(path, &bytes->status) || access(path, R_OK)))
+        return cannot_read(bytes, errno, why);
+    if (S_ISDIR(bytes->status.st_mode)) return fail(why, "%s: is a directory; name the files in it", bytes->name);
+    if (standard && stream_is_repeatable(bytes)) bytes->origin = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    return true;
+}
+
+static void stream_close(stream *bytes) {
+    if (bytes->descriptor >= 0 && !bytes->is_standard_input) close(bytes->descriptor);
+    bytes->descriptor = -1;
+}
+
+void stream_free(stream *bytes) {
+    stream_close(bytes);
+    buffer_free(&bytes->kept);
+}
+
+static bool rewind_file(stream *bytes, problem *why) {
+    struct stat now;
+    const struct stat *before = &bytes->status;
+    if (fstat(bytes->descriptor, &now) != 0 || lseek(bytes->descriptor, bytes->origin, SEEK_SET) < 0)
+        return cannot_read(bytes, errno, why);
+    if (bytes->was_started &&
+        (now.st_ino != before->st_ino || now.st_size != before->st_size ||
+         now.st_mtim.tv_sec != before->st_mtim.tv_sec || now.st_mtim.tv_nsec != before->st_mtim.tv_nsec))
+        return fail(why, "%s: changed while it was being read; try again when it is complete", bytes->name);
+    bytes->status = now;
+    bytes->was_started = true;
+    (void)posix_fadvise(bytes->descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
+    return true;
+}
+
+bool stream_start(stream *bytes, bool keep, problem *why) {
+    bytes->keep = keep && !stream_is_repeatable(bytes);
+    bytes->replayed = 0;
+    if (bytes->descriptor >= 0 || bytes->is_spent) return true;
+    bytes->descriptor = bytes->is_standard_input ? STDIN_FILENO : open(bytes->name, O_RDONLY | O_CLOEXEC);
+    if (bytes->descriptor < 0) return cannot_read(bytes, errno, why);
+    return !stream_is_repeatable(bytes) || rewind_file(bytes, why);
+}
+
+void stream_stop(stream *bytes) {
+    if (stream_is_repeatable(bytes) || bytes->is_spent) stream_close(bytes);
+}
+
+/* As read(2), but it waits in poll, which `cancel` can end and which also serves a non-blocking pipe. */
+static ssize_t read_when_ready(const stream *bytes, char *out, size_t most, int cancel) {
+    struct pollfd waits[] = {{.fd = bytes->descriptor, .events = POLLIN}, {.fd = cancel, .events = POLLIN}};
+    if (!stream_is_repeatable(bytes) && poll(waits, 2, -1) < 0) return -1;
+    if (!waits[1].revents) return read(bytes->descriptor, out, most);
+    errno = ECANCELED;
+    return -1;
+}
+
+bool stream_read(stream *bytes, buffer *out, size_t most, int cancel, problem *why) {
+    size_t waiting = bytes->kept.size - bytes->replayed;
+    if (waiting > 0) {
+        size_t size = waiting < most ? waiting : most;
+        buffer_append(out, bytes->kept.data + bytes->replayed, size);
+        bytes->replayed += size;
+        return true;
+    }
+    if (bytes->is_spent) return true;
+
+    char *room = buffer_reserve(out, most);
+    ssize_t size;
+    while ((size = read_when_ready(bytes, room, most, cancel)) < 0)
+        if (errno != EINTR && errno != EAGAIN) return cannot_read(bytes, errno, why);
+    out->size += (size_t)size;
+    bytes->is_spent = size == 0 && !stream_is_repeatable(bytes);
+    if (bytes->keep) {
+        buffer_append(&bytes->kept, room, (size_t)size);
+        bytes->replayed = bytes->kept.size;
+    }
+    return true;
+}

@@ -1,0 +1,37 @@
+/* The bytes of one input. Only the stream being read holds a descriptor, so any number of files may be named. */
+#ifndef KEYLESS_CLI_STREAM_H
+#define KEYLESS_CLI_STREAM_H
+
+#include <sys/stat.h>
+
+#include "support/buffer.h"
+#include "support/problem.h"
+
+typedef struct stream {
+    const char *name; /* the path, or "standard input" */
+    bool is_standard_input;
+    struct stat status;
+    int descriptor; /* -1 when closed */
+    off_t origin;   /* where standard input stood at first */
+    bool was_started;
+    /* A pipe is read once. What is read while `keep` is set comes again after the next stream_start. */
+    bool keep;
+    bool is_spent;
+    buffer kept;
+    size_t replayed;
+} stream;
+
+bool stream_init(stream *bytes, const char *path, problem *why);
+void stream_free(stream *bytes);
+
+static inline bool stream_is_repeatable(const stream *bytes) { return S_ISREG(bytes->status.st_mode); }
+
+/* Begin and end one reading. A file that changed since its last reading is an error. */
+bool stream_start(stream *bytes, bool keep, problem *why);
+void stream_stop(stream *bytes);
+
+/* Appends up to `most` bytes, and none only at the end. It waits for the first byte alone, and fails rather than wait
+ * once the descriptor `cancel` is readable. */
+bool stream_read(stream *bytes, buffer *out, size_t most, int cancel, problem *why);
+
+#endif

@@ -1,0 +1,42 @@
+/* Strings of any bytes: comparing them, and quoting them for JSON and for messages. */
+#ifndef KEYLESS_CLI_BYTES_H
+#define KEYLESS_CLI_BYTES_H
+
+#include <keyless.h>
+
+#include "support/buffer.h"
+
+static inline keyless_bytes bytes_of(const char *text) { return (keyless_bytes){text, strlen(text)}; }
+
+static inline keyless_bytes bytes_between(const char *start, const char *end) {
+    return (keyless_bytes){start, (size_t)(end - start)};
+}
+
+static inline bool starts_with(keyless_bytes text, keyless_bytes prefix) {
+    return text.size >= prefix.size && (prefix.size == 0 || memcmp(text.data, prefix.data, prefix.size) == 0);
+}
+
+static inline bool same_bytes(keyless_bytes left, keyless_bytes right) {
+    return left.size == right.size && starts_with(left, right);
+}
+
+static inline bool is_string_type(keyless_value_type type) {
+    return type == KEYLESS_VALUE_TEXT || type == KEYLESS_VALUE_BYTES;
+}
+
+static inline const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
+
+/* Ignores letter case. `extension` includes its dot. */
+bool has_extension(const char *path, const char *extension);
+
+/* A byte that is not part of valid UTF-8 becomes \udc80 to \udcff, as with Python's "surrogateescape". */
+void append_json_string(buffer *out, keyless_bytes text);
+
+/* Quoted, escaped and shortened for a message. Being returned by value, quote(...).text lasts to the end of the
+ * statement. */
+typedef struct quotation {
+    char text[128];
+} quotation;
+quotation quote(keyless_bytes text);
+
+#endif

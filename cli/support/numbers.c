@@ -1,0 +1,145 @@
+#include "support/numbers.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "support/scan.h"
+
+/* Digits are converted eight at a time, one in each byte of a word, with the first in the lowest. */
+enum { GROUP_DIGITS = 8, GROUP = 100000000 };
+static const uint64_t ZERO_DIGITS = 0x3030303030303030;
+
+static inline bool is_digit_group(uint64_t digits) {
+    return ((digits | (digits + 0x7676767676767676)) & 0x8080808080808080) == 0;
+}
+
+static inline uint64_t group_value(uint64_t digits) {
+    uint64_t pairs = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+    uint64_t fours = (pairs * 100 + (pairs >> 16)) & 0x0000FFFF0000FFFF;
+    return (fours * 10000 + (fours >> 32)) & 0xFFFFFFFF;
+}
+
+/* The multiplications and shifts divide every lane at once, by 100 and then by 10. */
+static inline uint64_t group_digits(uint64_t value) {
+    uint64_t fours = value / 10000 | value % 10000 << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;
+    uint64_t pairs = hundreds | (fours - hundreds * 100) << 16;
+    uint64_t tens = (pairs * 103 >> 10) & 0x000F000F000F000F;
+    return tens | (pairs - tens * 10) << 8;
+}
+
+static inline parse_result parse_integer(keyless_bytes text, uint64_t most_negative, uint64_t most, uint64_t *number) {
+    const char *next = text.data, *end = next + text.size;
+    bool negative = next < end && *next == '-';
+    if (negative || (next < end && *next == '+')) next++;
+    if (next == end) return NOT_A_NUMBER;
+
+    uint64_t magnitude = 0;
+    bool overflow = false;
+    for (; end - next >= GROUP_DIGITS; next += GROUP_DIGITS) {
+        uint64_t digits = load_le64(next) ^ ZERO_DIGITS;
+        if (!is_digit_group(digits)) return NOT_A_NUMBER;
+        overflow |= __builtin_mul_overflow(magnitude, (uint64_t)GROUP, &magnitude);
+        overflow |= __builtin_add_overflow(magnitude, group_value(digits), &magnitude);
+    }
+    for (; next < end; next++) {
+        uint64_t digit = (uint64_t)(unsigned char)*next - '0';
+        if (digit > 9) return NOT_A_NUMBER;
+        overflow |= __builtin_mul_overflow(magnitude, (uint64_t)10, &magnitude);
+        overflow |= __builtin_add_overflow(magnitude, digit, &magnitude);
+    }
+    if (overflow || magnitude > (negative ? most_negative : most)) return OUT_OF_RANGE;
+    *number = negative ? 0 - magnitude : magnitude;
+    return PARSED;
+}
+
+parse_result parse_uint(keyless_bytes text, uint64_t *number) { return parse_integer(text, 0, UINT64_MAX, number); }
+
+parse_result parse_int(keyless_bytes text, uint64_t *number) {
+    return parse_integer(text, (uint64_t)INT64_MIN, INT64_MAX, number);
+}
+
+parse_result parse_wide_int(keyless_bytes text, uint64_t *number) {
+    return parse_integer(text, (uint64_t)INT64_MIN, UINT64_MAX, number);
+}
+
+parse_result parse_float(keyless_bytes text, uint64_t *number) {
+    char copy[1100]; /* any double, written out in full */
+    if (text.size == 0 || text.size >= sizeof copy) return NOT_A_NUMBER;
+    memcpy(copy, text.data, text.size);
+    copy[text.size] = '\0';
+
+    char *end;
+    errno = 0;
+    double value = strtod(copy, &end);
+    if (end != copy + text.size || isspace((unsigned char)copy[0])) return NOT_A_NUMBER;
+    if (errno == ERANGE && (value == 0 || isinf(value))) return OUT_OF_RANGE;
+    memcpy(number, &value, sizeof value);
+    return PARSED;
+}
+
+double float_from_bits(uint64_t bits) {
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static inline char *print_digits(char *out, uint64_t digits, int count) {
+    uint64_t text = htole64((digits | ZERO_DIGITS) >> 8 * (GROUP_DIGITS - count));
+    memcpy(out, &text, sizeof text);
+    return out + count;
+}
+
+static inline char *print_first_group(char *out, uint64_t value) {
+    uint64_t digits = group_digits(value);
+    int leading_zeros = __builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
+    return print_digits(out, digits, GROUP_DIGITS - leading_zeros);
+}
+
+char *print_uint(char *out, uint64_t number) {
+    if (number < GROUP) return print_first_group(out, number);
+    uint64_t upper = number / GROUP;
+    if (upper < GROUP)
+        out = print_first_group(out, upper);
+    else
+        out = print_digits(print_first_group(out, upper / GROUP), group_digits(upper % GROUP), GROUP_DIGITS);
+    return print_digits(out, group_digits(number % GROUP), GROUP_DIGITS);
+}
+
+/* Prices and measurements have few decimals. Dividing two exact doubles rounds as strtod does, so the comparison
+ * proves that the digits read back. Returns NULL for other values. */
+static char *print_short_decimal(char *out, double magnitude) {
+    if (!(magnitude >= 1e-4 && magnitude < 1e15)) return NULL; /* where %g writes no exponent either */
+    uint64_t scale = 1;
+    for (int decimals = 0; decimals <= GROUP_DIGITS && magnitude * (double)scale < 1e15; decimals++, scale *= 10) {
+        uint64_t scaled = (uint64_t)llrint(magnitude * (double)scale);
+        if ((double)scaled / (double)scale != magnitude) continue;
+        out = print_uint(out, scaled / scale);
+        if (decimals == 0) return out;
+        *out = '.';
+        return print_digits(out + 1, group_digits(scaled % scale), decimals);
+    }
+    return NULL;
+}
+
+static char *print_float(char *out, double value) {
+    if (signbit(value)) *out++ = '-';
+    double magnitude = fabs(value);
+    char *end = print_short_decimal(out, magnitude);
+    if (end) return end;
+    for (int digits = DBL_DIG;; digits++) {
+        int length = snprintf(out, NUMBER_ROOM - 1, "%.*g", digits, magnitude);
+        if (digits >= DBL_DECIMAL_DIG || strtod(out, NULL) == magnitude) return out + length;
+    }
+}
+
+char *print_number(char *out, uint64_t number, keyless_value_type type) {
+    if (type == KEYLESS_VALUE_FLOAT) return print_float(out, float_from_bits(number));
+    if (type != KEYLESS_VALUE_INT || number <= INT64_MAX) return print_uint(out, number);
+    *out = '-';
+    return print_uint(out + 1, 0 - number);
+}

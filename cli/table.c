@@ -1,0 +1,54 @@
+#include "table.h"
+
+#include <stdio.h>
+
+#include "support/bytes.h"
+#include "support/numbers.h"
+
+bool open_table(const char *path, bool verify, keyless_table **table, problem *why) {
+    unsigned flags = verify ? 0 : KEYLESS_NO_VERIFY;
+    struct stat status;
+    bool is_pipe = stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+    return (is_pipe ? keyless_load : keyless_open)(path, flags, table, &why->library) == KEYLESS_OK ||
+           fail_in_library(why);
+}
+
+bool adopt_table_types(input_options *options, const keyless_table *table, problem *why) {
+    const keyless_info *info = keyless_describe(table);
+    if (options->key_type && options->key_type != info->key_type)
+        return fail(why, "the table has keys of type %s; drop --key-type", keyless_key_type_name(info->key_type));
+    options->key_type = info->key_type;
+    if (!options->for_map) return true;
+    if (options->value_type && options->value_type != info->value_type)
+        return fail(why, "the table has values of type %s; drop --value-type",
+                    keyless_value_type_name(info->value_type));
+    options->value_type = info->value_type;
+    return true;
+}
+
+double bits_per_key(const keyless_table *table) {
+    uint64_t keys = keyless_describe(table)->keys;
+    return keys ? 8.0 * (double)keyless_size_bytes(table) / (double)keys : 0;
+}
+
+rate_name name_fp_rate(const keyless_table *table) {
+    rate_name name = {"1"};
+    unsigned check_bits = keyless_describe(table)->check_bits;
+    if (check_bits) (void)snprintf(name.text, sizeof name.text, "2^-%u", check_bits);
+    return name;
+}
+
+answers look_up(const keyless_table *table, const records *queries, buffer *storage) {
+    uint64_t *values = buffer_reserve(storage, queries->count * (sizeof(uint64_t) + sizeof(bool)));
+    bool *found = (bool *)(values + queries->count);
+    if (keyless_describe(table)->key_type == KEYLESS_KEY_INT)
+        keyless_get_many_u64(table, queries->key_numbers, queries->count, values, found);
+    else
+        keyless_get_many_bytes(table, queries->keys, queries->count, values, found);
+    return (answers){values, found};
+}
+
+keyless_bytes key_as_text(const records *queries, size_t index, char *digits) {
+    return queries->keys ? queries->keys[index]
+                         : bytes_between(digits, print_uint(digits, queries->key_numbers[index]));
+}

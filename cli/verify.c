@@ -1,0 +1,158 @@
+/* keyless verify */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "commands.h"
+#include "input/reader.h"
+#include "input/source.h"
+#include "support/bytes.h"
+#include "support/numbers.h"
+#include "table.h"
+
+enum { MOST_FAULTS_SHOWN = 10 };
+
+typedef struct audit {
+    const keyless_table *table;
+    const keyless_info *info;
+    input_set set;
+    /* With a rule for repeats, no one record tells a key's value. A map built afresh from the inputs does. */
+    keyless_table *reference;
+    uint64_t *taken; /* an mphf's numbers that records have had, as bits; NULL if keys may repeat */
+    uint64_t records, faults;
+} audit;
+
+static quotation show_value(const keyless_table *table, uint64_t value) {
+    keyless_value_type type = keyless_describe(table)->value_type;
+    if (is_string_type(type)) return quote(keyless_value_bytes(table, value));
+    quotation shown;
+    *print_number(shown.text, value, type) = '\0';
+    return shown;
+}
+
+/* A record's key and the table's answer. */
+typedef struct finding {
+    const records *batch;
+    size_t index;
+    uint64_t value;
+} finding;
+
+static void report(audit *state, finding at, const char *fault, const char *wanted) {
+    if (++state->faults > MOST_FAULTS_SHOWN) return;
+    char digits[NUMBER_ROOM];
+    place_name place = name_place(&state->set, at.batch->places[at.index]);
+    quotation key = quote(key_as_text(at.batch, at.index, digits));
+    if (!wanted)
+        complain("%s: key %s %s", place.text, key.text, fault);
+    else
+        complain("%s: key %s gives %s, %s%s", place.text, key.text, show_value(state->table, at.value).text, fault,
+                 wanted);
+}
+
+static void check_number(audit *state, finding at) {
+    uint64_t bit = (uint64_t)1 << at.value % 64;
+    if (at.value >= state->info->keys) {
+        report(state, at, "which is out of range", "");
+    } else if (state->taken) {
+        if (state->taken[at.value / 64] & bit)
+            report(state, at, "as an earlier record does; if keys repeat, give --on-duplicate first", "");
+        state->taken[at.value / 64] |= bit;
+    }
+}
+
+/* `numbers` are the expected values; for strings, their numbers in the reference if there is one. */
+static void check_value(audit *state, finding at, const uint64_t *numbers) {
+    if (!is_string_type(state->info->value_type)) {
+        if (at.value != numbers[at.index]) report(state, at, "not ", show_value(state->table, numbers[at.index]).text);
+        return;
+    }
+    keyless_bytes wanted =
+        state->reference ? keyless_value_bytes(state->reference, numbers[at.index]) : at.batch->values[at.index];
+    if (!same_bytes(keyless_value_bytes(state->table, at.value), wanted)) report(state, at, "not ", quote(wanted).text);
+}
+
+/* The look-ups run in parallel. The comparisons take turns, so that faults are found and listed in input order. */
+static bool check_records(void *context, task *work, problem *why) {
+    (void)why;
+    audit *state = context;
+    const records *batch = &work->chunk.records;
+    answers given = look_up(state->table, batch, &work->answers);
+    const uint64_t *wanted =
+        state->reference ? look_up(state->reference, batch, &work->output).values : batch->value_numbers;
+    if (!await_turn(work)) return false;
+    for (size_t i = 0; i < batch->count; i++) {
+        finding at = {batch, i, given.values[i]};
+        if (!given.found[i])
+            report(state, at, "is absent", NULL);
+        else if (state->info->kind == KEYLESS_MAP)
+            check_value(state, at, wanted);
+        else if (state->info->kind == KEYLESS_MPHF)
+            check_number(state, at);
+    }
+    state->records += batch->count;
+    return true;
+}
+
+static bool build_reference(audit *state, const arguments *given, problem *why) {
+    if (!input_set_is_repeatable(&state->set))
+        return fail(why, "verifying a map with --on-duplicate reads the inputs twice; give files, not a pipe");
+    keyless_options options = given->build;
+    options.kind = KEYLESS_MAP;
+    options.fp_rate = 1;
+    return build_from_inputs(&state->set, &options, &(keyless_output){.table = &state->reference}, why);
+}
+
+static bool check_inputs(audit *state, const arguments *given, problem *why) {
+    input_options reading = given->input;
+    reading.for_map = state->info->kind == KEYLESS_MAP;
+    if (!adopt_table_types(&reading, state->table, why) ||
+        !input_set_init(&state->set, &reading, given->operands.words + 1, given->operands.count - 1, why))
+        return false;
+    bool may_repeat = given->build.on_duplicate != KEYLESS_DUPLICATE_ERROR;
+    if (reading.for_map && may_repeat && !build_reference(state, given, why)) return false;
+    if (state->info->kind == KEYLESS_MPHF && !may_repeat)
+        state->taken = allocate((size_t)(state->info->keys / 64 + 1), sizeof *state->taken);
+    return read_records(&state->set, &(consumer){.consume = check_records, .context = state, .is_ordered = true}, why);
+}
+
+static int conclude(const audit *state, const arguments *given, problem *why) {
+    const char *path = given->operands.words[0];
+    if (state->faults) {
+        problem_set(why,
+                    "%s: wrong answer for %" PRIu64 " of %" PRIu64 " record%s; give the inputs and options of its "
+                    "build, or build it again",
+                    path, state->faults, state->records, plural(state->records));
+        return EXIT_NEGATIVE;
+    }
+    if (given->quiet) return EXIT_SUCCESS;
+    printf("%s: OK: %" PRIu64 " key%s, checksums match", path, state->info->keys, plural(state->info->keys));
+    if (state->set.count) printf(", %" PRIu64 " record%s checked", state->records, plural(state->records));
+    printf("\n");
+    return EXIT_SUCCESS;
+}
+
+static int run_verify(const arguments *given, problem *why) {
+    keyless_table *table;
+    if (!open_table(given->operands.words[0], true, &table, why))
+        return why->library.status == KEYLESS_ERROR_FORMAT ? EXIT_NEGATIVE : EXIT_ERROR;
+    audit state = {.table = table, .info = keyless_describe(table)};
+    bool checked = given->operands.count == 1 || check_inputs(&state, given, why);
+    int status = checked ? conclude(&state, given, why) : EXIT_ERROR;
+    input_set_free(&state.set);
+    free(state.taken);
+    keyless_free(state.reference);
+    keyless_free(table);
+    return status;
+}
+
+const command COMMAND_VERIFY = {
+    .name = "verify",
+    .bit = FOR_VERIFY,
+    .usage = "TABLE [INPUT...]",
+    .summary = "Check a table's checksums, and its answer for each record of the inputs.",
+    .details = "Give it the input options and --on-duplicate that build was given.\n\n"
+               "  keyless verify words.kl\n"
+               "  keyless verify users.kl users.tsv --key email --value id\n",
+    .fewest_operands = 1,
+    .run = run_verify,
+};

@@ -1,0 +1,65 @@
+"""Help, and mistakes on the command line."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text(encoding="utf-8")
+
+
+def test_version_and_overview(keyless):
+    assert re.fullmatch(rb"keyless \d+\.\d+\.\d+\n", keyless.run("--version").stdout)
+    assert keyless.run("--help").stdout.decode() == keyless.run(status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["build", "get", "info", "verify"])
+def test_every_option_in_the_help_is_in_the_manual(keyless, command):
+    text = keyless.run(command, "--help").stdout.decode()
+    assert text.startswith(f"Usage: keyless {command} ")
+    assert set(re.findall(r"--[a-z-]+", text)) <= set(re.findall(r"--[a-z-]+", MANUAL))
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("frobnicate", 'no command "frobnicate"'),
+        ("get", "usage: keyless get TABLE"),
+        ("get t.kl --force", "get has no option --force"),
+        ("get t.kl -x", "get has no option -x"),
+        ("get t.kl --missing", "--missing needs a value"),
+        ("get t.kl --json --missing x", "drop --missing"),
+        ("get t.kl a --input in.txt", "--input"),
+        ("get t.kl --key-type int", "keys of type text"),
+        ("get t.kl --format u64le", "holds keys of type int"),
+        ("get absent.kl a", "absent.kl"),
+        ("verify absent.kl", "absent.kl"),
+        ("info t.kl t.kl", "one table"),
+        ("build map in.txt", "-o TABLE"),
+        ("build map in.txt -o -", "standard output"),
+        ("build map in.txt -o absent/t.kl", "absent/t.kl: cannot write"),
+        ("build map -o t.kl", "too few arguments"),
+        ("build in.txt in.txt -o t.kl", "keyless build map"),
+        ("build map in.txt absent -o t.kl", "absent: cannot read"),
+        ("build map . -o t.kl", "is a directory"),
+        ("build map - - -o t.kl", "only once"),
+        ("build map in.csv -o t.kl", "--format tsv --delimiter ,"),
+        ("build map in.txt -o t.kl --method best", "--method takes auto|sweep|"),
+        ("build map in.txt -o t.kl --method sweep", "sweep"),
+        ("build map in.txt -o t.kl --format lines", "--row-numbers"),
+        ("build map in.txt -o t.kl --row-numbers --value 2", "use one of them"),
+        ("build map in.txt -o t.kl --value-type text --on-duplicate sum", "numeric values"),
+        ("build mphf in.txt -o t.kl --row-numbers", "for a map"),
+        ("build mphf in.txt -o t.kl --format tsv", "choose with --key"),
+        *[(f"build map in.txt -o t.kl --fp-rate {rate}", "2^-64 to 1") for rate in ["0", "2", "nan", "2^-65", "2^1"]],
+        ("build map in.txt -o t.kl --key 0", "from 1"),
+        ("build map in.txt -o t.kl --seed -1", "--seed takes"),
+        ("build map in.txt -o t.kl --threads many", "--threads takes"),
+        ("build map in.txt -o t.kl --delimiter ab", "--delimiter takes"),
+    ],
+)
+def test_a_mistake_is_named(keyless, command, message):
+    keyless.build("map", "a\t1\n")
+    keyless.write("in.csv", "a,1\n")
+    assert message in keyless.refusal(*shlex.split(command))
