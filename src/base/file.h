@@ -1,0 +1,28 @@
+// Whole reads and writes, nameless scratch files and atomic replacement. Calls that take no error leave it in errno.
+#ifndef KL_FILE_H
+#define KL_FILE_H
+
+#include "keyless.h"
+
+#include <limits.h>
+
+bool kl_read_at(int file, void *data, size_t size, uint64_t offset);
+bool kl_write_at(int file, const void *data, size_t size, uint64_t offset);
+
+// Returns -1 on failure.
+int kl_open_scratch(const char *folder);
+
+// A new file that takes another's place only when it is complete and on disk.
+typedef struct kl_replacement {
+    int file;
+    bool named; // the file is linked as `temporary`
+    const char *path;
+    char target[PATH_MAX], folder[PATH_MAX], temporary[PATH_MAX + 64];
+} kl_replacement;
+
+// Whatever kl_begin_replacement returns, end with kl_end_replacement. It discards what was not committed.
+keyless_status kl_begin_replacement(kl_replacement *replacement, const char *path, keyless_error *error);
+keyless_status kl_commit_replacement(kl_replacement *replacement, keyless_error *error);
+void kl_end_replacement(kl_replacement *replacement);
+
+#endif

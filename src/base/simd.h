@@ -1,0 +1,120 @@
+// 32-byte vectors for the kernels, which are compiled once per instruction set with KL_ISA naming it.
+// Plain operators cover most needs. The rest are here, and give the same results on every path.
+#ifndef KL_SIMD_H
+#define KL_SIMD_H
+
+#include "base/bits.h"
+
+#if defined(__SSE2__)
+#include <immintrin.h>
+#elif defined(__ARM_NEON)
+#include <arm_neon.h>
+#endif
+
+// Vectors pass only between inlined functions, so their calling convention does not matter.
+#pragma GCC diagnostic ignored "-Wpsabi"
+
+typedef uint8_t kl_u8x16 __attribute__((vector_size(16)));
+typedef uint8_t kl_u8x32 __attribute__((vector_size(32)));
+typedef int8_t kl_i8x32 __attribute__((vector_size(32)));
+typedef uint32_t kl_u32x8 __attribute__((vector_size(32)));
+typedef uint64_t kl_u64x4 __attribute__((vector_size(32)));
+typedef int64_t kl_i64x4 __attribute__((vector_size(32)));
+
+KL_INLINE kl_u64x4 kl_splat(uint64_t x) { return (kl_u64x4){x, x, x, x}; }
+
+KL_INLINE kl_u64x4 kl_load_vector(const void *from) {
+    kl_u64x4 vector;
+    memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+KL_INLINE void kl_put_vector(void *to, kl_u64x4 vector) { memcpy(to, &vector, sizeof vector); }
+
+#if defined(__AVX2__)
+
+KL_INLINE kl_u8x32 kl_add_saturated(kl_u8x32 a, kl_u8x32 b) {
+    return (kl_u8x32)_mm256_adds_epu8((__m256i)a, (__m256i)b);
+}
+
+KL_INLINE kl_u8x32 kl_min_bytes(kl_u8x32 a, kl_u8x32 b) { return (kl_u8x32)_mm256_min_epu8((__m256i)a, (__m256i)b); }
+
+// Sets to 255 each byte whose counterpart in `signs` has its top bit set.
+KL_INLINE kl_u8x32 kl_saturate_where(kl_u8x32 bytes, kl_u8x32 signs) { return bytes | (kl_u8x32)((kl_i8x32)signs < 0); }
+
+// The least of 64 bytes times 256, plus the first position that holds it.
+KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {
+    const __m256i first = _mm256_setr_epi64x(0x0706050403020100, 0x0f0e0d0c0b0a0908, 0x1716151413121110, //
+                                             0x1f1e1d1c1b1a1918);
+    const __m256i least = _mm256_min_epu8((__m256i)low, (__m256i)high);
+    const __m256i at = first | _mm256_andnot_si256(_mm256_cmpeq_epi8(least, (__m256i)low), _mm256_set1_epi8(32));
+    const __m256i pairs = _mm256_min_epu16(_mm256_unpacklo_epi8(at, least), _mm256_unpackhi_epi8(at, least));
+    const __m128i half = _mm_min_epu16(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
+    return (uint16_t)_mm_cvtsi128_si32(_mm_minpos_epu16(half));
+}
+
+#else
+
+typedef union kl_halves {
+    kl_u8x32 whole;
+    kl_u8x16 half[2];
+} kl_halves;
+
+#if defined(__SSE2__)
+KL_INLINE kl_u8x16 kl_add_half(kl_u8x16 a, kl_u8x16 b) { return (kl_u8x16)_mm_adds_epu8((__m128i)a, (__m128i)b); }
+KL_INLINE kl_u8x16 kl_min_half(kl_u8x16 a, kl_u8x16 b) { return (kl_u8x16)_mm_min_epu8((__m128i)a, (__m128i)b); }
+#elif defined(__ARM_NEON)
+KL_INLINE kl_u8x16 kl_add_half(kl_u8x16 a, kl_u8x16 b) { return vqaddq_u8(a, b); }
+KL_INLINE kl_u8x16 kl_min_half(kl_u8x16 a, kl_u8x16 b) { return vminq_u8(a, b); }
+#else
+KL_INLINE kl_u8x16 kl_add_half(kl_u8x16 a, kl_u8x16 b) { return (a + b) | (kl_u8x16)(a + b < a); }
+KL_INLINE kl_u8x16 kl_min_half(kl_u8x16 a, kl_u8x16 b) { return b ^ ((a ^ b) & (kl_u8x16)(a < b)); }
+#endif
+
+KL_INLINE kl_u8x32 kl_add_saturated(kl_u8x32 a, kl_u8x32 b) {
+    const kl_halves x = {a}, y = {b};
+    return (kl_halves){.half = {kl_add_half(x.half[0], y.half[0]), kl_add_half(x.half[1], y.half[1])}}.whole;
+}
+
+KL_INLINE kl_u8x32 kl_min_bytes(kl_u8x32 a, kl_u8x32 b) {
+    const kl_halves x = {a}, y = {b};
+    return (kl_halves){.half = {kl_min_half(x.half[0], y.half[0]), kl_min_half(x.half[1], y.half[1])}}.whole;
+}
+
+KL_INLINE kl_u8x32 kl_saturate_where(kl_u8x32 bytes, kl_u8x32 signs) {
+    const kl_halves x = {signs};
+    return bytes | (kl_halves){.half = {(kl_u8x16)(x.half[0] > 127), (kl_u8x16)(x.half[1] > 127)}}.whole;
+}
+
+KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {
+    uint8_t bytes[64];
+    memcpy(bytes, &low, 32);
+    memcpy(bytes + 32, &high, 32);
+    int16_t least = INT16_MAX; // signed, as SSE2 has no unsigned 16-bit minimum
+    for (int16_t at = 0; at < 64; at++) {
+        const int16_t pair = (int16_t)(bytes[at] * 64 + at);
+        if (pair < least) least = pair;
+    }
+    return (unsigned)least / 64 * 256 + (unsigned)least % 64;
+}
+
+#endif
+
+// Copies whole cache lines to an aligned place without reading it first. kl_finish_streaming publishes them.
+KL_INLINE void kl_stream(void *to, const void *from, size_t bytes) {
+#if defined(__AVX2__)
+    for (size_t i = 0; i < bytes / 32; i++) _mm256_stream_si256((__m256i *)to + i, ((const __m256i *)from)[i]);
+#elif defined(__SSE2__)
+    for (size_t i = 0; i < bytes / 16; i++) _mm_stream_si128((__m128i *)to + i, ((const __m128i *)from)[i]);
+#else
+    memcpy(to, from, bytes);
+#endif
+}
+
+KL_INLINE void kl_finish_streaming(void) {
+#if defined(__SSE2__)
+    _mm_sfence();
+#endif
+}
+
+#endif

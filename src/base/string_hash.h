@@ -1,0 +1,26 @@
+// Signatures of strings: XXH3-128, by Yann Collet.
+#ifndef KL_STRING_HASH_H
+#define KL_STRING_HASH_H
+
+#include "base/hash.h"
+#include "base/isa.h"
+#include "keyless.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+KL_INLINE kl_signature kl_sign_bytes(const void *data, size_t size, uint64_t seed) {
+    const XXH128_hash_t hash = XXH3_128bits_withSeed(data, size, seed);
+    return (kl_signature){hash.high64, hash.low64};
+}
+
+enum { KL_SIGN_BLOCK = 512 };
+
+// Signs up to KL_SIGN_BLOCK strings. Signature i goes to the two words at out + i * stride.
+typedef void kl_sign_strings_fn(const keyless_bytes *strings, size_t n, uint64_t seed, uint64_t *out, size_t stride);
+KL_DECLARE_KERNEL(kl_sign_strings_fn, kl_sign_strings);
+
+typedef uint64_t kl_checksum_fn(const void *data, size_t size, uint64_t seed);
+KL_DECLARE_KERNEL(kl_checksum_fn, kl_checksum);
+
+#endif

@@ -1,0 +1,68 @@
+// What this process may use: instruction sets, CPUs and memory.
+#include "base/bits.h"
+#include "base/isa.h"
+#include "keyless.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+kl_isa kl_best_isa(void) {
+#if defined(__x86_64__)
+    const char *wanted = getenv("KEYLESS_CPU");
+    if (wanted && strcmp(wanted, "portable") == 0) return KL_ISA_PORTABLE;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) return KL_ISA_AVX2;
+#endif
+    return KL_ISA_PORTABLE;
+}
+
+// A control group's file holds a limit, or a limit and its period. "max" and -1 mean none.
+static uint64_t read_limit(const char *folder, const char *name) {
+    char path[PATH_MAX + 64], line[64], *rest = NULL;
+    (void)snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "re");
+    if (!file) return UINT64_MAX;
+    const uint64_t limit = fgets(line, sizeof line, file) ? strtoull(line, &rest, 10) : 0;
+    (void)fclose(file);
+    if (limit == 0) return UINT64_MAX;
+    return kl_divide_up(limit, kl_max(strtoull(rest, NULL, 10), 1));
+}
+
+// The tightest limit on this process's control group and its ancestors. `controller` is "" for version 2.
+static uint64_t group_limit(const char *controller, const char *name) {
+    FILE *groups = fopen("/proc/self/cgroup", "re");
+    if (!groups) return UINT64_MAX;
+    uint64_t limit = UINT64_MAX;
+    char line[PATH_MAX - 64], folder[PATH_MAX], mark[32];
+    const int mark_size = snprintf(mark, sizeof mark, ":%s:", controller);
+    while (fgets(line, sizeof line, groups)) {
+        const char *found = strchr(line, ':');
+        if (!found || strncmp(found, mark, (size_t)mark_size) != 0) continue;
+        line[strcspn(line, "\n")] = 0;
+        const int root_size = snprintf(folder, sizeof folder, "/sys/fs/cgroup/%s", controller);
+        (void)snprintf(folder + root_size, sizeof folder - (size_t)root_size, "%s/", found + mark_size);
+        for (char *slash; (slash = strrchr(folder + root_size, '/'));) {
+            *slash = 0;
+            limit = kl_min(limit, read_limit(folder, name));
+        }
+    }
+    (void)fclose(groups);
+    return limit;
+}
+
+unsigned keyless_available_threads(void) {
+    cpu_set_t allowed[8]; // room for 8,192 CPUs
+    if (sched_getaffinity(0, sizeof allowed, allowed) != 0) return 1;
+    return (unsigned)kl_clamp(group_limit("", "cpu.max"), 1, (uint64_t)CPU_COUNT_S(sizeof allowed, allowed));
+}
+
+uint64_t keyless_available_memory(void) {
+    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = kl_min(bytes, limit.rlim_cur);
+    if (getrlimit(RLIMIT_DATA, &limit) == 0) bytes = kl_min(bytes, limit.rlim_cur);
+    return kl_min(bytes, kl_min(group_limit("", "memory.max"), group_limit("memory", "memory.limit_in_bytes")));
+}

@@ -1,0 +1,75 @@
+#include "build/assemble.h"
+
+#include "build/census.h"
+#include "build/options.h"
+
+bool kl_write_root(const kl_assembly *assembly, const void *root, size_t size) {
+    if (!kl_blob_align(assembly->image, 8)) return false;
+    assembly->header->root = assembly->image->size;
+    return kl_blob_append(assembly->image, root, size);
+}
+
+// The narrowest cell that holds every value.
+static kl_cell_format plan_cell(const keyless_builder *builder) {
+    const keyless_options *options = &builder->job.options;
+    kl_value_range values = builder->values;
+    if (builder->dictionary.numbered) values = (kl_value_range){0, builder->dictionary.numbered - 1};
+    if (values.least > values.greatest) return kl_make_cell_format(kl_check_bits(options), 0, 0);
+    return kl_make_cell_format(kl_check_bits(options), kl_bit_width(values.greatest - values.least),
+                               values.least ^ kl_value_bias(options->value_type));
+}
+
+static bool append_checksum(kl_blob *image) {
+    kl_job *job = image->job;
+    uint8_t *buffer = image->bytes ? NULL : kl_job_allocate(job, KL_CHUNK_BYTES);
+    uint64_t sum = 0;
+    bool ok = image->bytes || buffer;
+    for (uint64_t at = 0; ok && at < image->size; at += KL_CHUNK_BYTES) {
+        const size_t size = kl_min(KL_CHUNK_BYTES, image->size - at);
+        ok = (!buffer || kl_blob_read(image, at, buffer, size)) && kl_advance(job, 0);
+        if (ok) sum += kl_chunk_checksum(job->isa, buffer ? buffer : image->bytes + at, size, at / KL_CHUNK_BYTES);
+    }
+    kl_job_release(job, buffer, KL_CHUNK_BYTES);
+    return ok && kl_blob_append(image, &sum, sizeof sum);
+}
+
+static bool attempt(keyless_builder *builder, kl_set *set, bool is_distinct, kl_blob *image) {
+    kl_job *job = &builder->job;
+    const keyless_options *options = &job->options;
+    if (set->keys > KL_MOST_KEYS) return kl_fail(job, KEYLESS_ERROR_LIMIT, "a table holds at most 2^44 keys");
+    if (builder->dictionary.count && !kl_number_strings(&builder->dictionary)) return false;
+    set->numbers = builder->dictionary.numbers;
+    const kl_cell_format cell = plan_cell(builder);
+    kl_header header = {
+        .version = KL_FORMAT_VERSION,
+        .kind = (uint8_t)options->kind,
+        .method = (uint8_t)kl_choose_method(options, set->keys, cell),
+        .key_type = (uint8_t)options->key_type,
+        .value_type = (uint8_t)options->value_type,
+        .check_bits = (uint8_t)cell.check_bits,
+        .value_bits = (uint8_t)cell.value_bits,
+        .keys = set->keys,
+        .seed = options->seed,
+        .value_base = cell.value_base,
+    };
+    memcpy(header.magic, KL_MAGIC, KL_MAGIC_BYTES);
+    const kl_assembly assembly = {set, is_distinct, cell, image, &header};
+    if (!kl_begin_phase(job, "solving", set->keys) || !kl_blob_clear(image) ||
+        !kl_blob_append(image, &header, sizeof header) || (set->keys && !kl_assemble_sweep(&assembly)) ||
+        !kl_write_strings(&builder->dictionary, image, &header))
+        return false;
+    header.size = image->size + KL_TRAILER_BYTES;
+    header.checksum = kl_header_checksum(&header);
+    return kl_blob_write(image, 0, &header, sizeof header) && append_checksum(image);
+}
+
+// Most inputs have no repeats, so the first attempt assumes that. No method can solve a repeated key, and the second
+// attempt gives the bytes that the distinct keys alone would.
+bool kl_assemble(keyless_builder *builder, kl_blob *image) {
+    kl_job *job = &builder->job;
+    kl_set set = {job, builder->shape, builder->count, builder->count, .store = &builder->store, .builder = builder};
+    if (attempt(builder, &set, false, image)) return true;
+    if (job->error.status != KEYLESS_ERROR_LIMIT) return false;
+    job->failed = false;
+    return kl_blob_clear(image) && kl_take_census(builder, &set) && attempt(builder, &set, true, image);
+}

@@ -1,0 +1,131 @@
+// The public ways to build: from arrays, from a source, or batch by batch.
+#include "base/file.h"
+#include "build/assemble.h"
+#include "build/options.h"
+#include "table/table.h"
+
+#include <stdlib.h>
+
+static keyless_status new_builder(const keyless_options *given, keyless_source source, uint64_t count,
+                                  keyless_builder **result, keyless_error *error) {
+    *result = NULL;
+    keyless_options options;
+    const keyless_status status = kl_resolve_options(given, count, &options, error);
+    if (status) return status;
+    if (options.no_spill && !source.repeatable)
+        return kl_error(error, KEYLESS_ERROR_ARGUMENT,
+                        "a build without scratch files needs an input that can be read again");
+    keyless_builder *builder = malloc(sizeof *builder);
+    if (!builder) return kl_out_of_memory(error);
+    *builder = (keyless_builder){
+        .job = {.options = options, .isa = kl_best_isa(), .lock = PTHREAD_MUTEX_INITIALIZER, .owner = pthread_self()},
+        .shape = kl_record_shape(&options),
+        .source = source,
+    };
+    kl_dictionary_init(&builder->dictionary, &builder->job);
+    const char *folder = options.tmpdir ? options.tmpdir : getenv("TMPDIR");
+    builder->job.scratch_folder = builder->tmpdir = strdup(folder && *folder ? folder : "/var/tmp");
+    if (builder->tmpdir ? kl_start_intake(builder) : kl_fail(&builder->job, KEYLESS_ERROR_MEMORY, "out of memory")) {
+        *result = builder;
+        return KEYLESS_OK;
+    }
+    const keyless_status failure = kl_job_status(&builder->job, error);
+    keyless_builder_free(builder);
+    return failure;
+}
+
+keyless_status keyless_builder_new(const keyless_options *options, keyless_builder **builder, keyless_error *error) {
+    return new_builder(options, (keyless_source){0}, UINT64_MAX, builder, error);
+}
+
+void keyless_builder_free(keyless_builder *builder) {
+    if (!builder) return;
+    kl_free_intake(builder);
+    kl_dictionary_free(&builder->dictionary);
+    pthread_mutex_destroy(&builder->job.lock);
+    free(builder->tmpdir);
+    free(builder);
+}
+
+static bool finish_in_memory(keyless_builder *builder, keyless_table **table) {
+    kl_blob image = kl_result_in_memory(&builder->job);
+    if (!kl_end_first_pass(builder) || !kl_assemble(builder, &image)) {
+        kl_blob_free(&image);
+        return false;
+    }
+    keyless_error error;
+    const kl_storage storage = {image.bytes, image.size, image.capacity, KL_ALLOCATED};
+    return !kl_open_storage(storage, "the new table", KEYLESS_NO_VERIFY, table, &error) ||
+           kl_fail_with(&builder->job, &error);
+}
+
+static bool finish_in_file(keyless_builder *builder, const char *path) {
+    kl_job *job = &builder->job;
+    kl_replacement replacement;
+    keyless_error error;
+    bool ok = !kl_begin_replacement(&replacement, path, &error) || kl_fail_with(job, &error);
+    if (!job->options.tmpdir) job->scratch_folder = replacement.folder;
+    kl_blob image = kl_result_in_file(job, replacement.file, path);
+    ok = ok && kl_end_first_pass(builder) && kl_assemble(builder, &image) && kl_begin_phase(job, "saving", 0) &&
+         (!kl_commit_replacement(&replacement, &error) || kl_fail_with(job, &error));
+    job->scratch_folder = builder->tmpdir;
+    kl_end_replacement(&replacement);
+    return ok;
+}
+
+keyless_status keyless_builder_finish(keyless_builder *builder, keyless_output *output, keyless_error *error) {
+    kl_job *job = &builder->job;
+    if (output->table) *output->table = NULL;
+    if (builder->finished) kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the builder has finished");
+    if (!output->table == !output->path)
+        kl_fail(job, KEYLESS_ERROR_ARGUMENT, "set one of output.table and output.path");
+    builder->finished = true;
+    job->owner = pthread_self();
+    if (!job->failed &&
+        (output->table ? finish_in_memory(builder, output->table) : finish_in_file(builder, output->path)))
+        output->records = builder->count;
+    return kl_job_status(job, error);
+}
+
+static keyless_status build_from(const keyless_options *options, keyless_source source, uint64_t count,
+                                 keyless_output *output, keyless_error *error) {
+    keyless_builder *builder;
+    if (output->table) *output->table = NULL;
+    keyless_status status = new_builder(options, source, count, &builder, error);
+    if (builder) status = keyless_builder_finish(builder, output, error);
+    keyless_builder_free(builder);
+    return status;
+}
+
+keyless_status keyless_build(const keyless_options *options, const keyless_source *source, keyless_output *output,
+                             keyless_error *error) {
+    if (!source->read) return kl_error(error, KEYLESS_ERROR_ARGUMENT, "the source has no read function");
+    return build_from(options, *source, UINT64_MAX, output, error);
+}
+
+static keyless_status read_arrays(void *batch, keyless_builder *builder, keyless_error *error) {
+    return keyless_builder_add(builder, batch, error);
+}
+
+static keyless_status build_arrays(const keyless_options *options, keyless_key_type default_type, keyless_batch batch,
+                                   keyless_table **table, keyless_error *error) {
+    keyless_options typed;
+    *table = NULL;
+    const keyless_status status = kl_copy_options(options, &typed, error);
+    if (status) return status;
+    if (!typed.key_type) typed.key_type = default_type;
+    const keyless_source source = {read_arrays, &batch, true, kl_max(batch.count, 1)};
+    return build_from(&typed, source, batch.count, &(keyless_output){.table = table}, error);
+}
+
+keyless_status keyless_build_u64(const keyless_options *options, const uint64_t *keys, const uint64_t *values, size_t n,
+                                 keyless_table **table, keyless_error *error) {
+    return build_arrays(options, KEYLESS_KEY_INT, (keyless_batch){n, .keys_u64 = keys, .values_u64 = values}, table,
+                        error);
+}
+
+keyless_status keyless_build_bytes(const keyless_options *options, const keyless_bytes *keys, const uint64_t *values,
+                                   size_t n, keyless_table **table, keyless_error *error) {
+    return build_arrays(options, KEYLESS_KEY_TEXT, (keyless_batch){n, .keys_bytes = keys, .values_u64 = values}, table,
+                        error);
+}

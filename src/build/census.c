@@ -1,0 +1,44 @@
+#include "build/census.h"
+
+// Small enough for the merger's table to stay in the cache, and no finer than the store's bins.
+enum { CENSUS_PART_RECORDS = 1 << 18 };
+
+typedef struct census {
+    keyless_builder *builder;
+    uint64_t keys;
+    kl_value_range values;
+} census;
+
+static bool count_part(void *context, unsigned worker, kl_part *part, kl_arena *work) {
+    (void)worker, (void)work;
+    census *totals = context;
+    kl_job *job = &totals->builder->job;
+    atomic_bool *used = totals->builder->dictionary.used;
+    for (size_t i = 0; used && i < part->count; i++) {
+        atomic_bool *mark = used + kl_record_value(part->records + i * part->shape.words, part->shape);
+        if (!*mark) atomic_store_explicit(mark, true, memory_order_relaxed);
+    }
+    const kl_value_range values = kl_range_of(part->records, part->count, part->shape, job->options.value_type);
+    pthread_mutex_lock(&job->lock);
+    totals->keys += part->count;
+    totals->values = kl_join_ranges(totals->values, values);
+    pthread_mutex_unlock(&job->lock);
+    return true;
+}
+
+bool kl_take_census(keyless_builder *builder, kl_set *set) {
+    census totals = {builder, 0, KL_NO_VALUES};
+    set->merging = true;
+    set->numbers = NULL;
+    const kl_visit visit = {
+        .part_bits = kl_part_bits(set->records, CENSUS_PART_RECORDS), .task = count_part, .context = &totals};
+    if (builder->dictionary.count && !kl_track_used_strings(&builder->dictionary)) return false;
+    if (!kl_begin_phase(&builder->job, "merging repeats", set->records) || !kl_visit_parts(set, visit)) {
+        if (set->has_culprit) kl_explain_conflict(builder, set->culprit);
+        return false;
+    }
+    set->keys = totals.keys;
+    set->merging = set->keys < set->records;
+    builder->values = totals.values;
+    return true;
+}

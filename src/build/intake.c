@@ -1,0 +1,179 @@
+#include "build/intake.h"
+
+#include "base/parallel.h"
+#include "base/simd.h"
+#include "base/string_hash.h"
+
+// A batch is cut into slices of this many records, and shared among threads if it has several.
+enum { SLICE_RECORDS = 1 << 16, SHARED_RECORDS = 4 * SLICE_RECORDS, UNKNOWN_COUNT_BIN_BITS = 9 };
+
+kl_value_range kl_range_of(const uint64_t *records, size_t count, kl_shape shape, keyless_value_type type) {
+    kl_value_range range = KL_NO_VALUES;
+    for (size_t i = 0; shape.has_value && i < count; i++) {
+        const uint64_t value = records[i * shape.words + kl_value_word(shape)] ^ kl_value_bias(type);
+        range = kl_join_ranges(range, (kl_value_range){value, value});
+    }
+    return range;
+}
+
+static bool keep_records(void *context, kl_piece piece) {
+    keyless_builder *builder = context;
+    kl_intake_lane *lane = &builder->lanes[piece.lane];
+    lane->values = kl_join_ranges(
+        lane->values, kl_range_of(piece.records, piece.count, builder->shape, builder->job.options.value_type));
+    return builder->store.overflowed || kl_store_add(&builder->store, piece.lane, piece.records, piece.count);
+}
+
+bool kl_start_intake(keyless_builder *builder) {
+    kl_job *job = &builder->job;
+    const uint64_t expected = builder->source.expected, memory = job->options.memory;
+    // The rest of the budget is for solving, and for string values.
+    const uint64_t cap = kl_has_string_values(job->options.value_type) ? memory / 2 : memory / 8 * 7;
+    unsigned bits = expected ? kl_bin_bits(expected) : UNKNOWN_COUNT_BIN_BITS;
+    while (bits && kl_lane_bytes((uint64_t)1 << bits, builder->shape.words) > cap / 8) bits--;
+    const uint64_t bins = (uint64_t)1 << bits, lane_bytes = kl_lane_bytes(bins, builder->shape.words) + KL_MIB;
+    const unsigned lane_count = (unsigned)kl_clamp(cap / 2 / lane_bytes, 1, job->options.threads);
+    builder->lanes = kl_job_allocate(job, lane_count * sizeof *builder->lanes);
+    if (!builder->lanes) return false;
+    builder->lane_count = lane_count;
+    for (unsigned i = 0; i < lane_count; i++)
+        builder->lanes[i] = (kl_intake_lane){PTHREAD_MUTEX_INITIALIZER, KL_NO_VALUES, 0};
+    builder->pass = keep_records;
+    builder->pass_context = builder;
+    builder->store = (kl_store){.job = job,
+                                .words = builder->shape.words,
+                                .bits = bits,
+                                .lane_count = lane_count,
+                                .bins = bins,
+                                .cap = cap - cap / 16,
+                                .expected = expected};
+    return kl_store_start(&builder->store) && kl_begin_phase(job, "reading", expected);
+}
+
+void kl_free_intake(keyless_builder *builder) {
+    kl_store_free(&builder->store);
+    for (unsigned i = 0; i < builder->lane_count; i++) pthread_mutex_destroy(&builder->lanes[i].lock);
+    kl_job_release(&builder->job, builder->lanes, builder->lane_count * sizeof *builder->lanes);
+}
+
+// Returns the records' digest through `digest`.
+static bool make_records(keyless_builder *builder, kl_piece piece, uint64_t *digest) {
+    const kl_shape shape = builder->shape;
+    const keyless_batch *batch = piece.batch;
+    const uint64_t seed = builder->job.options.seed, salt = kl_salt(seed);
+    uint64_t *restrict records = piece.records, sum = 0;
+    if (shape.wide) {
+        KL_PICK_KERNEL(builder->job.isa, kl_sign_strings)
+        (batch->keys_bytes + piece.first, piece.count, seed, records, shape.words);
+        for (size_t i = 0; i < piece.count; i++) sum += records[i * shape.words];
+    } else {
+        const uint64_t *keys = batch->keys_u64 + piece.first;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < piece.count; i++) sum += records[i * shape.words] = kl_sign_u64(keys[i], salt).high;
+    }
+    if (shape.has_value && batch->values_bytes) {
+        if (!kl_intern(&builder->dictionary, batch->values_bytes + piece.first, piece.count,
+                       records + kl_value_word(shape), shape.words))
+            return false;
+    } else if (shape.has_value) {
+        const uint64_t *values = batch->values_u64 + piece.first;
+        for (size_t i = 0; i < piece.count; i++) records[i * shape.words + kl_value_word(shape)] = values[i];
+    }
+    for (size_t i = 0; shape.has_value && i < piece.count; i++)
+        sum += records[i * shape.words] * 2 * records[i * shape.words + kl_value_word(shape)];
+    for (size_t i = 0; shape.has_place && i < piece.count; i++)
+        records[i * shape.words + kl_place_word(shape)] = kl_place_in(batch, piece.first + i);
+    *digest += sum;
+    return true;
+}
+
+// A free lane if there is one, starting with the worker's own so that its buffers stay in its cache.
+static unsigned take_lane(keyless_builder *builder, unsigned worker) {
+    for (unsigned i = 0; i < builder->lane_count; i++)
+        if (pthread_mutex_trylock(&builder->lanes[(worker + i) % builder->lane_count].lock) == 0)
+            return (worker + i) % builder->lane_count;
+    const unsigned lane = (unsigned)kl_mulhi(kl_secret_salt(), builder->lane_count);
+    pthread_mutex_lock(&builder->lanes[lane].lock);
+    return lane;
+}
+
+typedef struct addition {
+    keyless_builder *builder;
+    keyless_batch batch;
+} addition;
+
+static bool add_slice(void *context, unsigned worker, uint64_t slice) {
+    const addition *adding = context;
+    keyless_builder *builder = adding->builder;
+    const size_t begin = slice * SLICE_RECORDS, end = kl_min(begin + SLICE_RECORDS, adding->batch.count);
+    const unsigned lane = take_lane(builder, worker);
+    uint64_t records[KL_SIGN_BLOCK * KL_MOST_RECORD_WORDS];
+    bool ok = true;
+    for (size_t first = begin; ok && first < end; first += KL_SIGN_BLOCK) {
+        const kl_piece piece = {records, kl_min(end - first, KL_SIGN_BLOCK), lane, &adding->batch, first};
+        ok = make_records(builder, piece, &builder->lanes[lane].digest) && builder->pass(builder->pass_context, piece);
+    }
+    kl_finish_streaming();
+    pthread_mutex_unlock(&builder->lanes[lane].lock);
+    return ok && kl_advance(&builder->job, builder->count ? 0 : end - begin); // later passes count what they keep
+}
+
+static bool check_batch(keyless_builder *builder, const keyless_batch *batch) {
+    kl_job *job = &builder->job;
+    const bool wide = builder->shape.wide, is_map = job->options.kind == KEYLESS_MAP;
+    const bool strings = kl_has_string_values(job->options.value_type);
+    if (!builder->pass) return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the builder has finished");
+    if (!batch->count) return true;
+    if ((batch->keys_bytes != NULL) != wide || (batch->keys_u64 != NULL) == wide)
+        return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "key type %s takes its keys as %s",
+                       keyless_key_type_name(job->options.key_type), wide ? "byte strings" : "64-bit integers");
+    if (!is_map && (batch->values_u64 || batch->values_bytes))
+        return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "only a map takes values");
+    if (is_map && ((batch->values_bytes != NULL) != strings || (batch->values_u64 != NULL) == strings))
+        return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "a map of value type %s needs its values, as %s",
+                       keyless_value_type_name(job->options.value_type), strings ? "byte strings" : "64-bit words");
+    return true;
+}
+
+keyless_status keyless_builder_add(keyless_builder *builder, const keyless_batch *batch, keyless_error *error) {
+    if (!builder->job.failed && check_batch(builder, batch)) {
+        addition adding = {builder, *batch};
+        const uint64_t before = atomic_fetch_add(&builder->added, batch->count);
+        if (!batch->has_first_place) adding.batch.first_place = before;
+        kl_parallel_for(batch->count < SHARED_RECORDS ? 1 : builder->lane_count,
+                        kl_divide_up(batch->count, SLICE_RECORDS), add_slice, &adding);
+    }
+    return kl_job_status(&builder->job, error);
+}
+
+// Returns the pass's digest through `digest`.
+static bool run_pass(keyless_builder *builder, uint64_t *digest) {
+    keyless_error error = {.message = "the source failed", .places = {KEYLESS_UNKNOWN_PLACE, KEYLESS_UNKNOWN_PLACE}};
+    if (builder->source.read) error.status = builder->source.read(builder->source.context, builder, &error);
+    builder->pass = NULL;
+    *digest = 0;
+    for (unsigned i = 0; i < builder->lane_count; i++) {
+        *digest += builder->lanes[i].digest;
+        builder->lanes[i].digest = 0;
+    }
+    return error.status ? kl_fail_with(&builder->job, &error) : !builder->job.failed;
+}
+
+bool kl_end_first_pass(keyless_builder *builder) {
+    if (!run_pass(builder, &builder->digest)) return false;
+    builder->count = builder->added;
+    builder->values = KL_NO_VALUES;
+    for (unsigned i = 0; i < builder->lane_count; i++)
+        builder->values = kl_join_ranges(builder->values, builder->lanes[i].values);
+    if (builder->store.overflowed) kl_store_free(&builder->store);
+    return true;
+}
+
+bool kl_read_again(keyless_builder *builder, kl_pass_fn *pass, void *context) {
+    uint64_t digest;
+    builder->pass = pass;
+    builder->pass_context = context;
+    builder->added = 0;
+    if (!run_pass(builder, &digest)) return false;
+    return (builder->added == builder->count && digest == builder->digest) || kl_fail_changed(&builder->job);
+}

@@ -1,0 +1,85 @@
+#include "build/options.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "table/format.h"
+
+#include <math.h>
+
+#define LEAST_MEMORY (16 * KL_MIB)
+
+// Up to here one thread is fastest, and the build fits in SMALL_BUILD_MEMORY many times over.
+enum { SMALL_BUILD_RECORDS = 1 << 16 };
+#define SMALL_BUILD_MEMORY (256 * KL_MIB)
+
+// Why the options make no sense, or NULL.
+static const char *find_fault(const keyless_options *options) {
+    const bool is_map = options->kind == KEYLESS_MAP;
+    if (!keyless_kind_name(options->kind)) return "the kind must be map, filter or mphf";
+    if (!keyless_method_name(options->method)) return "the method is unknown";
+    if (!keyless_key_type_name(options->key_type)) return "the key type is unknown";
+    if (is_map && !keyless_value_type_name(options->value_type)) return "the value type is unknown";
+    if (!is_map && options->value_type) return "only a map has a value type";
+    if (!keyless_on_duplicate_name(options->on_duplicate)) return "the rule for repeated keys is unknown";
+    if (options->on_duplicate == KEYLESS_DUPLICATE_SUM && (!is_map || kl_has_string_values(options->value_type)))
+        return "only a map with numeric values can sum those of a repeated key";
+    if (!(options->fp_rate >= 0x1p-64 && options->fp_rate <= 1)) return "the fp-rate must be from 2^-64 to 1";
+    if (options->kind == KEYLESS_FILTER && options->fp_rate == 1)
+        return "a filter with an fp-rate of 1 would call every key present; choose a lower rate";
+    if (options->memory < LEAST_MEMORY) return "the memory budget is too small: a build needs at least 16 MiB";
+    return NULL;
+}
+
+static void fill_defaults(keyless_options *options, uint64_t count) {
+    const bool is_small = count <= SMALL_BUILD_RECORDS;
+    if (!options->key_type) options->key_type = KEYLESS_KEY_TEXT;
+    if (!options->value_type && options->kind == KEYLESS_MAP) options->value_type = KEYLESS_VALUE_UINT;
+    if (options->fp_rate == 0)
+        options->fp_rate = options->kind == KEYLESS_MAP ? 0x1p-32 : options->kind == KEYLESS_FILTER ? 0x1p-8 : 1;
+    if (is_small) options->threads = 1;
+    options->threads =
+        (unsigned)kl_min(options->threads ? options->threads : keyless_available_threads(), KL_MOST_THREADS);
+    if (!options->memory)
+        options->memory = is_small ? SMALL_BUILD_MEMORY : kl_max(keyless_available_memory() / 2, LEAST_MEMORY);
+}
+
+keyless_status kl_copy_options(const keyless_options *given, keyless_options *options, keyless_error *error) {
+    *options = (keyless_options){0};
+    if (!given || given->size < offsetof(keyless_options, kind) + sizeof given->kind)
+        return kl_error(error, KEYLESS_ERROR_ARGUMENT, "options.size must be sizeof(keyless_options)");
+    for (size_t i = sizeof *options; i < given->size; i++)
+        if (((const uint8_t *)given)[i])
+            return kl_error(error, KEYLESS_ERROR_ARGUMENT,
+                            "an option is set that keyless " KEYLESS_VERSION " does not know");
+    memcpy(options, given, kl_min(given->size, sizeof *options));
+    options->size = sizeof *options;
+    return KEYLESS_OK;
+}
+
+keyless_status kl_resolve_options(const keyless_options *given, uint64_t count, keyless_options *options,
+                                  keyless_error *error) {
+    const keyless_status status = kl_copy_options(given, options, error);
+    if (status) return status;
+    fill_defaults(options, count);
+    const char *fault = find_fault(options);
+    if (fault) return kl_error(error, KEYLESS_ERROR_ARGUMENT, "%s", fault);
+    if (options->method && !kl_method_serves(options->method, options->kind))
+        return kl_error(error, KEYLESS_ERROR_ARGUMENT, "method %s cannot build kind %s",
+                        keyless_method_name(options->method), keyless_kind_name(options->kind));
+    return KEYLESS_OK;
+}
+
+unsigned kl_check_bits(const keyless_options *options) { return (unsigned)-ilogb(options->fp_rate); }
+
+kl_shape kl_record_shape(const keyless_options *options) {
+    const bool is_map = options->kind == KEYLESS_MAP;
+    const bool is_ordered =
+        options->on_duplicate == KEYLESS_DUPLICATE_FIRST || options->on_duplicate == KEYLESS_DUPLICATE_LAST;
+    return kl_make_shape(options->key_type != KEYLESS_KEY_INT, is_map, is_map && is_ordered);
+}
+
+keyless_method kl_choose_method(const keyless_options *options, uint64_t keys, kl_cell_format cell) {
+    (void)keys, (void)cell;
+    if (options->method) return options->method;
+    return options->kind == KEYLESS_MPHF ? KEYLESS_METHOD_SWEEP : KEYLESS_METHOD_SLOTS;
+}

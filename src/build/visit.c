@@ -1,0 +1,218 @@
+#include "build/visit.h"
+
+#include "base/simd.h"
+#include "build/merge.h"
+
+// A round of parts ends with all threads waiting for the last, so it should be many parts long.
+enum { ROUND_PARTS_PER_WORKER = 16 };
+
+typedef struct visitor {
+    kl_set *set;
+    kl_job *job;
+    kl_visit visit;
+    size_t capacity, area_bytes;
+    unsigned workers;
+    uint8_t *areas[KL_MOST_THREADS];
+} visitor;
+
+// ---- Parts from a store whose bins are fine enough ----
+
+typedef struct gathering {
+    visitor *visitor;
+    const kl_store *store;
+    unsigned finer_bits;
+} gathering;
+
+static bool read_part(const gathering *from, uint64_t part, kl_records_fn *receive, kl_merger *merger) {
+    for (uint64_t bin = part << from->finer_bits; bin < (part + 1) << from->finer_bits; bin++)
+        for (unsigned lane = 0; lane < from->store->lane_count; lane++)
+            if (!kl_store_read(from->store, bin, lane, receive, merger)) return false;
+    return true;
+}
+
+static bool report_fault(kl_set *set, const kl_merger *merger) {
+    if (merger->fault == KEYLESS_ERROR_LIMIT) return kl_fail_crowded(set->job);
+    pthread_mutex_lock(&set->job->lock);
+    if (!set->has_culprit || kl_compare_signatures(merger->culprit, set->culprit) < 0) set->culprit = merger->culprit;
+    set->has_culprit = true;
+    pthread_mutex_unlock(&set->job->lock);
+    return kl_fail(set->job, merger->fault, "a key is repeated");
+}
+
+static bool gather_part(const gathering *from, unsigned worker, uint64_t index) {
+    visitor *self = from->visitor;
+    kl_set *set = self->set;
+    kl_arena arena = {self->areas[worker], 0};
+    kl_merger merger;
+    kl_merger_init(&merger, &self->job->options, set->shape, self->capacity, set->merging, &arena);
+    bool ok = read_part(from, index, kl_merge_records, &merger);
+    if (ok && merger.sums && (ok = read_part(from, index, kl_sum_records, &merger))) kl_finish_sums(&merger);
+    if (merger.fault) return report_fault(set, &merger);
+    kl_part *part = &merger.part;
+    const size_t count = part->count;
+    part->index = index;
+    for (size_t i = 0; set->numbers && i < count; i++) {
+        uint64_t *value = part->records + i * set->shape.words + kl_value_word(set->shape);
+        *value = set->numbers[*value];
+    }
+    return ok && self->visit.task(self->visit.context, worker, part, &arena) && kl_advance(self->job, count);
+}
+
+static bool visit_part(void *context, unsigned worker, uint64_t item) {
+    const gathering *from = context;
+    const bool ok = gather_part(from, worker, (from->store->first_bin >> from->finer_bits) + item);
+    if (!ok && from->visitor->visit.sequencer) kl_sequencer_wake(from->visitor->visit.sequencer);
+    kl_finish_streaming();
+    return ok;
+}
+
+// ---- Splitting bins that are too coarse ----
+
+typedef struct splitting {
+    const kl_store *coarse;
+    kl_store *fine;
+    uint64_t first_bin;
+    unsigned lane;
+} splitting;
+
+static bool add_to_lane(void *context, const uint64_t *records, size_t count) {
+    const splitting *split = context;
+    return kl_store_add(split->fine, split->lane, records, count) && kl_advance(split->fine->job, 0);
+}
+
+static bool split_chain(void *context, unsigned worker, uint64_t item) {
+    splitting split = *(const splitting *)context;
+    split.lane = worker;
+    const unsigned lanes = split.coarse->lane_count;
+    const bool ok =
+        kl_store_read(split.coarse, split.first_bin + item / lanes, (unsigned)(item % lanes), add_to_lane, &split);
+    kl_finish_streaming();
+    return ok;
+}
+
+static uint64_t power_of_two_within(uint64_t most) { return (uint64_t)1 << kl_bit_width(most / 2); }
+
+static uint64_t bin_bytes(const kl_set *set, unsigned bits) {
+    return (set->records >> bits) * set->shape.words * sizeof(uint64_t) + 1;
+}
+
+// Visits the parts in the store's first `bins` bins.
+static bool visit_store(visitor *self, const kl_store *store, uint64_t bins) {
+    const unsigned part_bits = self->visit.part_bits;
+    if (store->bits >= part_bits) {
+        gathering from = {self, store, store->bits - part_bits};
+        return kl_parallel_for(self->workers, bins >> from.finer_bits, visit_part, &from);
+    }
+    const bool no_spill = self->job->options.no_spill;
+    const uint64_t cap = kl_job_room(self->job) / 2;
+    unsigned step = (unsigned)kl_min(part_bits - store->bits, KL_MOST_BIN_BITS);
+    while (step > 1 && self->workers * kl_lane_bytes((uint64_t)1 << step, store->words) > cap / 2) step--;
+    const uint64_t round = power_of_two_within(kl_min(kl_min(bins, cap / 2 / bin_bytes(self->set, store->bits)),
+                                                      (uint64_t)self->workers * ROUND_PARTS_PER_WORKER >> step));
+    kl_store fine = {.job = self->job,
+                     .words = store->words,
+                     .bits = store->bits + step,
+                     .lane_count = self->workers,
+                     .bins = round << step,
+                     .cap = no_spill ? UINT64_MAX : cap,
+                     .expected = (self->set->records >> store->bits) * round};
+    bool ok = kl_store_start(&fine);
+    for (uint64_t done = 0; ok && done < bins; done += round) {
+        splitting split = {store, &fine, store->first_bin + done, 0};
+        const uint64_t count = kl_min(round, bins - done);
+        kl_store_reset(&fine, split.first_bin << step);
+        ok = kl_parallel_for(self->workers, count * store->lane_count, split_chain, &split) &&
+             visit_store(self, &fine, count << step);
+    }
+    kl_store_free(&fine);
+    return ok;
+}
+
+// ---- Reading the source again for each range of bins ----
+
+typedef struct range_pass {
+    kl_store *store;
+    uint64_t first, span; // signatures
+} range_pass;
+
+static bool keep_range(void *context, kl_piece piece) {
+    const range_pass range = *(const range_pass *)context;
+    const unsigned words = range.store->words;
+    uint64_t *kept = piece.records;
+    for (const uint64_t *record = kept, *end = record + piece.count * words; record < end; record += words) {
+        const bool inside = *record - range.first <= range.span;
+        kl_copy_record(kept, record, words);
+        kept += inside ? words : 0;
+    }
+    return range.store->overflowed ||
+           kl_store_add(range.store, piece.lane, piece.records, (size_t)(kept - piece.records) / words);
+}
+
+// Visits as many bins from `*first` on as fit in memory, and moves it past them.
+static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
+    kl_set *set = self->set;
+    const unsigned lanes = set->builder->lane_count;
+    // What is left over is for the bumped keys and the like, and for splitting.
+    const uint64_t cap = kl_job_room(self->job) / 8 * (bits < self->visit.part_bits ? 6 : 7);
+    const uint64_t per_bin = bin_bytes(set, bits) / 16 * 17 + lanes * 8 * kl_lane_bytes(1, set->shape.words);
+    for (uint64_t bins = kl_clamp(cap / per_bin, 1, ((uint64_t)1 << bits) - *first); bins; bins /= 2) {
+        kl_store store = {.job = self->job,
+                          .words = set->shape.words,
+                          .bits = bits,
+                          .lane_count = lanes,
+                          .first_bin = *first,
+                          .bins = bins,
+                          .cap = cap,
+                          .expected = (set->records >> bits) * bins};
+        range_pass range = {&store, (uint64_t)((kl_u128)*first << (64 - bits)),
+                            (uint64_t)(((kl_u128)bins << (64 - bits)) - 1)};
+        const bool ok = kl_store_start(&store) && kl_read_again(set->builder, keep_range, &range) &&
+                        (store.overflowed || visit_store(self, &store, bins));
+        kl_store_free(&store);
+        if (ok && store.overflowed) continue;
+        *first += bins;
+        return ok;
+    }
+    return kl_fail(self->job, KEYLESS_ERROR_MEMORY,
+                   "the memory budget is too small for these repeated keys; raise it, or allow scratch files");
+}
+
+static bool visit_source(visitor *self) {
+    // Bins are parts, unless a range would then have too many.
+    const uint64_t passes = bin_bytes(self->set, 0) / kl_max(kl_job_room(self->job), 1);
+    const unsigned bits = (unsigned)kl_min(self->visit.part_bits, kl_bit_width(passes) + KL_MOST_BIN_BITS + 1);
+    for (uint64_t first = 0; first >> bits == 0;)
+        if (!visit_range(self, bits, &first)) return false;
+    return true;
+}
+
+// ---- Fitting the budget ----
+
+// Gives up the memory of records that are mostly in scratch anyway, or that leave too little room to solve in.
+static bool make_room(const visitor *self, uint64_t wanted) {
+    kl_store *store = self->set->store;
+    if (!store->lanes || (!store->file_size && kl_job_room(self->job) >= wanted)) return true;
+    if (!self->job->options.no_spill) return kl_store_evict(store);
+    if (self->set->builder) kl_store_free(store);
+    return true;
+}
+
+bool kl_visit_parts(kl_set *set, kl_visit visit) {
+    kl_job *job = set->job;
+    visitor self = {.set = set, .job = job, .visit = visit, .capacity = kl_part_capacity(set->keys, visit.part_bits)};
+    kl_arena measure = {NULL, visit.work_bytes};
+    kl_merger_init(&(kl_merger){0}, &job->options, set->shape, self.capacity, set->merging, &measure);
+    self.area_bytes = measure.used;
+    const uint64_t area = kl_footprint(self.area_bytes), spare = job->options.memory / 8;
+    const uint64_t wanted = kl_min(job->options.threads, (uint64_t)1 << visit.part_bits);
+    if (!make_room(&self, wanted * area + spare)) return false;
+    const uint64_t room = kl_job_room(job) - kl_min(kl_job_room(job), spare);
+    const bool is_ready = set->store->lanes && set->store->bits >= visit.part_bits;
+    self.workers = (unsigned)kl_clamp((is_ready ? room : room / 2) / area, 1, wanted);
+    bool ok = true;
+    for (unsigned i = 0; ok && i < self.workers; i++)
+        ok = (self.areas[i] = kl_job_allocate(job, self.area_bytes)) != NULL;
+    ok = ok && (set->store->lanes ? visit_store(&self, set->store, set->store->bins) : visit_source(&self));
+    for (unsigned i = 0; i < self.workers; i++) kl_job_release(job, self.areas[i], self.area_bytes);
+    return ok;
+}

@@ -1,0 +1,65 @@
+#include "table/format.h"
+
+#include "base/parallel.h"
+#include "base/string_hash.h"
+
+#include <stdatomic.h>
+
+const char *keyless_version(void) { return KEYLESS_VERSION; }
+
+#define NAME_OF(constant, ...)                                                                                         \
+    static const char *const names[] = {__VA_ARGS__};                                                                  \
+    return (size_t)(constant) < sizeof names / sizeof *names ? names[constant] : NULL
+
+const char *keyless_kind_name(keyless_kind kind) { NAME_OF(kind, NULL, "map", "filter", "mphf"); }
+const char *keyless_method_name(keyless_method method) { NAME_OF(method, "auto", "sweep", "slots"); }
+const char *keyless_key_type_name(keyless_key_type type) { NAME_OF(type, NULL, "text", "bytes", "int"); }
+
+const char *keyless_value_type_name(keyless_value_type type) {
+    NAME_OF(type, NULL, "uint", "int", "float", "text", "bytes");
+}
+
+const char *keyless_on_duplicate_name(keyless_on_duplicate rule) { NAME_OF(rule, "error", "first", "last", "sum"); }
+
+bool kl_method_serves(keyless_method method, keyless_kind kind) {
+    switch (method) {
+    case KEYLESS_METHOD_SWEEP: return kind == KEYLESS_MPHF;
+    case KEYLESS_METHOD_SLOTS: return kind == KEYLESS_MAP || kind == KEYLESS_FILTER;
+    default: return false;
+    }
+}
+
+bool keyless_has_magic(const void *buffer, size_t size) {
+    return size >= KL_MAGIC_BYTES && memcmp(buffer, KL_MAGIC, KL_MAGIC_BYTES) == 0;
+}
+
+uint64_t kl_header_checksum(const kl_header *header) {
+    return kl_checksum_portable(header, offsetof(kl_header, checksum), 0);
+}
+
+uint64_t kl_chunk_checksum(kl_isa isa, const uint8_t *chunk, size_t size, uint64_t index) {
+    return KL_PICK_KERNEL(isa, kl_checksum)(chunk, size, index);
+}
+
+typedef struct image_sum {
+    const uint8_t *bytes;
+    uint64_t size;
+    kl_isa isa;
+    atomic_uint_fast64_t sum;
+} image_sum;
+
+static bool add_chunk(void *context, unsigned worker, uint64_t chunk) {
+    (void)worker;
+    image_sum *image = context;
+    const uint64_t at = chunk * KL_CHUNK_BYTES;
+    image->sum += kl_chunk_checksum(image->isa, image->bytes + at, kl_min(KL_CHUNK_BYTES, image->size - at), chunk);
+    return true;
+}
+
+uint64_t kl_image_checksum(const uint8_t *image, uint64_t size) {
+    enum { CHUNKS_PER_THREAD = 16 };
+    image_sum sum = {image, size - KL_TRAILER_BYTES, kl_best_isa(), 0};
+    const uint64_t chunks = kl_divide_up(sum.size, KL_CHUNK_BYTES), wanted = chunks / CHUNKS_PER_THREAD;
+    kl_parallel_for(wanted > 1 ? (unsigned)kl_min(wanted, keyless_available_threads()) : 1, chunks, add_chunk, &sum);
+    return sum.sum;
+}

@@ -1,0 +1,44 @@
+// The frame of a table file: a header, the method's sections, the string values, and a checksum. docs/format.md
+// describes it.
+#ifndef KL_FORMAT_H
+#define KL_FORMAT_H
+
+#include "methods/reader.h"
+
+// Text-mode transfers and 7-bit channels damage these bytes, as they do PNG's.
+#define KL_MAGIC "\x89KLS\r\n\x1a\n"
+
+enum { KL_MAGIC_BYTES = 8, KL_FORMAT_VERSION = 1, KL_TRAILER_BYTES = 8 };
+
+typedef struct kl_header {
+    uint8_t magic[KL_MAGIC_BYTES];
+    uint32_t version;
+    uint8_t kind, method, key_type, value_type;
+    uint8_t check_bits, value_bits, reserved[6];
+    uint64_t keys, seed, value_base;
+    uint64_t size, root;
+    uint64_t strings, strings_at, string_bytes;
+    uint64_t checksum; // of the fields above
+} kl_header;
+
+_Static_assert(sizeof(kl_header) == 96, "the header has no padding");
+
+uint64_t kl_header_checksum(const kl_header *header);
+
+// The trailer is the sum of the hashes of the chunks before it, so they can be hashed in any order.
+#define KL_CHUNK_BYTES KL_MIB
+uint64_t kl_chunk_checksum(kl_isa isa, const uint8_t *chunk, size_t size, uint64_t index);
+uint64_t kl_image_checksum(const uint8_t *image, uint64_t size);
+
+static inline bool kl_has_string_values(keyless_value_type type) {
+    return type == KEYLESS_VALUE_TEXT || type == KEYLESS_VALUE_BYTES;
+}
+
+// The strings' section is a packed array of where each one starts, and where the last ends; then their bytes.
+static inline uint64_t kl_string_index_bytes(const kl_header *header) {
+    return kl_packed_bytes(header->strings + 1, kl_bit_width(header->string_bytes)) + KL_CELL_PADDING;
+}
+
+bool kl_method_serves(keyless_method method, keyless_kind kind);
+
+#endif

@@ -1,0 +1,34 @@
+// An open table.
+#ifndef KL_TABLE_H
+#define KL_TABLE_H
+
+#include "methods/sweep.h"
+#include "table/format.h"
+
+typedef enum kl_ownership { KL_BORROWED, KL_ALLOCATED, KL_MAPPED } kl_ownership;
+
+typedef struct kl_storage {
+    const uint8_t *bytes;
+    size_t size, capacity;
+    kl_ownership ownership;
+} kl_storage;
+
+struct keyless_table {
+    union {
+        kl_reader reader;
+        kl_sweep_reader sweep;
+    };
+    kl_isa isa;
+    keyless_info info;
+    kl_header header;
+    kl_storage storage;
+};
+
+// Takes over the storage, even when it fails. `name` is what errors call it.
+keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned flags, keyless_table **table,
+                               keyless_error *error);
+
+// Calls every key absent.
+extern const kl_lookups kl_absent_lookups;
+
+#endif
