@@ -240,7 +240,7 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
                         "%s has no option %s; see `keyless %s --help`, or put -- before an operand that starts "
                         "with a dash",
                         argv[0], argv[at], argv[0]);
-        if (!apply_option(parsed, id, optarg ? optarg : argv[at], why)) return false;
+        if (!apply_option(parsed, id, optarg, why)) return false;
     }
     while (optind < argc) operands->words[operands->count++] = argv[optind++];
     return true;

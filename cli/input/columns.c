@@ -61,10 +61,8 @@ bool columns_parse(columns *layout, const input_options *options, problem *why) 
         return false;
     layout->key_count = layout->count;
 
-    if (layout->is_value_implied)
-        layout->count++;
-    else if (has_value && !add_column(layout, "--value", bytes_of(options->value_column), why))
-        return false;
+    if (layout->is_value_implied) layout->count++;
+    if (options->value_column && !add_column(layout, "--value", bytes_of(options->value_column), why)) return false;
     if (!columns_have_names(layout)) settle(layout);
     return true;
 }

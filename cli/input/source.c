@@ -76,7 +76,9 @@ bool build_from_inputs(input_set *set, const keyless_options *options, keyless_o
     if (status == KEYLESS_OK) return true;
     if (status == KEYLESS_ERROR_DUPLICATE) return refuse_repeat(set, &error, why);
     if (state.input_failed) return false;
-    if (status == KEYLESS_ERROR_RANGE && is_place(set, error.places[1]))
-        return fail_at(why, set, error.places[1], "%s", error.message);
+    if (status == KEYLESS_ERROR_RANGE && settled.on_duplicate == KEYLESS_DUPLICATE_SUM &&
+        is_place(set, error.places[1]))
+        return fail_at(why, set, error.places[1], "the sum for key %s does not fit type %s; use --value-type float",
+                       error.key, keyless_value_type_name(settled.value_type));
     return fail(why, "%s", error.message);
 }

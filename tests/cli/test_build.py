@@ -98,6 +98,12 @@ def test_conflict_names_the_key_and_both_lines(keyless, many_keys):
     )
 
 
+def test_sum_that_overflows_is_located(keyless):
+    names = keyless.write("a", f"ada\t{2**64 - 1}\n"), keyless.write("b", "ada\t1\n")
+    message = keyless.refusal("build", "map", *names, "--on-duplicate", "sum", "-o", "t.kl")
+    assert 'b:1: the sum for key "ada" does not fit type uint' in message
+
+
 def test_repeat_across_files_names_both(keyless):
     names = keyless.write("a", "9\n7\n"), keyless.write("b", "7\n")
     assert "b:1: key 7 is repeated (first at a:2)" in keyless.refusal(
