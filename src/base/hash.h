@@ -17,10 +17,9 @@ typedef struct kl_signature {
 #define KL_GOLDEN UINT64_C(0x9e3779b97f4a7c15)
 
 // A bijection. It needs no closing shift: every user reads the top bits, or multiplies again.
-KL_INLINE uint64_t kl_mix(uint64_t x) {
-    x = (x ^ x >> 32) * KL_MIX_1;
-    return (x ^ x >> 32) * KL_MIX_2;
-}
+// The macro takes vectors too.
+#define KL_MIX(x) ((x) = ((x) ^ (x) >> 32) * KL_MIX_1, ((x) ^ (x) >> 32) * KL_MIX_2)
+KL_INLINE uint64_t kl_mix(uint64_t x) { return KL_MIX(x); }
 
 KL_INLINE uint64_t kl_unmix(uint64_t x) {
     x *= KL_UNMIX_2;

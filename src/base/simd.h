@@ -100,6 +100,20 @@ KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {
 
 #endif
 
+// The full products of the lanes' low halves.
+KL_INLINE kl_u64x4 kl_multiply_halves(kl_u64x4 a, kl_u64x4 b) {
+#if defined(__AVX2__)
+    return (kl_u64x4)_mm256_mul_epu32((__m256i)a, (__m256i)b);
+#else
+    return (a & UINT32_MAX) * (b & UINT32_MAX);
+#endif
+}
+
+// kl_mulhi in each lane, for a factor below 2^32.
+KL_INLINE kl_u64x4 kl_mulhi_narrow(kl_u64x4 x, kl_u64x4 factor) {
+    return (kl_multiply_halves(x >> 32, factor) + (kl_multiply_halves(x, factor) >> 32)) >> 32;
+}
+
 // Copies whole cache lines to an aligned place without reading it first. kl_finish_streaming publishes them.
 KL_INLINE void kl_stream(void *to, const void *from, size_t bytes) {
 #if defined(__AVX2__)

@@ -24,11 +24,15 @@ enum {
 // ---- From a signature to a slot ----
 
 // Seed 64 * layout + rotation has the multiplier (KL_GOLDEN << 11 * layout) - (rotation << 58).
-extern const uint64_t kl_sweep_multipliers[256];
+extern const uint64_t kl_sweep_multipliers[256] __attribute__((visibility("hidden")));
 
 // The top 6 bits are the key's column and the next ones its row. Setting the low bits makes the first factor -1 modulo
 // 64, so the rotation adds to the column and a look-up needs just one multiplication once the seed has arrived.
 KL_INLINE uint64_t kl_sweep_position(uint64_t hash, unsigned seed) { return (hash | 63) * kl_sweep_multipliers[seed]; }
+
+KL_INLINE uint64_t kl_sweep_offset(uint64_t hash, unsigned seed) {
+    return kl_sweep_position(hash, seed) >> (64 - KL_SWEEP_SLICE_BITS);
+}
 
 typedef struct kl_sweep_grid {
     uint64_t buckets;
@@ -46,7 +50,7 @@ KL_INLINE uint64_t kl_sweep_slice(kl_sweep_grid grid, uint64_t bucket) {
 }
 
 KL_INLINE uint64_t kl_sweep_slot(kl_sweep_grid grid, uint64_t hash, uint64_t bucket, unsigned seed) {
-    return kl_sweep_slice(grid, bucket) * KL_SWEEP_GRID + (kl_sweep_position(hash, seed) >> (64 - KL_SWEEP_SLICE_BITS));
+    return kl_sweep_slice(grid, bucket) * KL_SWEEP_GRID + kl_sweep_offset(hash, seed);
 }
 
 // Level 0 hashes by the signature's high half. The others remix the signature with this, and so does the tail.

@@ -1,4 +1,5 @@
 // Look-ups in `sweep` and `slots`; see sweep.h.
+#include "methods/batch.h"
 #include "methods/sweep.h"
 
 KL_INLINE const kl_sweep_reader *as_sweep(const kl_reader *reader) { return (const kl_sweep_reader *)reader; }
@@ -41,8 +42,7 @@ KL_INLINE uint64_t find_slot(const kl_sweep_reader *sweep, kl_signature signatur
 
 // ---- Batches ----
 
-// AHEAD covers the latency of memory. A BLOCK's state stays in the first-level cache.
-enum { AHEAD = 48, BLOCK = 1024 };
+enum { AHEAD = KL_AHEAD, BLOCK = 2048 };
 
 // Each step's cache misses overlap across the bumped keys.
 static void find_bumped_slots(const kl_sweep_reader *sweep, kl_query query, const uint16_t *bumped, size_t count,
@@ -55,54 +55,86 @@ static void find_bumped_slots(const kl_sweep_reader *sweep, kl_query query, cons
     for (size_t i = 0; i < count; i++) slots[bumped[i]] = kl_list_at(free_slots, slots[bumped[i]]);
 }
 
-KL_INLINE uint64_t start_lookup(const kl_sweep_level *level, uint64_t key, bool is_signed, uint64_t salt) {
-    const uint64_t hash = is_signed ? key : kl_sign_u64(key, salt).high;
-    __builtin_prefetch(level->seeds + kl_mulhi(hash, level->grid.buckets));
-    return hash;
+// What is known of a block's keys before their seeds arrive, and of the first keys of the next block.
+typedef struct probes {
+    uint64_t hashes[BLOCK + AHEAD], buckets[BLOCK + AHEAD], starts[BLOCK + AHEAD];
+} probes;
+
+KL_INLINE void start_one(const kl_sweep_level *level, uint64_t hash, probes *started, size_t i) {
+    started->hashes[i] = hash;
+    started->buckets[i] = kl_mulhi(hash, level->grid.buckets);
+    started->starts[i] = kl_sweep_slice(level->grid, started->buckets[i]) * KL_SWEEP_GRID;
+    __builtin_prefetch(level->seeds + started->buckets[i]);
 }
 
-// Finds the slots of the query's first `count` keys. hashes[0, AHEAD) come from the block before, unless this is the
-// first, and are left for the next.
+// For fewer than 2^32 buckets.
+KL_INLINE void start_four(const kl_sweep_level *level, kl_u64x4 hashes, probes *started, size_t i) {
+    const kl_u64x4 buckets = kl_mulhi_narrow(hashes, kl_splat(level->grid.buckets));
+    kl_put_vector(started->hashes + i, hashes);
+    kl_put_vector(started->buckets + i, buckets);
+    kl_put_vector(started->starts + i,
+                  kl_mulhi_narrow(kl_splat(level->grid.slices_per_bucket), buckets) * KL_SWEEP_GRID);
+}
+
+// Returns false if the key is bumped.
+KL_INLINE bool finish_one(const kl_sweep_level *level, const probes *started, size_t i, uint64_t *slots) {
+    const unsigned seed = level->seeds[started->buckets[i]];
+    slots[i] = started->starts[i] + kl_sweep_offset(started->hashes[i], seed);
+    return seed != KL_SWEEP_BUMPED;
+}
+
+// Finds the slots of the query's first `count` keys. The first AHEAD were started by the block before, if there was
+// one.
 KL_INLINE void find_sliding_slots(const kl_sweep_reader *sweep, kl_query query, bool is_signed, size_t count,
-                                  bool is_first, uint64_t *restrict hashes, uint64_t *restrict slots) {
+                                  bool is_first, probes *restrict started, uint64_t *restrict slots) {
     const kl_sweep_level level = {.grid = sweep->level[0].grid, .seeds = sweep->level[0].seeds};
-    const uint64_t salt = sweep->base.salt;
-    const size_t stride = is_signed ? 2 : 1, last = query.count - 1;
+    const kl_reader base = {.salt = sweep->base.salt};
     uint16_t bumped[BLOCK];
-    size_t bumped_count = 0;
-    for (size_t i = 0; is_first && i < kl_min(AHEAD, count); i++)
-        hashes[i] = start_lookup(&level, query.keys[i * stride], is_signed, salt);
-    for (size_t i = 0; i < count; i++) {
-        if (KL_LIKELY(i + AHEAD <= last))
-            hashes[i + AHEAD] = start_lookup(&level, query.keys[(i + AHEAD) * stride], is_signed, salt);
-        const uint64_t bucket = kl_mulhi(hashes[i], level.grid.buckets);
-        const unsigned seed = level.seeds[bucket];
-        slots[i] = kl_sweep_slot(level.grid, hashes[i], bucket, seed);
-        if (KL_UNLIKELY(seed == KL_SWEEP_BUMPED)) bumped[bumped_count++] = (uint16_t)i;
+    size_t bumped_count = 0, i = 0;
+    query.is_signed = is_signed;
+    for (size_t j = 0; is_first && j < kl_min(AHEAD, count); j++)
+        start_one(&level, kl_query_signature(&base, query, j).high, started, j);
+    if (KL_HAS_WIDE_VECTORS && level.grid.buckets <= UINT32_MAX)
+        for (const size_t end = kl_min(count, query.count - kl_min(query.count, AHEAD)) / 4 * 4; i < end; i += 4) {
+            start_four(&level, kl_query_hashes(&base, query, i + AHEAD), started, i + AHEAD);
+#pragma GCC unroll 4
+            for (size_t j = i; j < i + 4; j++) {
+                __builtin_prefetch(level.seeds + started->buckets[j + AHEAD - 8]);
+                if (KL_UNLIKELY(!finish_one(&level, started, j, slots))) bumped[bumped_count++] = (uint16_t)j;
+            }
+        }
+    for (; i < count; i++) {
+        if (i + AHEAD < query.count)
+            start_one(&level, kl_query_signature(&base, query, i + AHEAD).high, started, i + AHEAD);
+        if (KL_UNLIKELY(!finish_one(&level, started, i, slots))) bumped[bumped_count++] = (uint16_t)i;
     }
-    if (query.count > count) memcpy(hashes, hashes + count, AHEAD * sizeof *hashes);
+    if (query.count > count) {
+        memcpy(started->hashes, started->hashes + count, AHEAD * sizeof(uint64_t));
+        memcpy(started->buckets, started->buckets + count, AHEAD * sizeof(uint64_t));
+        memcpy(started->starts, started->starts + count, AHEAD * sizeof(uint64_t));
+    }
     find_bumped_slots(sweep, query, bumped, bumped_count, slots);
 }
 
 // Finds the slots of the block at `first`, and returns it as a query. Blocks are taken in order.
-static kl_query find_slots(const kl_sweep_reader *sweep, kl_query query, size_t first, uint64_t *hashes,
+static kl_query find_slots(const kl_sweep_reader *sweep, kl_query query, size_t first, probes *started,
                            uint64_t *slots) {
     const kl_query rest = kl_query_slice(query, first, SIZE_MAX), block = kl_query_slice(query, first, BLOCK);
     if (!sweep->levels)
         for (size_t i = 0; i < block.count; i++)
             slots[i] = kl_tail_index(&sweep->tail, kl_query_signature(&sweep->base, block, i));
     else if (query.is_signed)
-        find_sliding_slots(sweep, rest, true, block.count, first == 0, hashes, slots);
+        find_sliding_slots(sweep, rest, true, block.count, first == 0, started, slots);
     else
-        find_sliding_slots(sweep, rest, false, block.count, first == 0, hashes, slots);
+        find_sliding_slots(sweep, rest, false, block.count, first == 0, started, slots);
     return block;
 }
 
 static void index_many(const kl_reader *reader, kl_query query) {
-    uint64_t hashes[BLOCK + AHEAD];
+    probes started;
     if (query.found) memset(query.found, true, query.count);
     for (size_t first = 0; query.values && first < query.count; first += BLOCK)
-        find_slots(as_sweep(reader), query, first, hashes, query.values + first);
+        find_slots(as_sweep(reader), query, first, &started, query.values + first);
 }
 
 // ---- With cells ----
@@ -121,9 +153,10 @@ KL_INLINE void prefetch_cell(const kl_cell_format *format, const uint8_t *cells,
 KL_INLINE void read_many(const kl_reader *reader, kl_query query, bool is_mphf) {
     const kl_cell_format format = reader->cell;
     const uint8_t *cells = as_sweep(reader)->cells;
-    uint64_t hashes[BLOCK + AHEAD], slots[BLOCK];
+    probes started;
+    uint64_t slots[BLOCK];
     for (size_t first = 0; first < query.count; first += BLOCK) {
-        const kl_query block = find_slots(as_sweep(reader), query, first, hashes, slots);
+        const kl_query block = find_slots(as_sweep(reader), query, first, &started, slots);
         for (size_t i = 0; i < kl_min(AHEAD, block.count); i++) prefetch_cell(&format, cells, slots[i]);
         for (size_t i = 0; i < block.count; i++) {
             if (i + AHEAD < block.count) prefetch_cell(&format, cells, slots[i + AHEAD]);
