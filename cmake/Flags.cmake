@@ -16,8 +16,8 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-fno-semantic-interposition -ffp-contract=off)
 
 if(KEYLESS_SANITIZE)
-    # Instrumented code is far slower to compile at -O3, and no faster to run.
-    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g)
+    # Instrumented kernels are slow to compile at -O3 or with more debugging information than line numbers.
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
     add_link_options(-fsanitize=address,undefined)
 endif()
 

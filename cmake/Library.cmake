@@ -24,7 +24,8 @@ macro(keyless_add_kernels isa)
 endmacro()
 
 keyless_add_objects(keyless_objects ${sources})
-keyless_add_kernels(portable)
+# Without AVX, GCC remarks on how wide vectors are passed, though the functions that take them are always inlined.
+keyless_add_kernels(portable -Wno-psabi)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
     keyless_add_kernels(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mlzcnt)
 endif()
