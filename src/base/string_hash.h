@@ -10,14 +10,16 @@
 #include <xxhash.h>
 
 KL_INLINE kl_signature kl_sign_bytes(const void *data, size_t size, uint64_t seed) {
-    const XXH128_hash_t hash = XXH3_128bits_withSeed(data, size, seed);
+    // The two agree for seed 0, where the compiler folds the constants.
+    const XXH128_hash_t hash = seed ? XXH3_128bits_withSeed(data, size, seed) : XXH3_128bits(data, size);
     return (kl_signature){hash.high64, hash.low64};
 }
 
 enum { KL_SIGN_BLOCK = 512 };
 
-// Signs up to KL_SIGN_BLOCK strings. Signature i goes to the two words at out + i * stride.
-typedef void kl_sign_strings_fn(const keyless_bytes *strings, size_t n, uint64_t seed, uint64_t *out, size_t stride);
+// Signs the first KL_SIGN_BLOCK strings, or all n if they are fewer, and prefetches those after them.
+// Signature i goes to the two words at out + 2 * i.
+typedef void kl_sign_strings_fn(const keyless_bytes *strings, size_t n, uint64_t seed, uint64_t *out);
 KL_DECLARE_KERNEL(kl_sign_strings_fn, kl_sign_strings);
 
 typedef uint64_t kl_checksum_fn(const void *data, size_t size, uint64_t seed);

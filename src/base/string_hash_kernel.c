@@ -10,22 +10,23 @@ KL_INLINE unsigned length_class(size_t size) {
 }
 
 __attribute__((flatten)) void KL_KERNEL(kl_sign_strings)(const keyless_bytes *strings, size_t n, uint64_t seed,
-                                                         uint64_t *out, size_t stride) {
+                                                         uint64_t *out) {
     enum { COUNT_BITS = 12 }; // all the counts share one register
     uint16_t members[CLASSES][KL_SIGN_BLOCK];
     uint64_t counts = 0;
-    for (size_t i = 0; i < n; i++) {
+    size_t ahead = KL_SIGN_BLOCK;
+    for (size_t i = 0; i < kl_min(n, KL_SIGN_BLOCK); i++) {
         const unsigned group = length_class(strings[i].size);
-        __builtin_prefetch(strings[i].data);
         members[group][counts >> group * COUNT_BITS & kl_low_mask(COUNT_BITS)] = (uint16_t)i;
         counts += (uint64_t)1 << group * COUNT_BITS;
     }
     for (unsigned group = 0; group < CLASSES; group++, counts >>= COUNT_BITS)
         for (size_t member = 0; member < (counts & kl_low_mask(COUNT_BITS)); member++) {
             const size_t i = members[group][member]; // NOLINT(clang-analyzer-core.uninitialized.Assign): counted above
+            if (ahead < n) __builtin_prefetch(strings[ahead++].data);
             const kl_signature signature = kl_sign_bytes(strings[i].data, strings[i].size, seed);
-            out[i * stride] = signature.high;
-            out[i * stride + 1] = signature.low;
+            out[2 * i] = signature.high;
+            out[2 * i + 1] = signature.low;
         }
 }
 

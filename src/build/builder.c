@@ -21,6 +21,7 @@ static keyless_status new_builder(const keyless_options *given, keyless_source s
         .job = {.options = options, .isa = kl_best_isa(), .lock = PTHREAD_MUTEX_INITIALIZER, .owner = pthread_self()},
         .shape = kl_record_shape(&options),
         .source = source,
+        .is_array = count != UINT64_MAX,
     };
     kl_dictionary_init(&builder->dictionary, &builder->job);
     const char *folder = options.tmpdir ? options.tmpdir : getenv("TMPDIR");

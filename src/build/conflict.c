@@ -81,8 +81,8 @@ void kl_explain_conflict(keyless_builder *builder, kl_signature culprit) {
     if (!builder->shape.wide)
         (void)snprintf(found.key, sizeof found.key, "%" PRIu64, kl_unsign_u64(culprit, kl_salt(job->options.seed)));
     job->failed = false;
-    if (builder->source.repeatable &&
-        !(kl_begin_phase(job, "locating a repeat", 0) && kl_read_again(builder, look_for_culprit, &found)))
+    if (builder->source.repeatable && !(kl_begin_phase(job, "locating a repeat", 0) &&
+                                        kl_read_again(builder, KL_ALL_HASHES, look_for_culprit, &found)))
         return;
     char places[64] = "";
     if (found.second.place != KEYLESS_UNKNOWN_PLACE)
@@ -93,7 +93,7 @@ void kl_explain_conflict(keyless_builder *builder, kl_signature culprit) {
             is_sum    ? "has values whose sum does not fit"
             : is_mphf ? "is repeated"
                       : "has two values",
-            places, is_sum ? "use a wider value type" : "keep one with on_duplicate first or last");
+            places, is_sum ? "values have 64 bits" : "keep one with on_duplicate first or last");
     memcpy(job->error.key, found.key, sizeof found.key);
     job->error.places[0] = found.first.place;
     job->error.places[1] = found.second.place;

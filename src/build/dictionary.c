@@ -65,16 +65,16 @@ static bool intern_one(kl_dictionary *dictionary, keyless_bytes string, kl_signa
     return dictionary->count < dictionary->capacity || grow(dictionary);
 }
 
-bool kl_intern(kl_dictionary *dictionary, const keyless_bytes *strings, size_t n, uint64_t *ids, size_t stride) {
+bool kl_intern(kl_dictionary *dictionary, const keyless_bytes *strings, size_t n, uint64_t *ids) {
     kl_job *job = dictionary->job;
     uint64_t words[2 * KL_SIGN_BLOCK];
-    KL_PICK_KERNEL(job->isa, kl_sign_strings)(strings, n, job->options.seed, words, 2);
+    KL_PICK_KERNEL(job->isa, kl_sign_strings)(strings, n, job->options.seed, words);
     pthread_mutex_lock(&dictionary->lock);
     bool ok = !job->failed && (dictionary->capacity || grow(dictionary));
     for (size_t i = 0; ok && i < n; i++)
         __builtin_prefetch(dictionary->slots + home_of(dictionary, (kl_signature){words[2 * i], words[2 * i + 1]}));
     for (size_t i = 0; ok && i < n; i++)
-        ok = intern_one(dictionary, strings[i], (kl_signature){words[2 * i], words[2 * i + 1]}, ids + i * stride);
+        ok = intern_one(dictionary, strings[i], (kl_signature){words[2 * i], words[2 * i + 1]}, ids + i);
     pthread_mutex_unlock(&dictionary->lock);
     return ok;
 }

@@ -27,8 +27,8 @@ typedef struct kl_dictionary {
 void kl_dictionary_init(kl_dictionary *dictionary, kl_job *job);
 void kl_dictionary_free(kl_dictionary *dictionary);
 
-// Writes the ids of up to KL_SIGN_BLOCK strings to ids[i * stride]. Any thread may call it.
-bool kl_intern(kl_dictionary *dictionary, const keyless_bytes *strings, size_t n, uint64_t *ids, size_t stride);
+// Writes the ids of up to KL_SIGN_BLOCK strings. Any thread may call it.
+bool kl_intern(kl_dictionary *dictionary, const keyless_bytes *strings, size_t n, uint64_t *ids);
 
 // From now on, only the strings marked in `used` go into the table.
 bool kl_track_used_strings(kl_dictionary *dictionary);

@@ -5,7 +5,12 @@
 #include "base/string_hash.h"
 
 // A batch is cut into slices of this many records, and shared among threads if it has several.
-enum { SLICE_RECORDS = 1 << 16, SHARED_RECORDS = 4 * SLICE_RECORDS, UNKNOWN_COUNT_BIN_BITS = 9 };
+enum {
+    SLICE_RECORDS = 1 << 16,
+    SHARED_RECORDS = 4 * SLICE_RECORDS,
+    UNKNOWN_COUNT_BIN_BITS = 9,
+    REREAD_RECORDS = 1 << 19
+};
 
 kl_value_range kl_range_of(const uint64_t *records, size_t count, kl_shape shape, keyless_value_type type) {
     kl_value_range range = KL_NO_VALUES;
@@ -21,7 +26,8 @@ static bool keep_records(void *context, kl_piece piece) {
     kl_intake_lane *lane = &builder->lanes[piece.lane];
     lane->values = kl_join_ranges(
         lane->values, kl_range_of(piece.records, piece.count, builder->shape, builder->job.options.value_type));
-    return builder->store.overflowed || kl_store_add(&builder->store, piece.lane, piece.records, piece.count);
+    return builder->rereads || builder->store.overflowed ||
+           kl_store_add(&builder->store, piece.lane, piece.records, piece.count);
 }
 
 bool kl_start_intake(keyless_builder *builder) {
@@ -38,6 +44,7 @@ bool kl_start_intake(keyless_builder *builder) {
     builder->lane_count = lane_count;
     for (unsigned i = 0; i < lane_count; i++)
         builder->lanes[i] = (kl_intake_lane){PTHREAD_MUTEX_INITIALIZER, KL_NO_VALUES, 0};
+    builder->range = KL_ALL_HASHES;
     builder->pass = keep_records;
     builder->pass_context = builder;
     builder->store = (kl_store){.job = job,
@@ -47,7 +54,10 @@ bool kl_start_intake(keyless_builder *builder) {
                                 .bins = bins,
                                 .cap = cap - cap / 16,
                                 .expected = expected};
-    return kl_store_start(&builder->store) && kl_begin_phase(job, "reading", expected);
+    // Signing an integer again costs less than a fresh page for it does.
+    builder->rereads = builder->is_array && !builder->shape.wide && expected >= REREAD_RECORDS &&
+                       expected * builder->shape.words * sizeof(uint64_t) / KL_REREADS <= cap / 2;
+    return (builder->rereads || kl_store_start(&builder->store)) && kl_begin_phase(job, "reading", expected);
 }
 
 void kl_free_intake(keyless_builder *builder) {
@@ -56,34 +66,51 @@ void kl_free_intake(keyless_builder *builder) {
     kl_job_release(&builder->job, builder->lanes, builder->lane_count * sizeof *builder->lanes);
 }
 
-// Returns the records' digest through `digest`.
-static bool make_records(keyless_builder *builder, kl_piece piece, uint64_t *digest) {
+static void sign_keys(const keyless_builder *builder, kl_piece piece, kl_selection *kept) {
+    const kl_job *job = &builder->job;
+    const kl_hash_range range = builder->range;
+    const size_t left = piece.batch->count - piece.first, words = builder->shape.words;
+    uint64_t signatures[2 * KL_SIGN_BLOCK];
+    if (!builder->shape.wide) {
+        kl_select_integers_fn *select = KL_PICK_KERNEL(job->isa, kl_select_integers);
+        select(piece.batch->keys_u64 + piece.first, left, kl_salt(job->options.seed), range,
+               words == 1 ? piece.records : signatures, kept);
+        for (size_t i = 0; words > 1 && i < kept->count; i++) piece.records[i * words] = signatures[i];
+        return;
+    }
+    kl_sign_strings_fn *sign = KL_PICK_KERNEL(job->isa, kl_sign_strings);
+    sign(piece.batch->keys_bytes + piece.first, left, job->options.seed, signatures);
+    size_t count = 0;
+    uint64_t digest = 0;
+    for (size_t i = 0; i < piece.count; i++) {
+        memcpy(piece.records + count * words, signatures + 2 * i, 2 * sizeof *signatures);
+        kept->indexes[count] = i;
+        count += signatures[2 * i] - range.first <= range.span;
+        digest += signatures[2 * i];
+    }
+    kept->count = count;
+    kept->digest = digest;
+}
+
+// Turns a block of the batch into the records that the pass wants, and adds to its lane's digest.
+static bool make_records(keyless_builder *builder, kl_piece *piece) {
     const kl_shape shape = builder->shape;
-    const keyless_batch *batch = piece.batch;
-    const uint64_t seed = builder->job.options.seed, salt = kl_salt(seed);
-    uint64_t *restrict records = piece.records, sum = 0;
-    if (shape.wide) {
-        KL_PICK_KERNEL(builder->job.isa, kl_sign_strings)
-        (batch->keys_bytes + piece.first, piece.count, seed, records, shape.words);
-        for (size_t i = 0; i < piece.count; i++) sum += records[i * shape.words];
-    } else {
-        const uint64_t *keys = batch->keys_u64 + piece.first;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < piece.count; i++) sum += records[i * shape.words] = kl_sign_u64(keys[i], salt).high;
+    const keyless_batch *batch = piece->batch;
+    uint64_t *restrict records = piece->records, ids[KL_SIGN_BLOCK];
+    kl_selection kept;
+    sign_keys(builder, *piece, &kept);
+    if (batch->values_bytes && !kl_intern(&builder->dictionary, batch->values_bytes + piece->first, piece->count, ids))
+        return false;
+    if (shape.has_value) {
+        const uint64_t *values = batch->values_bytes ? ids : batch->values_u64 + piece->first;
+        for (size_t i = 0; i < piece->count; i++) kept.digest += values[i];
+        for (size_t i = 0; i < kept.count; i++)
+            records[i * shape.words + kl_value_word(shape)] = values[kept.indexes[i]];
     }
-    if (shape.has_value && batch->values_bytes) {
-        if (!kl_intern(&builder->dictionary, batch->values_bytes + piece.first, piece.count,
-                       records + kl_value_word(shape), shape.words))
-            return false;
-    } else if (shape.has_value) {
-        const uint64_t *values = batch->values_u64 + piece.first;
-        for (size_t i = 0; i < piece.count; i++) records[i * shape.words + kl_value_word(shape)] = values[i];
-    }
-    for (size_t i = 0; shape.has_value && i < piece.count; i++)
-        sum += records[i * shape.words] * 2 * records[i * shape.words + kl_value_word(shape)];
-    for (size_t i = 0; shape.has_place && i < piece.count; i++)
-        records[i * shape.words + kl_place_word(shape)] = kl_place_in(batch, piece.first + i);
-    *digest += sum;
+    for (size_t i = 0; shape.has_place && i < kept.count; i++)
+        records[i * shape.words + kl_place_word(shape)] = kl_place_in(batch, piece->first + kept.indexes[i]);
+    builder->lanes[piece->lane].digest += kept.digest;
+    piece->count = kept.count;
     return true;
 }
 
@@ -110,8 +137,8 @@ static bool add_slice(void *context, unsigned worker, uint64_t slice) {
     uint64_t records[KL_SIGN_BLOCK * KL_MOST_RECORD_WORDS];
     bool ok = true;
     for (size_t first = begin; ok && first < end; first += KL_SIGN_BLOCK) {
-        const kl_piece piece = {records, kl_min(end - first, KL_SIGN_BLOCK), lane, &adding->batch, first};
-        ok = make_records(builder, piece, &builder->lanes[lane].digest) && builder->pass(builder->pass_context, piece);
+        kl_piece piece = {records, kl_min(end - first, KL_SIGN_BLOCK), lane, &adding->batch, first};
+        ok = make_records(builder, &piece) && builder->pass(builder->pass_context, piece);
     }
     kl_finish_streaming();
     pthread_mutex_unlock(&builder->lanes[lane].lock);
@@ -160,8 +187,12 @@ static bool run_pass(keyless_builder *builder, uint64_t *digest) {
 }
 
 bool kl_end_first_pass(keyless_builder *builder) {
-    if (!run_pass(builder, &builder->digest)) return false;
-    builder->count = builder->added;
+    if (builder->rereads && !builder->shape.has_value) { // there is nothing to learn
+        builder->count = builder->source.expected;
+    } else {
+        if (!run_pass(builder, &builder->digest)) return false;
+        builder->count = builder->added;
+    }
     builder->values = KL_NO_VALUES;
     for (unsigned i = 0; i < builder->lane_count; i++)
         builder->values = kl_join_ranges(builder->values, builder->lanes[i].values);
@@ -169,11 +200,13 @@ bool kl_end_first_pass(keyless_builder *builder) {
     return true;
 }
 
-bool kl_read_again(keyless_builder *builder, kl_pass_fn *pass, void *context) {
+bool kl_read_again(keyless_builder *builder, kl_hash_range range, kl_pass_fn *pass, void *context) {
     uint64_t digest;
+    builder->range = range;
     builder->pass = pass;
     builder->pass_context = context;
     builder->added = 0;
     if (!run_pass(builder, &digest)) return false;
-    return (builder->added == builder->count && digest == builder->digest) || kl_fail_changed(&builder->job);
+    return builder->is_array || (builder->added == builder->count && digest == builder->digest) ||
+           kl_fail_changed(&builder->job);
 }

@@ -4,6 +4,7 @@
 #define KL_INTAKE_H
 
 #include "build/dictionary.h"
+#include "build/select.h"
 #include "build/store.h"
 
 // The least and greatest of some values, after flipping the sign bit of signed ones.
@@ -21,7 +22,7 @@ static inline kl_value_range kl_join_ranges(kl_value_range a, kl_value_range b) 
 
 kl_value_range kl_range_of(const uint64_t *records, size_t count, kl_shape shape, keyless_value_type type);
 
-// Records made from a batch, starting at its record `first`. A pass may overwrite them.
+// Records made from a batch, which match its records from `first` on if the pass wants all. A pass may overwrite them.
 typedef struct kl_piece {
     uint64_t *records;
     size_t count;
@@ -47,10 +48,13 @@ struct keyless_builder {
     kl_job job;
     kl_shape shape;
     keyless_source source; // zeroed for the streaming builder
+    bool is_array;         // the source is the caller's arrays, and `expected` is exact
+    bool rereads;          // its records are not kept, but read in KL_REREADS ranges
     kl_dictionary dictionary;
     kl_store store;
     unsigned lane_count;
     kl_intake_lane *lanes;
+    kl_hash_range range; // of the records that the pass wants
     kl_pass_fn *pass;
     void *pass_context;
     atomic_uint_fast64_t added;
@@ -60,13 +64,15 @@ struct keyless_builder {
     char *tmpdir;
 };
 
+enum { KL_REREADS = 4 };
+
 bool kl_start_intake(keyless_builder *builder);
 void kl_free_intake(keyless_builder *builder);
 
 // Reads the source, if there is one, and sets `count`, `digest` and `values`.
 bool kl_end_first_pass(keyless_builder *builder);
 
-// Passes the source's records on again. Lanes are below builder->lane_count.
-bool kl_read_again(keyless_builder *builder, kl_pass_fn *pass, void *context);
+// Passes on the source's records in a range. Lanes are below builder->lane_count.
+bool kl_read_again(keyless_builder *builder, kl_hash_range range, kl_pass_fn *pass, void *context);
 
 #endif

@@ -49,7 +49,7 @@ keyless_status kl_job_status(kl_job *job, keyless_error *error) {
 
 void *kl_job_allocate(kl_job *job, size_t size) {
     const size_t footprint = kl_footprint(size);
-    const bool fits = (job->allocated += footprint) <= job->options.memory;
+    const bool fits = atomic_fetch_add(&job->allocated, footprint) + footprint <= job->options.memory;
     void *block = fits ? kl_allocate(size) : NULL;
     if (block) return block;
     job->allocated -= footprint;
@@ -93,7 +93,7 @@ bool kl_begin_phase(kl_job *job, const char *phase, uint64_t total) {
 bool kl_advance(kl_job *job, uint64_t records) {
     if (job->failed) return false;
     if (!job->options.progress) return true;
-    const uint64_t done = job->done += records;
+    const uint64_t done = atomic_fetch_add(&job->done, records) + records;
     if (!pthread_equal(pthread_self(), job->owner) ||
         job->options.progress(job->options.progress_context, job->phase, done,
                               job->total ? kl_max(job->total, done) : 0))

@@ -26,7 +26,6 @@ static const char *find_fault(const keyless_options *options) {
     if (!(options->fp_rate >= 0x1p-64 && options->fp_rate <= 1)) return "the fp-rate must be from 2^-64 to 1";
     if (options->kind == KEYLESS_FILTER && options->fp_rate == 1)
         return "a filter with an fp-rate of 1 would call every key present; choose a lower rate";
-    if (options->memory < LEAST_MEMORY) return "the memory budget is too small: a build needs at least 16 MiB";
     return NULL;
 }
 
@@ -63,8 +62,10 @@ keyless_status kl_resolve_options(const keyless_options *given, uint64_t count, 
     fill_defaults(options, count);
     const char *fault = find_fault(options);
     if (fault) return kl_error(error, KEYLESS_ERROR_ARGUMENT, "%s", fault);
+    if (options->memory < LEAST_MEMORY)
+        return kl_error(error, KEYLESS_ERROR_MEMORY, "the memory budget is too small: a build needs at least 16 MiB");
     if (options->method && !kl_method_serves(options->method, options->kind))
-        return kl_error(error, KEYLESS_ERROR_ARGUMENT, "method %s cannot build kind %s",
+        return kl_error(error, KEYLESS_ERROR_ARGUMENT, "method %s cannot build kind %s; leave the method at auto",
                         keyless_method_name(options->method), keyless_kind_name(options->kind));
     return KEYLESS_OK;
 }

@@ -130,22 +130,8 @@ static bool visit_store(visitor *self, const kl_store *store, uint64_t bins) {
 
 // ---- Reading the source again for each range of bins ----
 
-typedef struct range_pass {
-    kl_store *store;
-    uint64_t first, span; // signatures
-} range_pass;
-
-static bool keep_range(void *context, kl_piece piece) {
-    const range_pass range = *(const range_pass *)context;
-    const unsigned words = range.store->words;
-    uint64_t *kept = piece.records;
-    for (const uint64_t *record = kept, *end = record + piece.count * words; record < end; record += words) {
-        const bool inside = *record - range.first <= range.span;
-        kl_copy_record(kept, record, words);
-        kept += inside ? words : 0;
-    }
-    return range.store->overflowed ||
-           kl_store_add(range.store, piece.lane, piece.records, (size_t)(kept - piece.records) / words);
+static bool keep_range(void *store, kl_piece piece) {
+    return ((kl_store *)store)->overflowed || kl_store_add(store, piece.lane, piece.records, piece.count);
 }
 
 // Visits as many bins from `*first` on as fit in memory, and moves it past them.
@@ -155,7 +141,9 @@ static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
     // What is left over is for the bumped keys and the like, and for splitting.
     const uint64_t cap = kl_job_room(self->job) / 8 * (bits < self->visit.part_bits ? 6 : 7);
     const uint64_t per_bin = bin_bytes(set, bits) / 16 * 17 + lanes * 8 * kl_lane_bytes(1, set->shape.words);
-    for (uint64_t bins = kl_clamp(cap / per_bin, 1, ((uint64_t)1 << bits) - *first); bins; bins /= 2) {
+    const uint64_t all = (uint64_t)1 << bits;
+    const uint64_t most = set->builder->rereads ? kl_max(all / KL_REREADS, self->workers) : all;
+    for (uint64_t bins = kl_clamp(cap / per_bin, 1, kl_min(most, all - *first)); bins; bins /= 2) {
         kl_store store = {.job = self->job,
                           .words = set->shape.words,
                           .bits = bits,
@@ -164,9 +152,9 @@ static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
                           .bins = bins,
                           .cap = cap,
                           .expected = (set->records >> bits) * bins};
-        range_pass range = {&store, (uint64_t)((kl_u128)*first << (64 - bits)),
-                            (uint64_t)(((kl_u128)bins << (64 - bits)) - 1)};
-        const bool ok = kl_store_start(&store) && kl_read_again(set->builder, keep_range, &range) &&
+        const kl_hash_range range = {(uint64_t)((kl_u128)*first << (64 - bits)),
+                                     (uint64_t)(((kl_u128)bins << (64 - bits)) - 1)};
+        const bool ok = kl_store_start(&store) && kl_read_again(set->builder, range, keep_range, &store) &&
                         (store.overflowed || visit_store(self, &store, bins));
         kl_store_free(&store);
         if (ok && store.overflowed) continue;
@@ -179,8 +167,8 @@ static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
 
 static bool visit_source(visitor *self) {
     // Bins are parts, unless a range would then have too many.
-    const uint64_t passes = bin_bytes(self->set, 0) / kl_max(kl_job_room(self->job), 1);
-    const unsigned bits = (unsigned)kl_min(self->visit.part_bits, kl_bit_width(passes) + KL_MOST_BIN_BITS + 1);
+    const uint64_t passes = kl_max(bin_bytes(self->set, 0) / kl_max(kl_job_room(self->job), 1), KL_REREADS / 2);
+    const unsigned bits = (unsigned)kl_min(self->visit.part_bits, kl_bit_width(passes) + KL_MOST_BIN_BITS);
     for (uint64_t first = 0; first >> bits == 0;)
         if (!visit_range(self, bits, &first)) return false;
     return true;

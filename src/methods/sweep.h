@@ -42,7 +42,7 @@ typedef struct kl_sweep_grid {
 // The last slice ends inside the level, so no slot needs clamping. Needs more buckets than slices.
 KL_INLINE kl_sweep_grid kl_make_sweep_grid(uint64_t keys, uint64_t buckets) {
     const uint64_t slices = (keys - KL_SWEEP_SLICE) / KL_SWEEP_GRID + 1;
-    return (kl_sweep_grid){buckets, (uint64_t)(((kl_u128)slices << 64) / buckets)};
+    return (kl_sweep_grid){buckets, (uint64_t)(((kl_u128)slices << 64) / kl_max(buckets, 1))};
 }
 
 KL_INLINE uint64_t kl_sweep_slice(kl_sweep_grid grid, uint64_t bucket) {

@@ -68,7 +68,7 @@ void keyless_get_many_bytes(const keyless_table *table, const keyless_bytes *key
     for (size_t first = 0; first < n; first += KL_SIGN_BLOCK) {
         const kl_query query = {signatures, true, kl_min(n - first, KL_SIGN_BLOCK), values ? values + first : NULL,
                                 found ? found + first : NULL};
-        KL_PICK_KERNEL(table->isa, kl_sign_strings)(keys + first, query.count, table->info.seed, signatures, 2);
+        KL_PICK_KERNEL(table->isa, kl_sign_strings)(keys + first, n - first, table->info.seed, signatures);
         table->reader.lookups.many(&table->reader, query);
     }
 }
