@@ -34,6 +34,7 @@ typedef enum keyless_status {
     KEYLESS_ERROR_RANGE,     /* a value or a sum that does not fit */
     KEYLESS_ERROR_LIMIT,     /* too many keys, or keys chosen to crowd one part of the table */
     KEYLESS_ERROR_CANCELLED, /* the progress callback returned false */
+    KEYLESS_ERROR_ABSENT,    /* a key to set is not in the table */
 } keyless_status;
 
 #define KEYLESS_UNKNOWN_PLACE UINT64_MAX
@@ -57,9 +58,11 @@ typedef enum keyless_kind {
 } keyless_kind;
 
 typedef enum keyless_method {
-    KEYLESS_METHOD_AUTO = 0,
-    KEYLESS_METHOD_SWEEP, /* mphf */
-    KEYLESS_METHOD_SLOTS, /* map, filter */
+    KEYLESS_METHOD_AUTO = 0, /* sweep for an mphf; ribbon for cells of up to 16 bits; else, and if mutable, slots */
+    KEYLESS_METHOD_SWEEP,    /* mphf */
+    KEYLESS_METHOD_SLOTS,    /* map, filter: sweep and a cell per key; can be mutable */
+    KEYLESS_METHOD_RIBBON,   /* map, filter: a banded linear system, the smallest for narrow cells */
+    KEYLESS_METHOD_PEEL,     /* map, filter: the Bloomier filter's XOR table; can be mutable */
 } keyless_method;
 
 typedef enum keyless_key_type {
@@ -115,6 +118,10 @@ typedef struct keyless_options {
     bool no_spill;
     keyless_progress *progress;
     void *progress_context;
+    /* A map whose numeric values can be set. It needs a check (fp_rate below 1). Its cells hold any value of the type,
+     * unless `value_bits` narrows a uint or an int to 1 to 64 bits. */
+    bool is_mutable;
+    unsigned value_bits;
 } keyless_options;
 
 /* The number of CPUs and the bytes of memory that this process may use, control groups included. */
@@ -229,6 +236,18 @@ KEYLESS_API void keyless_get_many_bytes(const keyless_table *table, const keyles
 /* A map with text or bytes values answers with a string's number; this gives the string. It points into the table and
  * does not end in a zero byte. Any other number gives an empty string. */
 KEYLESS_API keyless_bytes keyless_value_bytes(const keyless_table *table, uint64_t value);
+
+/* ---- Changing values ---- */
+
+/* Sets a key's value in a mutable map, in constant time. The caller needs the table to itself. A failure changes
+ * nothing: KEYLESS_ERROR_RANGE for a value that does not fit, and KEYLESS_ERROR_ABSENT for a key that was not in the
+ * build. With probability fp_rate such a key goes unnoticed, and overwrites another key's value.
+ *
+ * Only this table changes, never its file, until keyless_save. A view cannot be changed. A table opened with
+ * KEYLESS_NO_VERIFY is verified by the first call. */
+KEYLESS_API keyless_status keyless_set_u64(keyless_table *table, uint64_t key, uint64_t value, keyless_error *error);
+KEYLESS_API keyless_status keyless_set_bytes(keyless_table *table, const void *key, size_t size, uint64_t value,
+                                             keyless_error *error);
 
 /* ---- Files and buffers ---- */
 

@@ -30,6 +30,8 @@ KL_INLINE uint64_t kl_rotate_right(uint64_t x, unsigned by) { return x >> (by & 
 KL_INLINE unsigned kl_count_ones(uint64_t x) { return (unsigned)__builtin_popcountll(x); }
 KL_INLINE unsigned kl_lowest_one(uint64_t x) { return (unsigned)__builtin_ctzll(x); }
 
+KL_INLINE unsigned kl_lowest_one_or_64(uint64_t x) { return x ? kl_lowest_one(x) : 64; }
+
 // The number of bits that x needs: 0 for 0.
 KL_INLINE unsigned kl_bit_width(uint64_t x) { return x ? 64 - (unsigned)__builtin_clzll(x) : 0; }
 

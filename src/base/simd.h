@@ -17,6 +17,8 @@
 typedef uint8_t kl_u8x16 __attribute__((vector_size(16)));
 typedef uint8_t kl_u8x32 __attribute__((vector_size(32)));
 typedef int8_t kl_i8x32 __attribute__((vector_size(32)));
+typedef uint16_t kl_u16x16 __attribute__((vector_size(32)));
+typedef int16_t kl_i16x16 __attribute__((vector_size(32)));
 typedef uint32_t kl_u32x8 __attribute__((vector_size(32)));
 typedef uint64_t kl_u64x4 __attribute__((vector_size(32)));
 typedef int64_t kl_i64x4 __attribute__((vector_size(32)));
@@ -31,6 +33,12 @@ KL_INLINE kl_u64x4 kl_load_vector(const void *from) {
 
 KL_INLINE void kl_put_vector(void *to, kl_u64x4 vector) { memcpy(to, &vector, sizeof vector); }
 
+KL_INLINE kl_u16x16 kl_splat_word(const void *from) {
+    uint16_t word;
+    memcpy(&word, from, sizeof word);
+    return (kl_u16x16){0} + word;
+}
+
 #if defined(__AVX2__)
 
 KL_INLINE kl_u8x32 kl_add_saturated(kl_u8x32 a, kl_u8x32 b) {
@@ -41,6 +49,18 @@ KL_INLINE kl_u8x32 kl_min_bytes(kl_u8x32 a, kl_u8x32 b) { return (kl_u8x32)_mm25
 
 // Sets to 255 each byte whose counterpart in `signs` has its top bit set.
 KL_INLINE kl_u8x32 kl_saturate_where(kl_u8x32 bytes, kl_u8x32 signs) { return bytes | (kl_u8x32)((kl_i8x32)signs < 0); }
+
+// The top bit of each byte, and of each 16-bit word.
+KL_INLINE uint32_t kl_byte_signs(kl_u8x32 bytes) { return (uint32_t)_mm256_movemask_epi8((__m256i)bytes); }
+
+KL_INLINE unsigned kl_word_signs(kl_u16x16 words) {
+    return (unsigned)_mm_movemask_epi8(
+        _mm_packs_epi16(_mm256_castsi256_si128((__m256i)words), _mm256_extracti128_si256((__m256i)words, 1)));
+}
+
+KL_INLINE kl_u16x16 kl_load_halves(const void *low, const void *high) {
+    return (kl_u16x16)_mm256_loadu2_m128i(high, low);
+}
 
 // The least of 64 bytes times 256, plus the first position that holds it.
 KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {
@@ -84,6 +104,32 @@ KL_INLINE kl_u8x32 kl_min_bytes(kl_u8x32 a, kl_u8x32 b) {
 KL_INLINE kl_u8x32 kl_saturate_where(kl_u8x32 bytes, kl_u8x32 signs) {
     const kl_halves x = {signs};
     return bytes | (kl_halves){.half = {(kl_u8x16)(x.half[0] > 127), (kl_u8x16)(x.half[1] > 127)}}.whole;
+}
+
+KL_INLINE uint32_t kl_half_signs(kl_u8x16 bytes) {
+#if defined(__SSE2__)
+    return (uint32_t)_mm_movemask_epi8((__m128i)bytes);
+#else
+    const uint64_t signs = 0x8080808080808080, gather = 0x0002040810204081;
+    return (uint32_t)((kl_load(&bytes) & signs) * gather >> 56 |
+                      (kl_load((uint8_t *)&bytes + 8) & signs) * gather >> 56 << 8);
+#endif
+}
+
+KL_INLINE uint32_t kl_byte_signs(kl_u8x32 bytes) {
+    const kl_halves x = {bytes};
+    return kl_half_signs(x.half[0]) | kl_half_signs(x.half[1]) << 16;
+}
+
+KL_INLINE unsigned kl_word_signs(kl_u16x16 words) {
+    return kl_half_signs(__builtin_convertvector(words >> 8, kl_u8x16));
+}
+
+KL_INLINE kl_u16x16 kl_load_halves(const void *low, const void *high) {
+    kl_halves x;
+    memcpy(&x.half[0], low, sizeof x.half[0]);
+    memcpy(&x.half[1], high, sizeof x.half[1]);
+    return (kl_u16x16)x.whole;
 }
 
 KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {

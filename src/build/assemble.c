@@ -2,6 +2,8 @@
 
 #include "build/census.h"
 #include "build/options.h"
+#include "methods/peel.h"
+#include "methods/ribbon.h"
 
 bool kl_write_root(const kl_assembly *assembly, const void *root, size_t size) {
     if (!kl_blob_align(assembly->image, 8)) return false;
@@ -12,6 +14,7 @@ bool kl_write_root(const kl_assembly *assembly, const void *root, size_t size) {
 // The narrowest cell that holds every value.
 static kl_cell_format plan_cell(const keyless_builder *builder) {
     const keyless_options *options = &builder->job.options;
+    if (options->is_mutable) return kl_mutable_cell(kl_check_bits(options), options->value_type, options->value_bits);
     kl_value_range values = builder->values;
     if (builder->dictionary.numbered) values = (kl_value_range){0, builder->dictionary.numbered - 1};
     if (values.least > values.greatest) return kl_make_cell_format(kl_check_bits(options), 0, 0);
@@ -33,6 +36,29 @@ static bool append_checksum(kl_blob *image) {
     return ok && kl_blob_append(image, &sum, sizeof sum);
 }
 
+static bool run_method(const kl_assembly *assembly) {
+    switch (assembly->header->method) {
+    case KEYLESS_METHOD_RIBBON: return kl_assemble_parts(assembly, &kl_ribbon_method);
+    case KEYLESS_METHOD_PEEL: return kl_assemble_parts(assembly, &kl_peel_method);
+    default: return kl_assemble_sweep(assembly);
+    }
+}
+
+// Intake has checked each record's value, but not their sums.
+static bool check_sums(keyless_builder *builder, kl_cell_format cell) {
+    const keyless_value_type type = builder->job.options.value_type;
+    const uint64_t ends[] = {builder->values.least ^ kl_value_bias(type),
+                             builder->values.greatest ^ kl_value_bias(type)};
+    for (size_t i = 0; builder->job.options.is_mutable && builder->count && i < 2; i++) {
+        keyless_error error;
+        if (ends[i] - cell.value_base > cell.value_mask) {
+            kl_misfit_error(&error, ends[i], type, cell.value_bits);
+            return kl_fail_with(&builder->job, &error);
+        }
+    }
+    return true;
+}
+
 static bool attempt(keyless_builder *builder, kl_set *set, bool is_distinct, kl_blob *image) {
     kl_job *job = &builder->job;
     const keyless_options *options = &job->options;
@@ -48,14 +74,15 @@ static bool attempt(keyless_builder *builder, kl_set *set, bool is_distinct, kl_
         .value_type = (uint8_t)options->value_type,
         .check_bits = (uint8_t)cell.check_bits,
         .value_bits = (uint8_t)cell.value_bits,
+        .is_mutable = options->is_mutable,
         .keys = set->keys,
         .seed = options->seed,
         .value_base = cell.value_base,
     };
     memcpy(header.magic, KL_MAGIC, KL_MAGIC_BYTES);
     const kl_assembly assembly = {set, is_distinct, cell, image, &header};
-    if (!kl_begin_phase(job, "solving", set->keys) || !kl_blob_clear(image) ||
-        !kl_blob_append(image, &header, sizeof header) || (set->keys && !kl_assemble_sweep(&assembly)) ||
+    if (!check_sums(builder, cell) || !kl_begin_phase(job, "solving", set->keys) || !kl_blob_clear(image) ||
+        !kl_blob_append(image, &header, sizeof header) || (set->keys && !run_method(&assembly)) ||
         !kl_write_strings(&builder->dictionary, image, &header))
         return false;
     header.size = image->size + KL_TRAILER_BYTES;

@@ -3,6 +3,7 @@
 #define KL_ASSEMBLE_H
 
 #include "build/visit.h"
+#include "methods/parts.h"
 
 typedef struct kl_assembly {
     kl_set *set;
@@ -17,6 +18,7 @@ bool kl_assemble(keyless_builder *builder, kl_blob *image);
 
 // Each method's schedule: it solves the set's parts, appends its sections to the image, and ends with its root.
 bool kl_assemble_sweep(const kl_assembly *assembly);
+bool kl_assemble_parts(const kl_assembly *assembly, const kl_part_method *method);
 
 // Appends the descriptor that the method opens first.
 bool kl_write_root(const kl_assembly *assembly, const void *root, size_t size);

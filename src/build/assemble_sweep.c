@@ -78,7 +78,7 @@ static bool build_tail(level_build *level, kl_set *set) {
 
 // ---- A sliding level ----
 
-static bool append_free_slots(void *context, uint64_t part, const void *slots, size_t size) {
+static bool append_free_slots(void *context, uint64_t part, void *slots, size_t size) {
     (void)part;
     return kl_blob_append(context, slots, size);
 }

@@ -56,8 +56,10 @@ static bool finish_in_memory(keyless_builder *builder, keyless_table **table) {
     }
     keyless_error error;
     const kl_storage storage = {image.bytes, image.size, image.capacity, KL_ALLOCATED};
-    return !kl_open_storage(storage, "the new table", KEYLESS_NO_VERIFY, table, &error) ||
-           kl_fail_with(&builder->job, &error);
+    if (kl_open_storage(storage, "the new table", KEYLESS_NO_VERIFY, table, &error))
+        return kl_fail_with(&builder->job, &error);
+    (*table)->is_verified = true;
+    return true;
 }
 
 static bool finish_in_file(keyless_builder *builder, const char *path) {

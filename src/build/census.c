@@ -1,8 +1,5 @@
 #include "build/census.h"
 
-// Small enough for the merger's table to stay in the cache, and no finer than the store's bins.
-enum { CENSUS_PART_RECORDS = 1 << 18 };
-
 typedef struct census {
     keyless_builder *builder;
     uint64_t keys;
@@ -31,7 +28,7 @@ bool kl_take_census(keyless_builder *builder, kl_set *set) {
     set->merging = true;
     set->numbers = NULL;
     const kl_visit visit = {
-        .part_bits = kl_part_bits(set->records, CENSUS_PART_RECORDS), .task = count_part, .context = &totals};
+        .part_bits = kl_part_bits(set->records, KL_PART_KEYS), .task = count_part, .context = &totals};
     if (builder->dictionary.count && !kl_track_used_strings(&builder->dictionary)) return false;
     if (!kl_begin_phase(&builder->job, "merging repeats", set->records) || !kl_visit_parts(set, visit)) {
         if (set->has_culprit) kl_explain_conflict(builder, set->culprit);

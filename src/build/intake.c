@@ -21,8 +21,22 @@ kl_value_range kl_range_of(const uint64_t *records, size_t count, kl_shape shape
     return range;
 }
 
+static bool check_values_fit(keyless_builder *builder, kl_piece piece) {
+    const keyless_options *options = &builder->job.options;
+    const kl_cell_format cell = kl_mutable_cell(0, options->value_type, options->value_bits);
+    for (size_t i = piece.first; i < piece.first + piece.count; i++) {
+        if (piece.batch->values_u64[i] - cell.value_base <= cell.value_mask) continue;
+        keyless_error error;
+        kl_misfit_error(&error, piece.batch->values_u64[i], options->value_type, cell.value_bits);
+        error.places[0] = kl_place_in(piece.batch, i);
+        return kl_fail_with(&builder->job, &error);
+    }
+    return true;
+}
+
 static bool keep_records(void *context, kl_piece piece) {
     keyless_builder *builder = context;
+    if (builder->job.options.is_mutable && !check_values_fit(builder, piece)) return false;
     kl_intake_lane *lane = &builder->lanes[piece.lane];
     lane->values = kl_join_ranges(
         lane->values, kl_range_of(piece.records, piece.count, builder->shape, builder->job.options.value_type));

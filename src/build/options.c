@@ -26,6 +26,14 @@ static const char *find_fault(const keyless_options *options) {
     if (!(options->fp_rate >= 0x1p-64 && options->fp_rate <= 1)) return "the fp-rate must be from 2^-64 to 1";
     if (options->kind == KEYLESS_FILTER && options->fp_rate == 1)
         return "a filter with an fp-rate of 1 would call every key present; choose a lower rate";
+    if (options->is_mutable && (!is_map || kl_has_string_values(options->value_type)))
+        return "only a map with numeric values can be mutable";
+    if (options->is_mutable && options->fp_rate == 1)
+        return "a mutable map with an fp-rate of 1 would let any key overwrite another's value; choose a lower rate";
+    if (options->value_bits && !options->is_mutable)
+        return "value bits are for a mutable map; other tables find the width themselves";
+    if (options->value_bits > 64) return "the value bits must be from 1 to 64";
+    if (options->value_type == KEYLESS_VALUE_FLOAT && options->value_bits % 64) return "a float cannot be narrowed";
     return NULL;
 }
 
@@ -35,6 +43,7 @@ static void fill_defaults(keyless_options *options, uint64_t count) {
     if (!options->value_type && options->kind == KEYLESS_MAP) options->value_type = KEYLESS_VALUE_UINT;
     if (options->fp_rate == 0)
         options->fp_rate = options->kind == KEYLESS_MAP ? 0x1p-32 : options->kind == KEYLESS_FILTER ? 0x1p-8 : 1;
+    if (options->is_mutable && !options->value_bits) options->value_bits = 64;
     if (is_small) options->threads = 1;
     options->threads =
         (unsigned)kl_min(options->threads ? options->threads : keyless_available_threads(), KL_MOST_THREADS);
@@ -64,9 +73,10 @@ keyless_status kl_resolve_options(const keyless_options *given, uint64_t count, 
     if (fault) return kl_error(error, KEYLESS_ERROR_ARGUMENT, "%s", fault);
     if (options->memory < LEAST_MEMORY)
         return kl_error(error, KEYLESS_ERROR_MEMORY, "the memory budget is too small: a build needs at least 16 MiB");
-    if (options->method && !kl_method_serves(options->method, options->kind))
-        return kl_error(error, KEYLESS_ERROR_ARGUMENT, "method %s cannot build kind %s; leave the method at auto",
-                        keyless_method_name(options->method), keyless_kind_name(options->kind));
+    if (options->method && !kl_method_serves(options->method, options->kind, options->is_mutable))
+        return kl_error(error, KEYLESS_ERROR_ARGUMENT, "method %s cannot build %s %s; leave the method at auto",
+                        keyless_method_name(options->method), options->is_mutable ? "a mutable" : "kind",
+                        keyless_kind_name(options->kind));
     return KEYLESS_OK;
 }
 
@@ -80,7 +90,8 @@ kl_shape kl_record_shape(const keyless_options *options) {
 }
 
 keyless_method kl_choose_method(const keyless_options *options, uint64_t keys, kl_cell_format cell) {
-    (void)keys, (void)cell;
+    (void)keys;
     if (options->method) return options->method;
-    return options->kind == KEYLESS_MPHF ? KEYLESS_METHOD_SWEEP : KEYLESS_METHOD_SLOTS;
+    if (options->kind == KEYLESS_MPHF) return KEYLESS_METHOD_SWEEP;
+    return cell.bits <= 16 && !options->is_mutable ? KEYLESS_METHOD_RIBBON : KEYLESS_METHOD_SLOTS;
 }

@@ -32,7 +32,7 @@ static bool hold(kl_sequencer *sequencer, size_t slot, const void *data, size_t 
     return true;
 }
 
-static bool emit_ready(kl_sequencer *sequencer, const void *data, size_t size) {
+static bool emit_ready(kl_sequencer *sequencer, void *data, size_t size) {
     if (!sequencer->emit(sequencer->context, sequencer->next++, data, size)) return false;
     for (size_t slot; sequencer->waiting[slot = sequencer->next % SLOTS].data; drop(sequencer, slot))
         if (!sequencer->emit(sequencer->context, sequencer->next++, sequencer->waiting[slot].data,
@@ -41,7 +41,7 @@ static bool emit_ready(kl_sequencer *sequencer, const void *data, size_t size) {
     return true;
 }
 
-bool kl_sequence(kl_sequencer *sequencer, uint64_t part, const void *data, size_t size) {
+bool kl_sequence(kl_sequencer *sequencer, uint64_t part, void *data, size_t size) {
     kl_job *job = sequencer->job;
     pthread_mutex_lock(&sequencer->lock);
     while (!job->failed && part != sequencer->next &&

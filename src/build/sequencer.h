@@ -6,7 +6,7 @@
 #include "build/job.h"
 
 // Called for parts 0, 1, 2, ..., one at a time.
-typedef bool kl_emit_fn(void *context, uint64_t part, const void *data, size_t size);
+typedef bool kl_emit_fn(void *context, uint64_t part, void *data, size_t size);
 
 typedef struct kl_sequencer {
     kl_job *job;
@@ -23,7 +23,7 @@ typedef struct kl_sequencer {
 
 void kl_sequencer_init(kl_sequencer *sequencer, kl_job *job, kl_emit_fn *emit, void *context);
 void kl_sequencer_free(kl_sequencer *sequencer);
-bool kl_sequence(kl_sequencer *sequencer, uint64_t part, const void *data, size_t size);
+bool kl_sequence(kl_sequencer *sequencer, uint64_t part, void *data, size_t size);
 
 // Releases the threads that wait for a part which has failed.
 void kl_sequencer_wake(kl_sequencer *sequencer);

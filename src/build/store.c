@@ -45,7 +45,9 @@ struct kl_store_lane {
     uint64_t held;
 };
 
-unsigned kl_bin_bits(uint64_t records) { return (unsigned)kl_min(kl_part_bits(records, 1 << 18), KL_MOST_BIN_BITS); }
+unsigned kl_bin_bits(uint64_t records) {
+    return (unsigned)kl_min(kl_part_bits(records, KL_PART_KEYS), KL_MOST_BIN_BITS);
+}
 
 uint64_t kl_lane_bytes(uint64_t bins, unsigned words) { return bins * 2 * SMALLEST_BLOCK * words * sizeof(uint64_t); }
 

@@ -24,4 +24,40 @@ KL_INLINE kl_u64x4 kl_query_hashes(const kl_reader *reader, kl_query query, size
     return KL_MIX(keys);
 }
 
+// A look-up whose memory is on its way. What the rest holds is up to the method.
+typedef struct kl_probe {
+    kl_signature signature;
+    const uint8_t *at;
+    uint64_t words[4];
+} kl_probe;
+
+typedef kl_probe kl_start_fn(const kl_reader *reader, kl_signature signature);
+typedef kl_answer kl_finish_fn(const kl_reader *reader, const kl_probe *probe);
+
+// For look-ups that fetch two or three cache lines each.
+enum { KL_PIPELINE_DEPTH = KL_AHEAD / 2 };
+
+KL_INLINE void kl_run_pipeline(const kl_reader *reader, kl_query query, kl_start_fn *start, kl_finish_fn *finish) {
+    kl_probe probes[KL_PIPELINE_DEPTH];
+    for (size_t i = 0; i < kl_min(query.count, KL_PIPELINE_DEPTH); i++)
+        probes[i] = start(reader, kl_query_signature(reader, query, i));
+    for (size_t i = 0; i < query.count; i++) {
+        kl_probe *probe = &probes[i % KL_PIPELINE_DEPTH];
+        kl_deliver(query, i, finish(reader, probe));
+        if (KL_LIKELY(i + KL_PIPELINE_DEPTH < query.count))
+            *probe = start(reader, kl_query_signature(reader, query, i + KL_PIPELINE_DEPTH));
+    }
+}
+
+// Defines a batch call. It works on a copy of the method's view, which the answers cannot overwrite, and has a loop of
+// its own for testing integers.
+#define KL_DEFINE_PIPELINE(name, reader_type, start, finish)                                                           \
+    static void name(const kl_reader *reader, kl_query query) {                                                        \
+        const reader_type copy = *(const reader_type *)reader;                                                         \
+        if (!query.is_signed && !query.values && query.found)                                                          \
+            kl_run_pipeline(&copy.base, (kl_query){query.keys, false, query.count, NULL, query.found}, start, finish); \
+        else                                                                                                           \
+            kl_run_pipeline(&copy.base, query, start, finish);                                                         \
+    }
+
 #endif

@@ -35,12 +35,21 @@ typedef struct kl_lookups {
     void (*many)(const kl_reader *reader, kl_query query);
 } kl_lookups;
 
+// Where a mutable map keeps a key's value: a bit position in `bytes`, which is NULL if the key is absent.
+typedef struct kl_field {
+    const uint8_t *bytes;
+    uint64_t position;
+} kl_field;
+
+typedef kl_field kl_find_value_fn(const kl_reader *reader, kl_signature signature);
+
 // Each method's view is a struct that starts with this one.
 struct kl_reader {
     kl_lookups lookups;
     uint64_t salt; // for integer keys
     uint64_t keys;
     kl_cell_format cell;
+    kl_find_value_fn *find_value;
 };
 
 // A table's bytes, as a method sees them when it opens its sections.
@@ -49,6 +58,7 @@ typedef struct kl_image {
     uint64_t size;
     uint64_t root; // where the method's descriptor starts
     keyless_kind kind;
+    bool is_mutable;
     kl_isa isa;
 } kl_image;
 

@@ -44,6 +44,9 @@ typedef struct kl_part {
     kl_shape shape;
 } kl_part;
 
+// The smallest parts that any method asks for average at most this many keys. Their work areas stay in the cache.
+enum { KL_PART_KEYS = 1 << 18 };
+
 // The fewest top bits that cut `keys` into parts that average at most `part_keys`.
 KL_INLINE unsigned kl_part_bits(uint64_t keys, uint64_t part_keys) {
     return keys ? kl_bit_width((keys - 1) / part_keys) : 0;
@@ -86,6 +89,18 @@ KL_INLINE kl_cell kl_load_cell(const kl_cell_format *format, const uint8_t *cell
         return (kl_cell){word, word >> format->check_bits};
     }
     return (kl_cell){kl_load_bits(cells, position), kl_load_bits(cells, position + format->check_bits)};
+}
+
+// The XOR of three cells, with stray bits likewise.
+KL_INLINE kl_cell kl_xor_cells(const kl_cell_format *format, const uint8_t *cells, uint64_t i, uint64_t j, uint64_t k) {
+    if (format->bits <= KL_ONE_LOAD_BITS) {
+        const uint64_t word = kl_load_cell(format, cells, i).check ^ kl_load_cell(format, cells, j).check ^
+                              kl_load_cell(format, cells, k).check;
+        return (kl_cell){word, word >> format->check_bits};
+    }
+    const kl_cell a = kl_load_cell(format, cells, i), b = kl_load_cell(format, cells, j),
+                  c = kl_load_cell(format, cells, k);
+    return (kl_cell){a.check ^ b.check ^ c.check, a.value ^ b.value ^ c.value};
 }
 
 // XORs a cell into the array. Its fields must have no stray bits.

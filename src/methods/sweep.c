@@ -63,6 +63,7 @@ bool kl_open_sweep(kl_reader *reader, const kl_image *image) {
     }
     reader->lookups = image->kind == KEYLESS_MPHF ? *KL_PICK_KERNEL(image->isa, kl_sweep_checked_lookups)
                                                   : *KL_PICK_KERNEL(image->isa, kl_slots_lookups);
+    reader->find_value = KL_PICK_KERNEL(image->isa, kl_slots_find_value);
     sweep->cells = kl_section(image, root.cells_at, kl_packed_bytes(reader->keys, reader->cell.bits) + KL_CELL_PADDING);
     return sweep->cells && open_tail(&sweep->tail, image, &root);
 }

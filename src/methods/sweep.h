@@ -113,6 +113,7 @@ KL_DECLARE_KERNEL(const kl_lookups, kl_sweep_lookups);         // an mphf with n
 KL_DECLARE_KERNEL(const kl_lookups, kl_sweep_tail_lookups);    // the same, with only a tail
 KL_DECLARE_KERNEL(const kl_lookups, kl_sweep_checked_lookups); // an mphf with cells
 KL_DECLARE_KERNEL(const kl_lookups, kl_slots_lookups);
+KL_DECLARE_KERNEL(kl_find_value_fn, kl_slots_find_value);
 
 // ---- Solving ----
 
@@ -132,7 +133,7 @@ typedef struct kl_sweep_solution {
     const uint8_t *seeds;
     uint64_t first_slot, slots; // the part's own range, which starts on a byte of cells
     const uint8_t *cells;
-    const uint64_t *free_slots; // ascending
+    uint64_t *free_slots; // ascending
     size_t free_count;
     uint64_t *bumped; // with their original signatures
     size_t bumped_count;

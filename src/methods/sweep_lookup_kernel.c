@@ -186,6 +186,12 @@ KL_INLINE kl_answer get(const kl_reader *reader, kl_signature signature) {
     return read_slot(&reader->cell, as_sweep(reader)->cells, signature, find_slot(as_sweep(reader), signature), false);
 }
 
+kl_field KL_KERNEL(kl_slots_find_value)(const kl_reader *reader, kl_signature signature) {
+    const kl_answer slot = checked_index(reader, signature);
+    return (kl_field){slot.found ? as_sweep(reader)->cells : NULL,
+                      slot.value * reader->cell.bits + reader->cell.check_bits};
+}
+
 KL_DEFINE_LOOKUPS(kl_sweep_lookups, sliding_index, index_many);
 KL_DEFINE_LOOKUPS(kl_sweep_tail_lookups, tail_index, index_many);
 KL_DEFINE_LOOKUPS(kl_sweep_checked_lookups, checked_index, checked_index_many);

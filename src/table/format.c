@@ -1,8 +1,13 @@
 #include "table/format.h"
 
+#include "base/error.h"
 #include "base/parallel.h"
 #include "base/string_hash.h"
+#include "methods/peel.h"
+#include "methods/ribbon.h"
+#include "methods/sweep.h"
 
+#include <inttypes.h>
 #include <stdatomic.h>
 
 const char *keyless_version(void) { return KEYLESS_VERSION; }
@@ -12,7 +17,7 @@ const char *keyless_version(void) { return KEYLESS_VERSION; }
     return (size_t)(constant) < sizeof names / sizeof *names ? names[constant] : NULL
 
 const char *keyless_kind_name(keyless_kind kind) { NAME_OF(kind, NULL, "map", "filter", "mphf"); }
-const char *keyless_method_name(keyless_method method) { NAME_OF(method, "auto", "sweep", "slots"); }
+
 const char *keyless_key_type_name(keyless_key_type type) { NAME_OF(type, NULL, "text", "bytes", "int"); }
 
 const char *keyless_value_type_name(keyless_value_type type) {
@@ -21,12 +26,33 @@ const char *keyless_value_type_name(keyless_value_type type) {
 
 const char *keyless_on_duplicate_name(keyless_on_duplicate rule) { NAME_OF(rule, "error", "first", "last", "sum"); }
 
-bool kl_method_serves(keyless_method method, keyless_kind kind) {
-    switch (method) {
-    case KEYLESS_METHOD_SWEEP: return kind == KEYLESS_MPHF;
-    case KEYLESS_METHOD_SLOTS: return kind == KEYLESS_MAP || kind == KEYLESS_FILTER;
-    default: return false;
-    }
+const kl_method_traits *kl_traits_of(keyless_method method) {
+    enum { MPHF = 1 << KEYLESS_MPHF, CELLS = 1 << KEYLESS_MAP | 1 << KEYLESS_FILTER };
+    static const kl_method_traits traits[] = {
+        [KEYLESS_METHOD_SWEEP] = {"sweep", MPHF, false, kl_open_sweep},
+        [KEYLESS_METHOD_SLOTS] = {"slots", CELLS, true, kl_open_sweep},
+        [KEYLESS_METHOD_RIBBON] = {"ribbon", CELLS, false, kl_open_ribbon},
+        [KEYLESS_METHOD_PEEL] = {"peel", CELLS, true, kl_open_peel},
+    };
+    return method && (size_t)method < sizeof traits / sizeof *traits ? &traits[method] : NULL;
+}
+
+const char *keyless_method_name(keyless_method method) {
+    const kl_method_traits *traits = kl_traits_of(method);
+    return traits ? traits->name : method == KEYLESS_METHOD_AUTO ? "auto" : NULL;
+}
+
+bool kl_method_serves(keyless_method method, keyless_kind kind, bool is_mutable) {
+    const kl_method_traits *traits = kl_traits_of(method);
+    return traits && keyless_kind_name(kind) && traits->kinds >> kind & 1 &&
+           (!is_mutable || (traits->can_be_mutable && kind == KEYLESS_MAP));
+}
+
+keyless_status kl_misfit_error(keyless_error *error, uint64_t value, keyless_value_type type, unsigned value_bits) {
+    const bool is_negative = type == KEYLESS_VALUE_INT && value >> 63;
+    return kl_error(error, KEYLESS_ERROR_RANGE,
+                    "value %s%" PRIu64 " does not fit in a %u-bit %s; build with more value bits",
+                    is_negative ? "-" : "", is_negative ? -value : value, value_bits, keyless_value_type_name(type));
 }
 
 bool keyless_has_magic(const void *buffer, size_t size) {

@@ -14,7 +14,7 @@ typedef struct kl_header {
     uint8_t magic[KL_MAGIC_BYTES];
     uint32_t version;
     uint8_t kind, method, key_type, value_type;
-    uint8_t check_bits, value_bits, reserved[6];
+    uint8_t check_bits, value_bits, is_mutable, reserved[5];
     uint64_t keys, seed, value_base;
     uint64_t size, root;
     uint64_t strings, strings_at, string_bytes;
@@ -30,6 +30,10 @@ uint64_t kl_header_checksum(const kl_header *header);
 uint64_t kl_chunk_checksum(kl_isa isa, const uint8_t *chunk, size_t size, uint64_t index);
 uint64_t kl_image_checksum(const uint8_t *image, uint64_t size);
 
+static inline bool kl_image_is_whole(const uint8_t *image, uint64_t size) {
+    return kl_image_checksum(image, size) == kl_load(image + size - KL_TRAILER_BYTES);
+}
+
 static inline bool kl_has_string_values(keyless_value_type type) {
     return type == KEYLESS_VALUE_TEXT || type == KEYLESS_VALUE_BYTES;
 }
@@ -39,6 +43,22 @@ static inline uint64_t kl_string_index_bytes(const kl_header *header) {
     return kl_packed_bytes(header->strings + 1, kl_bit_width(header->string_bytes)) + KL_CELL_PADDING;
 }
 
-bool kl_method_serves(keyless_method method, keyless_kind kind);
+// What a method can build, and how to open it. NULL for an unknown method, and for `auto`.
+typedef struct kl_method_traits {
+    const char *name;
+    unsigned kinds; // a bit for each
+    bool can_be_mutable;
+    kl_open_fn *open;
+} kl_method_traits;
+
+const kl_method_traits *kl_traits_of(keyless_method method);
+bool kl_method_serves(keyless_method method, keyless_kind kind, bool is_mutable);
+
+// A mutable map's cells hold any number of this many bits.
+static inline kl_cell_format kl_mutable_cell(unsigned check_bits, keyless_value_type type, unsigned value_bits) {
+    return kl_make_cell_format(check_bits, value_bits, type == KEYLESS_VALUE_INT ? ~kl_low_mask(value_bits - 1) : 0);
+}
+
+keyless_status kl_misfit_error(keyless_error *error, uint64_t value, keyless_value_type type, unsigned value_bits);
 
 #endif

@@ -16,14 +16,15 @@ static void release_storage(kl_storage storage) {
     if (storage.ownership == KL_MAPPED) munmap((void *)storage.bytes, storage.capacity);
 }
 
-static keyless_status damaged(keyless_error *error, const char *name, const char *reason) {
+keyless_status kl_damaged(keyless_error *error, const char *name, const char *reason) {
     kl_error(error, KEYLESS_ERROR_FORMAT, "%s is damaged (%s); copy or build it again", name, reason);
     return KEYLESS_ERROR_FORMAT;
 }
 
 static bool is_consistent(const kl_header *header) {
     const bool is_map = header->kind == KEYLESS_MAP;
-    return kl_method_serves(header->method, header->kind) && keyless_key_type_name(header->key_type) &&
+    return kl_method_serves(header->method, header->kind, header->is_mutable) &&
+           keyless_key_type_name(header->key_type) &&
            (is_map ? keyless_value_type_name(header->value_type) != NULL
                    : !header->value_type && !header->value_bits) &&
            header->check_bits <= 64 && header->value_bits <= 64 && header->keys <= KL_MOST_KEYS &&
@@ -42,22 +43,24 @@ static keyless_status read_header(const uint8_t *bytes, size_t size, const char 
         return kl_error(error, KEYLESS_ERROR_FORMAT,
                         "%s has format version %" PRIu32 ", and this keyless reads up to %d; upgrade keyless", name,
                         header->version, KL_FORMAT_VERSION);
-    if (size < sizeof *header) return damaged(error, name, "it is cut short");
-    if (header->checksum != kl_header_checksum(header)) return damaged(error, name, "its header's checksum is wrong");
-    if (!is_consistent(header)) return damaged(error, name, "its header is impossible");
+    if (size < sizeof *header) return kl_damaged(error, name, "it is cut short");
+    if (header->checksum != kl_header_checksum(header))
+        return kl_damaged(error, name, "its header's checksum is wrong");
+    if (!is_consistent(header)) return kl_damaged(error, name, "its header is impossible");
     return KEYLESS_OK;
 }
 
 static bool open_sections(keyless_table *table) {
     const kl_header *header = &table->header;
-    const kl_image image = {table->storage.bytes, header->size, header->root, header->kind, table->isa};
+    const kl_image image = {table->storage.bytes, header->size,       header->root,
+                            header->kind,         header->is_mutable, table->isa};
     kl_reader *reader = &table->reader;
     *reader = (kl_reader){kl_absent_lookups, kl_salt(header->seed), header->keys,
-                          kl_make_cell_format(header->check_bits, header->value_bits, header->value_base)};
+                          kl_make_cell_format(header->check_bits, header->value_bits, header->value_base), NULL};
     if (header->strings &&
         !kl_section(&image, header->strings_at, kl_string_index_bytes(header) + header->string_bytes))
         return false;
-    if (header->keys && !kl_open_sweep(reader, &image)) return false;
+    if (header->keys && !kl_traits_of(header->method)->open(reader, &image)) return false;
     if (header->key_type != KEYLESS_KEY_INT) {
         reader->lookups.index = kl_absent_lookups.index;
         reader->lookups.contains = kl_absent_lookups.contains;
@@ -72,10 +75,11 @@ static keyless_status check_table(keyless_table *table, const char *name, unsign
     const kl_header *header = &table->header;
     const keyless_status status = read_header(bytes, size, name, &table->header, error);
     if (status) return status;
-    if (size != header->size) return damaged(error, name, size < header->size ? "it is cut short" : "it is too long");
-    if (!(flags & KEYLESS_NO_VERIFY) && kl_image_checksum(bytes, size) != kl_load(bytes + size - KL_TRAILER_BYTES))
-        return damaged(error, name, "its checksum is wrong");
-    if (!open_sections(table)) return damaged(error, name, "its layout is impossible");
+    if (size != header->size)
+        return kl_damaged(error, name, size < header->size ? "it is cut short" : "it is too long");
+    table->is_verified = !(flags & KEYLESS_NO_VERIFY);
+    if (table->is_verified && !kl_image_is_whole(bytes, size)) return kl_damaged(error, name, "its checksum is wrong");
+    if (!open_sections(table)) return kl_damaged(error, name, "its layout is impossible");
     table->info = (keyless_info){
         .kind = header->kind,
         .method = header->method,
@@ -84,6 +88,7 @@ static keyless_status check_table(keyless_table *table, const char *name, unsign
         .format_version = header->version,
         .check_bits = header->check_bits,
         .value_bits = header->value_bits,
+        .is_mutable = header->is_mutable,
         .fp_rate = ldexp(1, -header->check_bits),
         .keys = header->keys,
         .strings = header->strings,
@@ -154,7 +159,7 @@ static keyless_status map_file(int file, const char *path, kl_storage *storage, 
     if (fstat(file, &about) != 0) return kl_system_error(error, "cannot read %s", path);
     if (!S_ISREG(about.st_mode) || about.st_size == 0) return load_file(file, path, storage, error);
     const size_t size = (size_t)about.st_size;
-    const uint8_t *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, file, 0);
+    const uint8_t *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
     if (bytes == MAP_FAILED) return kl_system_error(error, "cannot map %s", path);
     *storage = (kl_storage){bytes, size, size, KL_MAPPED};
     return KEYLESS_OK;

@@ -2,6 +2,8 @@
 #ifndef KL_TABLE_H
 #define KL_TABLE_H
 
+#include "methods/peel.h"
+#include "methods/ribbon.h"
 #include "methods/sweep.h"
 #include "table/format.h"
 
@@ -17,16 +19,22 @@ struct keyless_table {
     union {
         kl_reader reader;
         kl_sweep_reader sweep;
+        kl_ribbon_reader ribbon;
+        kl_peel_reader peel;
     };
     kl_isa isa;
     keyless_info info;
     kl_header header;
     kl_storage storage;
+    bool is_verified;
+    bool is_changed; // so the checksum in the storage is stale
 };
 
 // Takes over the storage, even when it fails. `name` is what errors call it.
 keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned flags, keyless_table **table,
                                keyless_error *error);
+
+keyless_status kl_damaged(keyless_error *error, const char *name, const char *reason);
 
 // Calls every key absent.
 extern const kl_lookups kl_absent_lookups;

@@ -1,0 +1,55 @@
+// Multiplying an equation by four groups of a ribbon's solution, for kernels. Bit i of each result is the product with
+// the solution for bit i of the cell. Bits past the cell's width are arbitrary.
+#ifndef KL_RIBBON_PRODUCT_H
+#define KL_RIBBON_PRODUCT_H
+
+#include "base/simd.h"
+#include "methods/ribbon.h"
+
+// Each lane's parity, in its top bit.
+KL_INLINE kl_u16x16 kl_parities(kl_u16x16 x) {
+    x ^= x + x;
+    x ^= x << 2;
+    return (x & 0x8888) * 0x1111;
+}
+
+KL_INLINE uint64_t kl_ribbon_product_1(const uint8_t *start, uint64_t coefficients) {
+    return (uint64_t)__builtin_parityll(kl_load(start) & coefficients);
+}
+
+#define KL_EIGHT(lane) lane, lane, lane, lane, lane, lane, lane, lane
+
+// Two groups fit in a vector.
+KL_INLINE uint64_t kl_ribbon_product_8(const uint8_t *start, uint64_t group_bytes, uint64_t coefficients) {
+    const kl_u16x16 words = (kl_u16x16)kl_splat(coefficients);
+    const kl_u16x16 sums =
+        (kl_load_halves(start, start + group_bytes) & __builtin_shufflevector(words, words, KL_EIGHT(0), KL_EIGHT(9))) ^
+        (kl_load_halves(start + 2 * group_bytes, start + 3 * group_bytes) &
+         __builtin_shufflevector(words, words, KL_EIGHT(2), KL_EIGHT(11)));
+    const unsigned both = kl_word_signs(kl_parities(sums));
+    return both ^ both >> 8;
+}
+
+KL_INLINE uint64_t kl_ribbon_product_16(const uint8_t *start, uint64_t group_bytes, uint64_t coefficients) {
+    const kl_u16x16 words = (kl_u16x16)kl_splat(coefficients);
+    const kl_u16x16 sums =
+        ((kl_u16x16)kl_load_vector(start) & __builtin_shufflevector(words, words, KL_EIGHT(0), KL_EIGHT(8))) ^
+        ((kl_u16x16)kl_load_vector(start + group_bytes) &
+         __builtin_shufflevector(words, words, KL_EIGHT(1), KL_EIGHT(9))) ^
+        ((kl_u16x16)kl_load_vector(start + 2 * group_bytes) &
+         __builtin_shufflevector(words, words, KL_EIGHT(2), KL_EIGHT(10))) ^
+        ((kl_u16x16)kl_load_vector(start + 3 * group_bytes) &
+         __builtin_shufflevector(words, words, KL_EIGHT(3), KL_EIGHT(11)));
+    return kl_word_signs(kl_parities(sums));
+}
+
+// `bits` of them, up to 64, from bit `first` of the cell.
+KL_INLINE uint64_t kl_ribbon_product(const uint8_t *start, uint64_t group_bytes, uint64_t coefficients, size_t first,
+                                     size_t bits) {
+    uint64_t product = 0;
+    for (size_t done = 0; done < bits; done += 16)
+        product |= kl_ribbon_product_16(start + 2 * (first + done), group_bytes, coefficients) << done;
+    return product;
+}
+
+#endif
