@@ -4,6 +4,8 @@ add_executable(keyless_cli
     get.c
     info.c
     main.c
+    select.c
+    set.c
     table.c
     verify.c
     input/chunker.c
@@ -20,6 +22,7 @@ add_executable(keyless_cli
     input/u64le.c
     support/buffer.c
     support/bytes.c
+    support/lock.c
     support/numbers.c
     support/output.c
     support/problem.c

@@ -33,11 +33,14 @@ typedef enum option_id {
     METHOD,
     SEED,
     ON_DUPLICATE,
+    MUTABLE,
+    VALUE_BITS,
     FORCE,
     INPUT,
     MISSING,
     JSON,
     WITH_KEY,
+    INVERT,
     NO_VERIFY,
     FORMAT,
     KEY_TYPE,
@@ -65,10 +68,11 @@ typedef struct option_spec {
 
 enum {
     FOR_RECORDS = FOR_BUILD | FOR_VERIFY,
-    FOR_READERS = FOR_RECORDS | FOR_GET,
+    FOR_READERS = FOR_RECORDS | FOR_GET | FOR_SELECT | FOR_SET,
     FOR_ALL = FOR_READERS | FOR_INFO,
     MOST_THREADS = 4096,
     MOST_CHECK_BITS = 64,
+    MOST_VALUE_BITS = 64,
 };
 
 static const option_spec OPTIONS[OPTION_COUNT] = {
@@ -78,17 +82,21 @@ static const option_spec OPTIONS[OPTION_COUNT] = {
     [SEED] = {"seed", "N", FOR_BUILD, .help = "seeds the hashing (default 0)"},
     [ON_DUPLICATE] = {"on-duplicate", "RULE", FOR_RECORDS,
                       .help = "for a repeated key: ", .choices = {rule_name, KEYLESS_DUPLICATE_ERROR}},
+    [MUTABLE] = {"mutable", NULL, FOR_BUILD, .help = "a map whose numeric values `keyless set` can change"},
+    [VALUE_BITS] = {"value-bits", "N", FOR_BUILD, .help = "narrow a mutable map's integers (default 64)"},
     [FORCE] = {"force", NULL, FOR_BUILD, .help = "replace an output that is not a keyless table"},
-    [INPUT] = {"input", "FILE", FOR_GET, .help = "read keys from FILE; may be repeated"},
+    [INPUT] = {"input", "FILE", FOR_GET | FOR_SET, .help = "read records from FILE; may be repeated"},
     [MISSING] = {"missing", "TEXT", FOR_GET, .help = "print TEXT for an absent key, not an empty line"},
     [JSON] = {"json", NULL, FOR_GET | FOR_INFO, .help = "print JSON"},
     [WITH_KEY] = {"with-key", NULL, FOR_GET, .help = "print the key and a tab before each answer"},
-    [NO_VERIFY] = {"no-verify", NULL, FOR_GET | FOR_INFO, .help = "skip the checksum, to open in constant time"},
+    [INVERT] = {"invert", NULL, FOR_SELECT, .help = "copy the records whose key is absent", .letter = 'v'},
+    [NO_VERIFY] = {"no-verify", NULL, FOR_GET | FOR_SELECT | FOR_INFO,
+                   .help = "skip the checksum, to open in constant time"},
     [FORMAT] = {"format", "F", FOR_READERS, .choices = {format_name, 0}},
     [KEY_TYPE] = {"key-type", "T", FOR_READERS, .choices = {key_type_name, KEYLESS_KEY_TEXT}},
     [VALUE_TYPE] = {"value-type", "T", FOR_RECORDS, .choices = {value_type_name, KEYLESS_VALUE_UINT}},
     [KEY] = {"key", "COL", FOR_READERS, .help = "a number from 1 or a header name; 1,2 joins with a tab"},
-    [VALUE] = {"value", "COL", FOR_RECORDS, .help = "a number from 1 or a header name"},
+    [VALUE] = {"value", "COL", FOR_RECORDS | FOR_SET, .help = "a number from 1 or a header name"},
     [ROW_NUMBERS] = {"row-numbers", NULL, FOR_RECORDS, .help = "a map's value is the record's position, from 0"},
     [DELIMITER] = {"delimiter", "C", FOR_READERS, .help = "the character between columns (default: tab)"},
     [HEADER] = {"header", NULL, FOR_READERS, .help = "each input starts with a header line"},
@@ -119,8 +127,8 @@ static bool find_choice(choices offered, const char *word, int *value) {
 
 bool parse_kind(const char *word, keyless_kind *kind, problem *why) {
     int value;
-    if (!find_choice((choices){kind_name, KEYLESS_MAP}, word, &value) || value == KEYLESS_FILTER)
-        return fail(why, "cannot build a table of kind %s; start with `keyless build map` or `keyless build mphf`",
+    if (!find_choice((choices){kind_name, KEYLESS_MAP}, word, &value))
+        return fail(why, "cannot build a table of kind %s; start with `keyless build map`, `filter` or `mphf`",
                     quote(bytes_of(word)).text);
     *kind = (keyless_kind)value;
     return true;
@@ -151,10 +159,10 @@ static bool parse_rate(const char *text, double *rate) {
     return *rate >= ldexp(1, -MOST_CHECK_BITS) && *rate <= 1;
 }
 
-static bool parse_threads(const char *text, unsigned *threads) {
+static bool parse_count(const char *text, unsigned least, unsigned most, unsigned *count) {
     uint64_t number;
-    if (parse_uint(bytes_of(text), &number) != PARSED || number > MOST_THREADS) return false;
-    *threads = (unsigned)number;
+    if (parse_uint(bytes_of(text), &number) != PARSED || number < least || number > most) return false;
+    *count = (unsigned)number;
     return true;
 }
 
@@ -172,7 +180,10 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
     case FP_RATE:
         return parse_rate(text, &parsed->build.fp_rate) ? NULL : "a rate from 2^-64 to 1, such as 0.001, 1e-6 or 2^-16";
     case SEED: return parse_uint(bytes_of(text), &parsed->build.seed) == PARSED ? NULL : "a number from 0 to 2^64-1";
-    case THREADS: return parse_threads(text, &reading->threads) ? NULL : "a number up to 4096, or 0 for all CPUs";
+    case THREADS:
+        return parse_count(text, 0, MOST_THREADS, &reading->threads) ? NULL : "a number up to 4096, or 0 for all CPUs";
+    case VALUE_BITS:
+        return parse_count(text, 1, MOST_VALUE_BITS, &parsed->build.value_bits) ? NULL : "a number from 1 to 64";
     case DELIMITER: return parse_delimiter(text, &reading->delimiter) ? NULL : "one ASCII character, or \\t";
     case COMMENT: reading->comment = bytes_of(text); return *text ? NULL : "a prefix of one character or more";
     case MISSING: parsed->missing = text; return strpbrk(text, "\r\n") ? "text with no line break" : NULL;
@@ -186,6 +197,8 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
     case VALUE: reading->value_column = text; break;
     case ROW_NUMBERS: reading->row_numbers = true; break;
     case HEADER: reading->header = true; break;
+    case MUTABLE: parsed->build.is_mutable = true; break;
+    case INVERT: parsed->invert = true; break;
     case FORCE: parsed->force = true; break;
     case JSON: parsed->json = true; break;
     case WITH_KEY: parsed->with_key = true; break;
@@ -218,7 +231,7 @@ static option_id find_option(int code, command_bit command) {
 bool parse_arguments(arguments *parsed, command_bit command, int argc, char **argv, problem *why) {
     /* Operands come in order, as code 1. Each digit is an option that takes the rest of its word, so that a negative
      * number is an operand too. */
-    static const char LETTERS[] = "-:o:qh0::1::2::3::4::5::6::7::8::9::";
+    static const char LETTERS[] = "-:o:qvh0::1::2::3::4::5::6::7::8::9::";
     *parsed = (arguments){.operands.words = allocate((size_t)argc, sizeof(char *)),
                           .input_paths.words = allocate((size_t)argc, sizeof(char *)),
                           .build.size = sizeof parsed->build};
@@ -244,6 +257,17 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
     }
     while (optind < argc) operands->words[operands->count++] = argv[optind++];
     return true;
+}
+
+word_list or_standard_input(word_list paths) {
+    static char dash[] = "-", *standard_input[] = {dash};
+    return paths.count ? paths : (word_list){standard_input, 1};
+}
+
+bool has_input_options(const arguments *given) {
+    const input_options *reading = &given->input;
+    return given->input_paths.count || reading->format || reading->delimiter || reading->key_columns ||
+           reading->value_column || reading->header || reading->comment.size;
 }
 
 void arguments_free(arguments *parsed) {

@@ -5,7 +5,14 @@
 #include "input/input.h"
 
 /* A set of commands is the sum of these. */
-typedef enum command_bit { FOR_BUILD = 1, FOR_GET = 2, FOR_INFO = 4, FOR_VERIFY = 8 } command_bit;
+typedef enum command_bit {
+    FOR_BUILD = 1,
+    FOR_GET = 2,
+    FOR_INFO = 4,
+    FOR_VERIFY = 8,
+    FOR_SELECT = 16,
+    FOR_SET = 32,
+} command_bit;
 
 typedef struct word_list {
     char **words;
@@ -19,12 +26,18 @@ typedef struct arguments {
     keyless_options build;
     const char *output;
     const char *missing;
-    bool force, quiet, json, with_key, no_verify, help;
+    bool force, quiet, json, with_key, invert, no_verify, help;
 } arguments;
 
 /* argv[0] is the command's name. Free the result even on failure. */
 bool parse_arguments(arguments *parsed, command_bit command, int argc, char **argv, problem *why);
 void arguments_free(arguments *parsed);
+
+/* The paths, or standard input if there are none. */
+word_list or_standard_input(word_list paths);
+
+/* Whether any option says where to find records, or how to read them. */
+bool has_input_options(const arguments *given);
 
 void print_options(command_bit command);
 

@@ -49,12 +49,15 @@ static bool check_output(const char *path, bool force, problem *why) {
 
 static bool check_output_is_no_input(const char *path, const input_set *set, problem *why) {
     struct stat output;
-    if (stat(path, &output) != 0) return true;
-    for (size_t i = 0; i < set->count; i++) {
-        const struct stat *source = &set->inputs[i].stream.status;
-        if (source->st_dev == output.st_dev && source->st_ino == output.st_ino)
-            return fail(why, "%s: is both an input and the output; name another file with -o TABLE", path);
-    }
+    if (stat(path, &output) != 0 || !input_set_find(set, &output)) return true;
+    return fail(why, "%s: is both an input and the output; name another file with -o TABLE", path);
+}
+
+static bool check_mutable(const keyless_options *options, keyless_value_type type, problem *why) {
+    if (options->value_bits && !options->is_mutable)
+        return fail(why, "--value-bits needs --mutable; other maps take the width that their values need");
+    if (options->is_mutable && (options->kind != KEYLESS_MAP || is_string_type(type)))
+        return fail(why, "--mutable is for a map with values of type uint, int or float");
     return true;
 }
 
@@ -70,8 +73,8 @@ static void print_summary(const keyless_output *output, double seconds) {
     if (keyless_open(output->path, KEYLESS_NO_VERIFY, &table, NULL) != KEYLESS_OK) return;
     const keyless_info *info = keyless_describe(table);
     uint64_t repeats = output->records > info->keys ? output->records - info->keys : 0;
-    (void)fprintf(stderr, "%s: %s of %" PRIu64 " %s key%s", output->path, keyless_kind_name(info->kind), info->keys,
-                  keyless_key_type_name(info->key_type), plural(info->keys));
+    (void)fprintf(stderr, "%s: %s%s of %" PRIu64 " %s key%s", output->path, info->is_mutable ? "mutable " : "",
+                  keyless_kind_name(info->kind), info->keys, keyless_key_type_name(info->key_type), plural(info->keys));
     if (info->kind == KEYLESS_MAP) (void)fprintf(stderr, " to %s values", keyless_value_type_name(info->value_type));
     if (repeats) (void)fprintf(stderr, " (%" PRIu64 " repeat%s merged)", repeats, plural(repeats));
     (void)fprintf(stderr, ", %zu bytes", keyless_size_bytes(table));
@@ -84,11 +87,13 @@ static void print_summary(const keyless_output *output, double seconds) {
 static int run_build(const arguments *given, problem *why) {
     double start = seconds_now();
     keyless_options options = given->build;
-    if (!parse_kind(given->operands.words[0], &options.kind, why) || !check_output(given->output, given->force, why))
+    if (!parse_kind(given->operands.words[0], &options.kind, why) ||
+        !check_mutable(&options, given->input.value_type, why) || !check_output(given->output, given->force, why))
         return EXIT_ERROR;
 
     input_options reading = given->input;
     reading.for_map = options.kind == KEYLESS_MAP;
+    reading.needs_numbers = options.is_mutable;
     input_set set;
     keyless_output output = {.path = given->output};
     bool built = input_set_init(&set, &reading, given->operands.words + 1, given->operands.count - 1, why) &&
@@ -102,12 +107,15 @@ static int run_build(const arguments *given, problem *why) {
 const command COMMAND_BUILD = {
     .name = "build",
     .bit = FOR_BUILD,
-    .usage = "map|mphf INPUT... -o TABLE",
+    .usage = "map|filter|mphf INPUT... -o TABLE",
     .summary = "Build a table from files of records; '-' is standard input.",
     .details = "A map answers with the key's value, and calls other keys absent (fp-rate 2^-32).\n"
+               "A filter answers present or absent, and takes few other keys for its own (2^-8).\n"
                "An mphf gives each of its n keys its own number below n; without --fp-rate, any\n"
                "other key gets one of those numbers too.\n\n"
                "  keyless build mphf words.txt -o words.kl\n"
+               "  keyless build filter words.txt --fp-rate 1e-6 -o known.kl\n"
+               "  keyless build map stock.tsv --mutable --value-bits 16 -o stock.kl\n"
                "  keyless build map ages.tsv -o ages.kl\n"
                "  keyless build map users.tsv --key email --value id -o users.kl\n"
                "  seq 1000 | keyless build map - --key-type int --row-numbers -o rows.kl\n",

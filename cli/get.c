@@ -17,6 +17,7 @@ typedef struct printer {
     keyless_value_type value_type;
     keyless_bytes missing;
     bool json, with_key;
+    bool answers_absent;    /* an absent key prints its answer, a filter's 0 */
     bool has_bare_integers; /* no key comes before an answer, and no answer can need quotes */
 } printer;
 
@@ -28,6 +29,7 @@ static printer make_printer(const keyless_table *table, const arguments *given) 
         .missing = bytes_of(given->missing ? given->missing : unset),
         .json = given->json,
         .with_key = given->with_key,
+        .answers_absent = keyless_describe(table)->kind == KEYLESS_FILTER && !given->missing,
     };
     uint64_t number;
     style.has_bare_integers = !style.with_key && !is_string_type(style.value_type) &&
@@ -60,8 +62,8 @@ static void append_value(const printer *style, buffer *out, uint64_t value) {
         buffer_append(out, text.data, text.size);
 }
 
-static inline bool has_answer(const records *queries, answers given, size_t index) {
-    return given.found[index] && (!queries->keys || queries->keys[index].data);
+static inline bool has_answer(const printer *style, const records *queries, answers given, size_t index) {
+    return (style->answers_absent || given.found[index]) && !is_blank(queries, index);
 }
 
 static void append_line(const printer *style, const records *queries, answers given, size_t index, buffer *out) {
@@ -70,7 +72,7 @@ static void append_line(const printer *style, const records *queries, answers gi
         append_field(out, key_as_text(queries, index, digits), false);
         buffer_push(out, '\t');
     }
-    if (has_answer(queries, given, index))
+    if (has_answer(style, queries, given, index))
         append_value(style, out, given.values[index]);
     else
         buffer_append(out, style->missing.data, style->missing.size);
@@ -81,7 +83,7 @@ static void append_line(const printer *style, const records *queries, answers gi
 static void append_bare_integers(const printer style, const records queries, answers given, buffer *out) {
     char *cursor = buffer_reserve(out, queries.count * NUMBER_ROOM);
     for (size_t i = 0; i < queries.count; i++) {
-        if (has_answer(&queries, given, i))
+        if (has_answer(&style, &queries, given, i))
             cursor = print_number(cursor, given.values[i], style.value_type);
         else if (style.missing.size)
             cursor = mempcpy(cursor, style.missing.data, style.missing.size);
@@ -108,8 +110,6 @@ static bool answer_records(void *context, task *work, problem *why) {
 }
 
 static int answer_inputs(printer *style, const input_options *reading, word_list paths, problem *why) {
-    static char dash[] = "-", *standard_input[] = {dash};
-    if (paths.count == 0) paths = (word_list){standard_input, 1};
     input_set set;
     consumer target = {.consume = answer_records, .context = style, .is_ordered = true};
     bool answered = input_set_init(&set, reading, paths.words, paths.count, why) && read_records(&set, &target, why);
@@ -147,10 +147,8 @@ static int answer_words(const printer *style, keyless_key_type key_type, word_li
 }
 
 static bool check_options(const arguments *given, problem *why) {
-    const input_options *reading = &given->input;
     if (given->json && given->missing) return fail(why, "--json prints null for an absent key; drop --missing");
-    if (given->operands.count > 1 && (given->input_paths.count || reading->format || reading->delimiter ||
-                                      reading->key_columns || reading->header || reading->comment.size))
+    if (given->operands.count > 1 && has_input_options(given))
         return fail(why, "keys given as arguments are taken as they are; drop them, or --input and its options");
     return true;
 }
@@ -166,7 +164,7 @@ static int run_get(const arguments *given, problem *why) {
     int status = EXIT_ERROR;
     if (adopt_table_types(&reading, table, why))
         status = keys.count ? answer_words(&style, reading.key_type, keys, why)
-                            : answer_inputs(&style, &reading, given->input_paths, why);
+                            : answer_inputs(&style, &reading, or_standard_input(given->input_paths), why);
     keyless_free(table);
     return status;
 }
@@ -175,7 +173,7 @@ const command COMMAND_GET = {
     .name = "get",
     .bit = FOR_GET,
     .usage = "TABLE [KEY...]",
-    .summary = "Print each key's value or number, one line for each key, in order.",
+    .summary = "Print each key's value or number, or a filter's 1 or 0, a line each, in order.",
     .details = "With no KEY, it reads --input or standard input. An absent key prints an empty\n"
                "line. A value that could be mistaken for that, holds a line break or starts with\n"
                "a quote is printed as a JSON string.\n\n"

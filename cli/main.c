@@ -6,10 +6,11 @@
 #include "support/bytes.h"
 #include "support/output.h"
 
-static const command *const COMMANDS[] = {&COMMAND_BUILD, &COMMAND_GET, &COMMAND_INFO, &COMMAND_VERIFY, NULL};
+static const command *const COMMANDS[] = {&COMMAND_BUILD,  &COMMAND_GET, &COMMAND_SELECT, &COMMAND_SET, &COMMAND_INFO,
+                                          &COMMAND_VERIFY, NULL};
 
 static void print_overview(FILE *out) {
-    (void)fputs("keyless: read-only maps and minimal perfect hashes that do not store their keys\n\nUsage:\n", out);
+    (void)fputs("keyless: maps, filters and minimal perfect hashes that do not store their keys\n\nUsage:\n", out);
     for (const command *const *each = COMMANDS; *each; each++)
         (void)fprintf(out, "  keyless %s %s\n      %s\n", (*each)->name, (*each)->usage, (*each)->summary);
     (void)fputs("  keyless COMMAND --help\n  keyless --version\n\n"

@@ -18,6 +18,7 @@ bool adopt_table_types(input_options *options, const keyless_table *table, probl
     if (options->key_type && options->key_type != info->key_type)
         return fail(why, "the table has keys of type %s; drop --key-type", keyless_key_type_name(info->key_type));
     options->key_type = info->key_type;
+    options->types_are_fixed = true;
     if (!options->for_map) return true;
     if (options->value_type && options->value_type != info->value_type)
         return fail(why, "the table has values of type %s; drop --value-type",
@@ -38,13 +39,30 @@ rate_name name_fp_rate(const keyless_table *table) {
     return name;
 }
 
+static bool *find_keys(const keyless_table *table, const records *queries, bool *found) {
+    if (keyless_describe(table)->key_type == KEYLESS_KEY_INT)
+        keyless_contains_many_u64(table, queries->key_numbers, queries->count, found);
+    else
+        keyless_contains_many_bytes(table, queries->keys, queries->count, found);
+    return found;
+}
+
+bool *look_up_presence(const keyless_table *table, const records *queries, buffer *storage) {
+    return find_keys(table, queries, buffer_reserve(storage, queries->count * sizeof(bool)));
+}
+
 answers look_up(const keyless_table *table, const records *queries, buffer *storage) {
     uint64_t *values = buffer_reserve(storage, queries->count * (sizeof(uint64_t) + sizeof(bool)));
     bool *found = (bool *)(values + queries->count);
-    if (keyless_describe(table)->key_type == KEYLESS_KEY_INT)
+    const keyless_info *info = keyless_describe(table);
+    if (info->kind == KEYLESS_FILTER) {
+        find_keys(table, queries, found);
+        for (size_t i = 0; i < queries->count; i++) values[i] = found[i];
+    } else if (info->key_type == KEYLESS_KEY_INT) {
         keyless_get_many_u64(table, queries->key_numbers, queries->count, values, found);
-    else
+    } else {
         keyless_get_many_bytes(table, queries->keys, queries->count, values, found);
+    }
     return (answers){values, found};
 }
 

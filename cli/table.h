@@ -19,7 +19,7 @@ typedef struct rate_name {
 } rate_name;
 rate_name name_fp_rate(const keyless_table *table);
 
-/* For each record: a map's value or an mphf's number, and whether there is one. */
+/* For each record: a map's value, an mphf's number or a filter's 1 or 0, and whether the key is present. */
 typedef struct answers {
     uint64_t *values;
     bool *found;
@@ -27,6 +27,13 @@ typedef struct answers {
 
 /* Looks up all the keys in one batch. The result lives in `storage`. */
 answers look_up(const keyless_table *table, const records *queries, buffer *storage);
+
+/* The same, when only presence matters. */
+bool *look_up_presence(const keyless_table *table, const records *queries, buffer *storage);
+
+static inline bool is_blank(const records *queries, size_t index) {
+    return queries->keys && !queries->keys[index].data;
+}
 
 /* A record's key as it was written. A binary one is printed into `digits`, which has NUMBER_ROOM bytes. */
 keyless_bytes key_as_text(const records *queries, size_t index, char *digits);

@@ -61,6 +61,7 @@ static bool take_header(chunker *cutter, chunk *piece, problem *why) {
         size_t padding = kind->has_columns ? count_byte(line.data, line.size, delimiter_of(piece)) : 0;
         if (line.size == padding || is_comment(line, piece->set->options.comment)) continue;
         cutter->awaits_header = false;
+        if (piece->set->options.for_copying) piece->header = bytes_between(line.data, piece->start);
         return !kind->read_header || kind->read_header(piece, line, place, why);
     }
     return true;
@@ -70,6 +71,7 @@ static bool take_header(chunker *cutter, chunk *piece, problem *why) {
 static bool read_chunk(chunker *cutter, chunk *piece, problem *why) {
     buffer *bytes = &piece->bytes;
     keyless_bytes whole;
+    piece->header = (keyless_bytes){0};
     piece->first_place = place_of(cutter->input_number, cutter->line);
     if (!fill(cutter, piece, &whole, why)) return false;
     if (cutter->is_at_start && !check_first_bytes(piece, contents(bytes), why)) return false;
@@ -106,7 +108,7 @@ chunk_result chunker_next(chunker *cutter, chunk *piece, problem *why) {
             stop_reading(cutter);
             cutter->input_number++;
         }
-        if (piece->start < piece->end) return CHUNK_READY;
+        if (piece->start < piece->end || piece->header.size) return CHUNK_READY;
     }
     return CHUNK_NONE_LEFT;
 }
@@ -118,14 +120,15 @@ void chunker_free(chunker *cutter) {
 
 void chunk_clear_records(chunk *piece) {
     size_t room = piece->most_records;
-    keyless_bytes *strings = buffer_reserve(&piece->arrays, room * (2 * sizeof(keyless_bytes) + 3 * sizeof(uint64_t)));
-    uint64_t *numbers = (uint64_t *)(strings + 2 * room);
+    keyless_bytes *strings = buffer_reserve(&piece->arrays, room * (3 * sizeof(keyless_bytes) + 3 * sizeof(uint64_t)));
+    uint64_t *numbers = (uint64_t *)(strings + 3 * room);
     piece->records = (records){
         .keys = strings,
         .values = strings + room,
         .key_numbers = numbers,
         .value_numbers = numbers + room,
         .places = numbers + 2 * room,
+        .spans = piece->set->options.for_copying ? strings + 2 * room : NULL,
     };
 }
 

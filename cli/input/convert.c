@@ -24,6 +24,21 @@ bool convert_key(keyless_bytes key, keyless_key_type type, uint64_t *number, pro
            fail(why, "key %s %s; the table has keys of type %s", quote(key).text, fault, keyless_key_type_name(type));
 }
 
+static number_parser *parser_for(keyless_value_type type) {
+    if (type == KEYLESS_VALUE_FLOAT) return parse_float;
+    return type == KEYLESS_VALUE_INT ? parse_int : parse_uint;
+}
+
+static const char *number_fault(parse_result result) {
+    return result == OUT_OF_RANGE ? "is out of range for" : "does not fit";
+}
+
+bool convert_value(keyless_bytes value, keyless_value_type type, uint64_t *number, problem *why) {
+    parse_result result = parser_for(type)(value, number);
+    return result == PARSED || fail(why, "value %s %s type %s; give another, or build with another --value-type",
+                                    quote(value).text, number_fault(result), keyless_value_type_name(type));
+}
+
 /* Drops record `index` and those after it, and returns its place. */
 static uint64_t stop_at(chunk *piece, size_t index) {
     piece->records.count = index;
@@ -31,15 +46,15 @@ static uint64_t stop_at(chunk *piece, size_t index) {
 }
 
 static bool refuse_key(chunk *piece, size_t index, const char *fault, problem *why) {
-    bool is_query = piece->set->options.for_queries;
+    bool is_fixed = piece->set->options.types_are_fixed;
     quotation key = quote(piece->records.keys[index]);
     uint64_t place = stop_at(piece, index);
     if (fault == NOT_UTF8)
         return fail_at(why, piece->set, place, "key %s %s; %s%s", key.text, fault, USE_ICONV,
-                       is_query ? "" : ", or keep the bytes with --key-type bytes");
+                       is_fixed ? "" : ", or keep the bytes with --key-type bytes");
     return fail_at(why, piece->set, place, "key %s %s; fix the line%s, or %s", key.text, fault,
                    place_line(place) == 1 ? ", skip it with --header" : "",
-                   is_query ? "choose the column with --key" : "use --key-type text");
+                   is_fixed ? "choose the column with --key" : "use --key-type text");
 }
 
 static bool convert_keys(chunk *piece, problem *why) {
@@ -66,24 +81,27 @@ static bool check_text_values(chunk *piece, problem *why) {
 static bool refuse_number(chunk *piece, size_t index, parse_result result, problem *why) {
     const input_options *options = &piece->set->options;
     quotation value = quote(piece->records.values[index]);
-    const char *fault = result == OUT_OF_RANGE ? "is out of range for" : "does not fit";
+    const char *fault = number_fault(result);
     const char *type = keyless_value_type_name(options->value_type);
     uint64_t place = stop_at(piece, index);
     if (options->values_are_guessed)
         return fail_at(why, piece->set, place,
                        "value %s %s type %s, which the first records suggested; fix the line, or choose with "
-                       "--value-type uint|int|float|text",
-                       value.text, fault, type);
+                       "--value-type uint|int|float%s",
+                       value.text, fault, type,
+                       options->needs_numbers ? " (a mutable map holds only numbers)" : "|text");
     return fail_at(why, piece->set, place, "value %s %s type %s; fix the line%s, or build with another --value-type",
                    value.text, fault, type, place_line(place) == 1 ? ", skip it with --header" : "");
 }
 
-static bool convert_numbers(chunk *piece, number_parser *parse, problem *why) {
+static bool convert_numbers(chunk *piece, keyless_value_type type, problem *why) {
+    number_parser *parse = parser_for(type);
     const records found = piece->records;
-    const bool must_be_canonical = piece->set->options.values_are_guessed;
+    const bool must_be_plain = piece->set->options.values_are_guessed;
+    bool (*is_plain)(keyless_bytes) = type == KEYLESS_VALUE_FLOAT ? is_plain_float : is_canonical;
     for (size_t i = 0; i < found.count; i++) {
         parse_result result = parse(found.values[i], &found.value_numbers[i]);
-        if (result != PARSED || (must_be_canonical && !is_canonical(found.values[i])))
+        if (result != PARSED || (must_be_plain && !is_plain(found.values[i])))
             return refuse_number(piece, i, result, why);
     }
     return true;
@@ -101,9 +119,9 @@ bool convert_records(chunk *piece, problem *why) {
     /* Values are checked after a bad key too: one of them may be an earlier fault. */
     bool keys_fit = !(key_type == KEYLESS_KEY_INT || suspect) || convert_keys(piece, why);
     switch (value_type) {
-    case KEYLESS_VALUE_UINT: return convert_numbers(piece, parse_uint, why) && keys_fit;
-    case KEYLESS_VALUE_INT: return convert_numbers(piece, parse_int, why) && keys_fit;
-    case KEYLESS_VALUE_FLOAT: return convert_numbers(piece, parse_float, why) && keys_fit;
+    case KEYLESS_VALUE_UINT:
+    case KEYLESS_VALUE_INT:
+    case KEYLESS_VALUE_FLOAT: return convert_numbers(piece, value_type, why) && keys_fit;
     case KEYLESS_VALUE_TEXT: return (!suspect || check_text_values(piece, why)) && keys_fit;
     default: return keys_fit;
     }

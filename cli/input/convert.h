@@ -10,4 +10,7 @@ bool convert_records(chunk *piece, problem *why);
 /* The same for one key that is looked up. `number` is set for a key of type int. */
 bool convert_key(keyless_bytes key, keyless_key_type type, uint64_t *number, problem *why);
 
+/* And for one numeric value that is set. */
+bool convert_value(keyless_bytes value, keyless_value_type type, uint64_t *number, problem *why);
+
 #endif

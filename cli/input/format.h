@@ -13,6 +13,7 @@ typedef struct records {
     uint64_t *key_numbers;
     uint64_t *value_numbers;
     uint64_t *places;
+    keyless_bytes *spans; /* each record's bytes in the chunk, with its line end; NULL unless for_copying */
 } records;
 
 /* Whole records from one input. In a text format, the last ends with a line feed, and a scanner may be used. */
@@ -20,6 +21,7 @@ typedef struct chunk {
     const input_set *set;
     input *source;
     const char *start, *end;
+    keyless_bytes header; /* with its line end, if this chunk held it; empty unless for_copying */
     uint64_t first_place;
     size_t most_records; /* the room in each array of `records` */
     records records;

@@ -6,6 +6,7 @@
 
 #include "input/format.h"
 #include "support/bytes.h"
+#include "support/lock.h"
 
 static const format *const FORMATS[] = {&FORMAT_LINES, &FORMAT_TSV, &FORMAT_U64LE};
 
@@ -36,8 +37,8 @@ static bool check_format(const input_options *options, const input *source, prob
                     chosen->name);
     if (chosen->is_text) {
         if (!has_value_field(options) || chosen->has_columns) return true;
-        return fail(why, "%s: format %s has no values for a map; use --format tsv or --row-numbers", name,
-                    chosen->name);
+        return fail(why, "%s: format %s has no values for a map; use --format tsv%s", name, chosen->name,
+                    options->for_changes ? "" : " or --row-numbers");
     }
     if (options->header || options->comment.size)
         return fail(why, "%s: format %s has no lines; drop --header and --comment", name, chosen->name);
@@ -101,6 +102,12 @@ bool input_set_init(input_set *set, const input_options *options, char *const *p
 void input_set_free(input_set *set) {
     for (size_t i = 0; i < set->count; i++) stream_free(&set->inputs[i].stream);
     free(set->inputs);
+}
+
+const input *input_set_find(const input_set *set, const struct stat *file) {
+    for (size_t i = 0; i < set->count; i++)
+        if (is_same_file(&set->inputs[i].stream.status, file)) return &set->inputs[i];
+    return NULL;
 }
 
 bool input_set_is_repeatable(const input_set *set) {

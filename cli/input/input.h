@@ -28,6 +28,10 @@ typedef struct input_options {
     /* What the command needs. */
     bool for_map;            /* each record has a value: its row number, or else a field */
     bool for_queries;        /* a blank line is a record, and unused columns need no option */
+    bool for_copying;        /* chunks tell where each record and header lies */
+    bool for_changes;        /* values are set in a table, and never row numbers */
+    bool needs_numbers;      /* the inferred value type is never text */
+    bool types_are_fixed;    /* by a table, so an error must not suggest others */
     bool values_are_guessed; /* value_type was inferred, so numbers must be canonical */
 } input_options;
 
@@ -48,6 +52,9 @@ typedef struct input_set {
 /* Checks that the files exist and that the options suit them. "-" is standard input. Free the set even on failure. */
 bool input_set_init(input_set *set, const input_options *options, char *const *paths, size_t count, problem *why);
 void input_set_free(input_set *set);
+
+/* The input that is this file, or NULL. */
+const input *input_set_find(const input_set *set, const struct stat *file);
 
 /* Whether all inputs are regular files, and the bytes in those that are. */
 bool input_set_is_repeatable(const input_set *set);

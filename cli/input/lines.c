@@ -21,6 +21,7 @@ static bool split_lines(chunk *piece, problem *why) {
     for (const char *start = piece->start, *end = piece->end; start < end; place++) {
         const char *line_feed = scanner_next(&scan);
         keyless_bytes line = until_line_end(start, line_feed);
+        if (found.spans) found.spans[found.count] = bytes_between(start, line_feed + 1);
         start = line_feed + 1;
         if (is_comment(line, comment)) continue;
         if (__builtin_expect(line.size == 0, 0)) {

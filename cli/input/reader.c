@@ -104,7 +104,7 @@ static void process_chunk(task *work, problem *why) {
     bool ok = piece->source->format->split(piece, why);
     ok &= convert_records(piece, why);
     if (piece->set->options.row_numbers) number_rows(work);
-    if (piece->records.count > 0) ok &= target->consume(target->context, work, why);
+    if (piece->records.count > 0 || piece->header.size) ok &= target->consume(target->context, work, why);
     if (target->sample) shared->sampled += piece->records.count;
     if (!ok) record_failure(work, why);
     if (target->is_ordered) {

@@ -14,7 +14,8 @@ typedef struct task {
 } task;
 
 typedef struct consumer {
-    /* Called on any thread, with one record at least. After a fault in the input, it gets the records before it. */
+    /* Called on any thread, with a header or one record at least. After a fault in the input, it gets the records
+     * before it. */
     bool (*consume)(void *context, task *work, problem *why);
     void *context;
     bool is_ordered; /* `consume` calls await_turn */

@@ -13,7 +13,7 @@ typedef struct sample {
     bool infers_type;
     uint64_t records, bytes;
     uint64_t integers, others; /* among the values of the first SAMPLE_RECORDS */
-    bool has_negative;
+    bool has_negative, has_fraction;
     bool starts_with_word;
     quotation first_value;
     uint64_t first_place;
@@ -26,7 +26,9 @@ static void note_value(sample *seen, keyless_bytes value, uint64_t place) {
         seen->first_value = quote(value);
         seen->first_place = place;
     }
-    if (parse_wide_int(value, &number) == NOT_A_NUMBER || !is_canonical(value)) {
+    bool is_integer = parse_wide_int(value, &number) != NOT_A_NUMBER;
+    if (!is_integer || !is_canonical(value)) {
+        seen->has_fraction = seen->has_fraction || (!is_integer && parse_float(value, &number) == PARSED);
         seen->others++;
         return;
     }
@@ -47,14 +49,22 @@ static bool note_records(void *context, task *work, problem *why) {
 
 static bool infer_value_type(input_set *set, const sample *seen, problem *why) {
     input_options *options = &set->options;
-    if (!options->header && seen->starts_with_word && seen->others == 1 && seen->integers >= FEWEST_UNDER_HEADER)
+    bool may_be_header = !options->header && seen->starts_with_word;
+    if (may_be_header && options->needs_numbers)
+        return fail_at(why, set, seen->first_place,
+                       "value %s is not a number, and a mutable map holds only numbers; skip a header with --header, "
+                       "choose the column with --value, or drop --mutable",
+                       seen->first_value.text);
+    if (may_be_header && seen->others == 1 && seen->integers >= FEWEST_UNDER_HEADER)
         return fail_at(why, set, seen->first_place,
                        "value %s looks like a header over a column of numbers; skip the line with --header, or keep it "
                        "with --value-type text",
                        seen->first_value.text);
     options->values_are_guessed = true;
-    if (seen->others > 0)
+    if (seen->others > 0 && !options->needs_numbers)
         options->value_type = KEYLESS_VALUE_TEXT;
+    else if (seen->has_fraction)
+        options->value_type = KEYLESS_VALUE_FLOAT;
     else
         options->value_type = seen->has_negative ? KEYLESS_VALUE_INT : KEYLESS_VALUE_UINT;
     return true;

@@ -58,6 +58,17 @@ static bool refuse_repeat(const input_set *set, const keyless_error *error, prob
                 fault, advice, input_set_is_repeatable(set) ? "" : ", or read from a file, not a pipe, to learn where");
 }
 
+/* A sum has two places, and a single value has one. */
+static bool refuse_misfit(const input_set *set, const keyless_options *options, const keyless_error *error,
+                          problem *why) {
+    if (options->on_duplicate == KEYLESS_DUPLICATE_SUM && is_place(set, error->places[1]))
+        return fail_at(why, set, error->places[1], "the sum for key %s does not fit type %s%s", error->key,
+                       keyless_value_type_name(options->value_type),
+                       options->value_bits ? " in this width; raise --value-bits" : "; use --value-type float");
+    if (is_place(set, error->places[0])) return fail_at(why, set, error->places[0], "%s", error->message);
+    return fail(why, "%s", error->message);
+}
+
 bool build_from_inputs(input_set *set, const keyless_options *options, keyless_output *output, problem *why) {
     feed state = {.set = set, .why = why};
     keyless_source source = {.read = read_inputs, .context = &state, .repeatable = input_set_is_repeatable(set)};
@@ -76,9 +87,6 @@ bool build_from_inputs(input_set *set, const keyless_options *options, keyless_o
     if (status == KEYLESS_OK) return true;
     if (status == KEYLESS_ERROR_DUPLICATE) return refuse_repeat(set, &error, why);
     if (state.input_failed) return false;
-    if (status == KEYLESS_ERROR_RANGE && settled.on_duplicate == KEYLESS_DUPLICATE_SUM &&
-        is_place(set, error.places[1]))
-        return fail_at(why, set, error.places[1], "the sum for key %s does not fit type %s; use --value-type float",
-                       error.key, keyless_value_type_name(settled.value_type));
+    if (status == KEYLESS_ERROR_RANGE) return refuse_misfit(set, &settled, &error, why);
     return fail(why, "%s", error.message);
 }

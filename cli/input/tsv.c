@@ -36,6 +36,7 @@ static bool read_header(chunk *piece, keyless_bytes line, uint64_t place, proble
 static bool refuse_row(const chunk *piece, row found, uint64_t place, problem *why) {
     const columns *layout = &piece->source->columns;
     char delimiter = delimiter_of(piece);
+    bool may_number_rows = layout->is_value_implied && found.count == 1 && !piece->set->options.for_changes;
     if (found.count >= layout->needed)
         return fail_at(why, piece->set, place, "%s has %zu columns, more than are used; choose with %s",
                        quote(found.line).text, found.filled,
@@ -46,7 +47,7 @@ static bool refuse_row(const chunk *piece, row found, uint64_t place, problem *w
                    "separated by %s%s",
                    quote(found.line).text, found.count, plural(found.count), layout->needed,
                    quote((keyless_bytes){&delimiter, 1}).text,
-                   layout->is_value_implied && found.count == 1 ? ", or --row-numbers if there are no values" : "");
+                   may_number_rows ? ", or --row-numbers if there are no values" : "");
 }
 
 /* Writes the key's columns at `*out`, with tabs between them. */
@@ -76,6 +77,7 @@ static bool split_tsv(chunk *piece, problem *why) {
     uint64_t place = piece->first_place;
     for (const char *start = piece->start, *end = piece->end; start < end; place++) {
         row current = split_row(&scan, start, fields, layout.needed);
+        if (found.spans) found.spans[found.count] = bytes_between(start, current.next);
         start = current.next;
         if (is_comment(current.line, comment) || (current.filled == 0 && !keep_blank)) continue;
         if (current.filled == 0) {

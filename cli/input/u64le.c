@@ -23,6 +23,7 @@ static bool split_words(chunk *piece, problem *why) {
     }
     if (size > WORD)
         for (size_t i = 0; i < count; i++) found.value_numbers[i] = load_le64(start + i * size + WORD);
+    for (size_t i = 0; found.spans && i < count; i++) found.spans[i] = (keyless_bytes){start + i * size, size};
     piece->records.count = count;
     piece->records.keys = NULL;
     return true;

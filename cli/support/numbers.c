@@ -82,6 +82,14 @@ parse_result parse_float(keyless_bytes text, uint64_t *number) {
     return PARSED;
 }
 
+bool is_plain_float(keyless_bytes text) {
+    const uint64_t most_exact = (uint64_t)1 << DBL_MANT_DIG;
+    uint64_t number;
+    parse_result result = parse_integer(text, most_exact, most_exact, &number);
+    if (result != NOT_A_NUMBER) return result == PARSED && is_canonical(text);
+    return !memchr(text.data, 'x', text.size) && !memchr(text.data, 'X', text.size);
+}
+
 double float_from_bits(uint64_t bits) {
     double value;
     memcpy(&value, &bits, sizeof value);

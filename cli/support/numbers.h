@@ -19,6 +19,9 @@ static inline bool is_canonical(keyless_bytes integer) {
     return text[0] == '-' ? text[1] != '0' : text[0] != '+' && (text[0] != '0' || integer.size == 1);
 }
 
+/* Whether a valid float may be taken for one unasked: it is not hexadecimal, nor an integer that would change. */
+bool is_plain_float(keyless_bytes text);
+
 /* Each may write to all of NUMBER_ROOM bytes, and returns the end of the number. A float gets few digits, but enough
  * to be read back exactly. */
 enum { NUMBER_ROOM = 32 };

@@ -14,9 +14,9 @@ void reserve_standard_descriptors(void) {
 
 static bool cannot_write(problem *why) { return fail(why, "cannot write to standard output: %s", strerror(errno)); }
 
-bool write_output(buffer *text, problem *why) {
-    for (size_t done = 0; done < text->size;) {
-        ssize_t size = write(STDOUT_FILENO, text->data + done, text->size - done);
+bool write_bytes(keyless_bytes text, problem *why) {
+    for (size_t done = 0; done < text.size;) {
+        ssize_t size = write(STDOUT_FILENO, (const char *)text.data + done, text.size - done);
         if (size >= 0)
             done += (size_t)size;
         else if (errno == EAGAIN)
@@ -24,8 +24,13 @@ bool write_output(buffer *text, problem *why) {
         else if (errno != EINTR)
             return cannot_write(why);
     }
-    text->size = 0;
     return true;
+}
+
+bool write_output(buffer *text, problem *why) {
+    keyless_bytes whole = {text->data, text->size};
+    text->size = 0;
+    return write_bytes(whole, why);
 }
 
 bool flush_output(problem *why) { return (fflush(stdout) == 0 && !ferror(stdout)) || cannot_write(why); }

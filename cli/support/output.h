@@ -9,7 +9,8 @@
  * still fails. */
 void reserve_standard_descriptors(void);
 
-/* Writes the text now, past stdio, and empties the buffer. */
+/* Write now, past stdio. The second also empties the buffer. */
+bool write_bytes(keyless_bytes text, problem *why);
 bool write_output(buffer *text, problem *why);
 
 /* Writes what printf has buffered. */

@@ -14,7 +14,7 @@ def test_version_and_overview(keyless):
     assert keyless.run("--help").stdout.decode() == keyless.run(status=2).stderr
 
 
-@pytest.mark.parametrize("command", ["build", "get", "info", "verify"])
+@pytest.mark.parametrize("command", ["build", "get", "select", "set", "info", "verify"])
 def test_every_option_in_the_help_is_in_the_manual(keyless, command):
     text = keyless.run(command, "--help").stdout.decode()
     assert text.startswith(f"Usage: keyless {command} ")
@@ -53,6 +53,23 @@ def test_every_option_in_the_help_is_in_the_manual(keyless, command):
         ("build mphf in.txt -o t.kl --row-numbers", "for a map"),
         ("build mphf in.txt -o t.kl --format tsv", "choose with --key"),
         *[(f"build map in.txt -o t.kl --fp-rate {rate}", "2^-64 to 1") for rate in ["0", "2", "nan", "2^-65", "2^1"]],
+        ("build filter in.txt -o t.kl --fp-rate 1", "lower rate"),
+        ("build filter in.txt -o t.kl --mutable", "--mutable is for a map"),
+        ("build map in.txt -o t.kl --mutable --value-type text", "uint, int or float"),
+        ("build map in.txt -o t.kl --mutable --fp-rate 1", "lower rate"),
+        ("build map in.txt -o t.kl --mutable --method ribbon", "cannot build a mutable map"),
+        ("build map in.txt -o t.kl --mutable --value-type float --value-bits 32", "cannot be narrowed"),
+        ("build map in.txt -o t.kl --value-bits 8", "needs --mutable"),
+        *[(f"build map in.txt -o t.kl --mutable --value-bits {bits}", "1 to 64") for bits in [0, 65]],
+        ("set t.kl", "KEY VALUE"),
+        ("set t.kl a", "KEY VALUE"),
+        ("set t.kl a 1 b 2", "KEY VALUE"),
+        ("set t.kl a 1 --input in.txt", "--input"),
+        ("set t.kl a 1", "--mutable"),
+        ("set absent.kl a 1", "absent.kl"),
+        ("set in.txt a 1", "in.txt"),
+        ("set /dev/null a 1", "not a regular file"),
+        ("select in.txt t.kl", "in.txt"),
         ("build map in.txt -o t.kl --key 0", "from 1"),
         ("build map in.txt -o t.kl --seed -1", "--seed takes"),
         ("build map in.txt -o t.kl --threads many", "--threads takes"),
