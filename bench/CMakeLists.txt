@@ -42,6 +42,14 @@ if(BENCH_CMPH_LIBRARY)
     target_link_libraries(bench-chd PRIVATE ${BENCH_CMPH_LIBRARY} m)
 endif()
 
+# The static library, as for keyless, so that calls within it are direct.
+find_library(BENCH_ROCKSDB_LIBRARY librocksdb.a)
+if(BENCH_ROCKSDB_LIBRARY)
+    bench_add_peer(bench-rocksdb contenders/rocksdb.cpp)
+    set_target_properties(bench-rocksdb PROPERTIES CXX_STANDARD 17)
+    target_link_libraries(bench-rocksdb PRIVATE ${BENCH_ROCKSDB_LIBRARY} snappy z bz2 lz4 zstd ${CMAKE_DL_LIBS})
+endif()
+
 # The crates take minutes to compile, so this program is built only as part of bench-all.
 set(cargo_folder ${PROJECT_BINARY_DIR}/cargo)
 set(rust_peers ${cargo_folder}/release/libkeyless_peers.a)

@@ -63,8 +63,10 @@ template <bench_sort sort> uint64_t loop(void *table, const bench_keys *keys) {
 void destroy(void *table) { delete static_cast<function *>(table); }
 
 const bench_contender contenders[] = {
-    {"bbhash", BENCH_INTEGERS, BENCH_BIJECTION, build_integers, size_bytes, loop<BENCH_INTEGERS>, nullptr, destroy},
-    {"bbhash", BENCH_STRINGS, BENCH_BIJECTION, build_strings, size_bytes, loop<BENCH_STRINGS>, nullptr, destroy},
+    {"bbhash", BENCH_INTEGERS, BENCH_BIJECTION, build_integers, size_bytes, loop<BENCH_INTEGERS>, nullptr, destroy,
+     nullptr},
+    {"bbhash", BENCH_STRINGS, BENCH_BIJECTION, build_strings, size_bytes, loop<BENCH_STRINGS>, nullptr, destroy,
+     nullptr},
 };
 
 } // namespace

@@ -15,7 +15,7 @@ def main() -> str | None:
     options = parse_options()
     cases = select_cases(options)
     if not cases:
-        return "no target applies to these rows, sizes, sorts and threads"
+        return "no target applies to these rows, sizes, sorts, threads and widths"
     jobs = plan_jobs(cases, options)
     results: Results = {}
     if options.list_only:

@@ -29,10 +29,10 @@ class Verdict:
 
     @property
     def met(self) -> bool | None:
-        target, value = self.case.target, self.value
-        if value is None:
+        bound, value = self.case.bound, self.value
+        if value is None or bound is None:
             return None
-        return value <= target.bound if target.rule is Rule.AT_MOST else value >= target.bound
+        return value <= bound if self.case.target.rule is Rule.AT_MOST else value >= bound
 
 
 def _median(results: Results, run: Run, figure: str) -> float | None:

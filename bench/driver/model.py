@@ -1,5 +1,6 @@
 """The types in which contenders, targets and runs are declared."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -18,10 +19,51 @@ class IfSlow(Enum):
     STOP = auto()  # it is stopped, and the limit is a lower bound on its time
 
 
+# The one width at which an immutable map has a check: 64 value bits and 32 check bits.
+WIDE = 96
+NARROW_WIDTHS = tuple(range(1, 33))
+
+
+@dataclass(frozen=True, order=True)
+class Shape:
+    """The job that a table does, and the bits in each of its cells."""
+
+    kind: str  # mphf, filter, map or mutable
+    width: int = 0
+
+    @property
+    def check_bits(self) -> int:
+        if self.width == WIDE:
+            return 32
+        return {"filter": self.width, "mutable": self.width // 2}.get(self.kind, 0)
+
+    @property
+    def value_bits(self) -> int:
+        return self.width - self.check_bits
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.width}" if self.width else self.kind
+
+
+Shapes = frozenset[Shape]
+
+
+def shapes(kind: str, *widths: int) -> Shapes:
+    return frozenset(Shape(kind, width) for width in widths)
+
+
+MPHF = shapes("mphf", 0)
+FILTERS = shapes("filter", *NARROW_WIDTHS)
+MAPS = shapes("map", *NARROW_WIDTHS, WIDE)
+# A cell of one bit has no room for both a value and a check.
+MUTABLE_MAPS = shapes("mutable", *NARROW_WIDTHS[1:], WIDE)
+
+
 @dataclass(frozen=True)
 class Contender:
     name: str
     program: str
+    shapes: Shapes = MPHF
     # One that is not parallel runs on one thread only, and those figures stand for any thread count.
     parallel: bool = True
     if_slow: IfSlow = IfSlow.REPEAT
@@ -37,6 +79,10 @@ class Run:
     sort: str
     n: int
     threads: int
+    shape: Shape
+
+    def __str__(self) -> str:
+        return f"{self.contender.name} {self.shape} {self.sort} n={self.n} threads={self.threads}"
 
 
 @dataclass(frozen=True)
@@ -50,7 +96,11 @@ class Rival:
 
     def runs(self, own: Run) -> list[Run]:
         threads = self.threads or own.threads
-        return [Run(each, own.sort, self.n or own.n, threads if each.parallel else 1) for each in self.contenders]
+        return [
+            Run(each, own.sort, self.n or own.n, threads if each.parallel else 1, own.shape)
+            for each in self.contenders
+            if own.shape in each.shapes
+        ]
 
 
 class Rule(Enum):
@@ -64,8 +114,10 @@ class Target:
     subject: Contender
     figure: str
     rule: Rule
-    bound: float
+    # It may depend on the width. With None, the ratio is shown and not judged, and the row runs only on request.
+    bound: float | Callable[[int], float] | None
     sizes: range
     rival: Rival | None = None
     sorts: tuple[str, ...] = SORTS
     threads: tuple[int, ...] = (1,)
+    shapes: Shapes = MPHF

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from .model import SORTS
-from .targets import CONTENDERS, SIZES, TARGETS, THREADS
+from .model import NARROW_WIDTHS, SORTS, WIDE
+from .targets import CONTENDERS, SIZES, TARGETS, THREADS, WIDTHS
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BUILD_FOLDER = REPOSITORY / "build-bench"
@@ -20,6 +20,7 @@ class Options:
     sizes: Sequence[int]
     sorts: Sequence[str]
     threads: Sequence[int]
+    widths: Sequence[int] | None
     rounds: int
     time_limit: int
     check: bool
@@ -42,6 +43,13 @@ def _counts(text: str) -> list[int]:
     return sorted({_count(each) for each in text.split(",")})
 
 
+def _widths(text: str) -> list[int]:
+    widths = list(WIDTHS) if text == "all" else _counts(text)
+    if not set(widths) <= {*NARROW_WIDTHS, WIDE}:
+        raise argparse.ArgumentTypeError(f"a width is from 1 to {NARROW_WIDTHS[-1]}, or {WIDE}")
+    return widths
+
+
 def _names_among(names: Sequence[str]) -> Callable[[str], list[str]]:
     def parse(text: str) -> list[str]:
         patterns = text.split(",")
@@ -55,17 +63,19 @@ def _names_among(names: Sequence[str]) -> Callable[[str], list[str]]:
 
 def parse_options() -> Options:
     rows = list(dict.fromkeys(target.row for target in TARGETS))
+    judged = list(dict.fromkeys(target.row for target in TARGETS if target.bound is not None))
     peers = [contender.name for contender in CONTENDERS]
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description="Times keyless beside its peers. Lists are separated by commas, and names may have wildcards.",
     )
     add = parser.add_argument
-    add("--rows", type=_names_among(rows), default=rows, help=", ".join(rows))
+    add("--rows", type=_names_among(rows), default=judged, help=", ".join(rows))
     add("--peers", "--contenders", type=_names_among(peers), default=peers, help=", ".join(peers))
     add("--sizes", type=_counts, default=SIZES, help="numbers of keys (default: 1e3,1e6,1e7,1e8)")
     add("--sorts", type=_names_among(SORTS), default=SORTS, help=", ".join(SORTS))
     add("--threads", type=_counts, default=THREADS, help="build threads (default: 1,2)")
+    add("--widths", type=_widths, help="cell bits, or 'all' (default: filters 8, maps 32, mutable maps 96)")
     add("--rounds", type=_count, default=3, help="runs of each contender (default: %(default)s)")
     add("--time-limit", type=_count, default=20, help="seconds after which a build is slow (default: %(default)s)")
     add("--no-check", dest="check", action="store_false", help="do not check the answers")

@@ -3,17 +3,22 @@
 from dataclasses import dataclass
 from itertools import product
 
-from .model import LOOKUP_FIGURES, Run, Target
+from .model import LOOKUP_FIGURES, Run, Shape, Target
 from .options import Options
-from .targets import CONTENDERS, TARGETS
+from .targets import CONTENDERS, DEFAULT_SHAPES, TARGETS
 
 
 @dataclass(frozen=True)
 class Case:
-    """A target at one size, sort of key and thread count."""
+    """A target at one size, sort of key, thread count and shape."""
 
     target: Target
     run: Run
+
+    @property
+    def bound(self) -> float | None:
+        bound = self.target.bound
+        return bound(self.run.shape.width) if callable(bound) else bound
 
     def rival_runs(self) -> list[Run]:
         return self.target.rival.runs(self.run) if self.target.rival else []
@@ -25,22 +30,31 @@ class Job:
     lookups: bool
 
 
+def _shapes(target: Target, options: Options) -> list[Shape]:
+    if options.widths is None:
+        return sorted(target.shapes & DEFAULT_SHAPES)
+    return sorted(shape for shape in target.shapes if shape.width in (0, *options.widths))
+
+
 def select_cases(options: Options) -> list[Case]:
-    return [
-        Case(target, Run(target.subject, sort, n, threads))
+    """Leaves out a comparison at a width that none of its rivals has."""
+    cases = [
+        Case(target, Run(target.subject, sort, n, threads, shape))
         for row, sort, n, threads, target in product(
             options.rows, options.sorts, options.sizes, options.threads, TARGETS
         )
         if target.row == row and sort in target.sorts and n in target.sizes and threads in target.threads
+        for shape in _shapes(target, options)
     ]
+    return [case for case in cases if case.rival_runs() or not case.target.rival]
 
 
 def plan_jobs(cases: list[Case], options: Options) -> list[Job]:
-    """One job for each run that the cases need. Jobs on the same keys are adjacent."""
+    """One job for each run that the cases need. Jobs on the same keys and shape are adjacent."""
     lookups: dict[Run, bool] = {}
     for case in cases:
         for run in (case.run, *case.rival_runs()):
             if run.contender == case.target.subject or run.contender.name in options.peers:
                 lookups[run] = lookups.get(run, False) or case.target.figure in LOOKUP_FIGURES
-    order = sorted(lookups, key=lambda run: (run.sort, run.n, run.threads, CONTENDERS.index(run.contender)))
+    order = sorted(lookups, key=lambda run: (run.sort, run.n, run.shape, run.threads, CONTENDERS.index(run.contender)))
     return [Job(run, lookups[run]) for run in order]

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from .judge import Verdict
 from .machine import describe_machine, describe_versions
-from .model import Run
+from .model import Run, Target
 from .options import Options
 from .runner import Results
 
@@ -32,14 +32,21 @@ def _run_cells(run: Run) -> list[str]:
 
 
 def print_figures(results: Results) -> None:
-    names = list(dict.fromkeys(name for result in results.values() for name in result.rounds[0]))
-    lines = [["contender", *RUN_HEADINGS, "rounds", *names]]
-    for run, result in results.items():
-        medians = result.medians()
-        figures = [_number(medians.get(name), "+" if result.timed_out else "") for name in names]
-        lines.append([run.contender.name, *_run_cells(run), str(len(result.rounds)), *figures])
+    """One table for each kind of table and set of keys, with the contenders of a width together."""
     print("Medians per key: bits, bytes of memory and nanoseconds. A + marks a build stopped at its time limit.\n")
-    _print_table(lines)
+    groups: dict[str, list[Run]] = {}
+    for run in results:
+        groups.setdefault(f"{run.shape.kind}, {run.sort}, n = {run.n:,}", []).append(run)
+    for title, runs in groups.items():
+        names = list(dict.fromkeys(name for run in runs for name in results[run].rounds[0]))
+        lines = [["width", "contender", "threads", "rounds", *names]]
+        for run in runs:
+            result = results[run]
+            figures = [_number(result.medians().get(name), "+" if result.timed_out else "") for name in names]
+            width = str(run.shape.width or "-")
+            lines.append([width, run.contender.name, str(run.threads), str(len(result.rounds)), *figures])
+        print(title)
+        _print_table(lines)
 
 
 def _verdict_cells(verdict: Verdict) -> list[str]:
@@ -55,20 +62,48 @@ def _verdict_cells(verdict: Verdict) -> list[str]:
         _number(verdict.figure),
         f"{_number(verdict.rival_figure)} {rival.contender.name}" if rival else "-",
         _number(verdict.value, "x") if rival else "-",
-        f"{target.rule.value} {target.bound:g}{'x' if target.rival else ''}",
+        f"{target.rule.value} {verdict.case.bound:g}{'x' if target.rival else ''}",
         outcome,
     ]
 
 
+def _width_cell(verdict: Verdict) -> str:
+    if verdict.value is None:
+        return "-"
+    text = f"{verdict.value:.2f}x" if verdict.case.target.rival else f"{verdict.value:.3f}"
+    return text + ("!" if verdict.met is False else "") + ("?" if verdict.missing_rivals else "")
+
+
+def _goal(target: Target) -> str:
+    if target.bound is None:
+        return "none"
+    return f"{target.rule.value} " + ("by width" if callable(target.bound) else f"{target.bound:g}x")
+
+
+def _print_by_width(verdicts: list[Verdict]) -> None:
+    widths = sorted({verdict.case.run.shape.width for verdict in verdicts})
+    rows: dict[tuple[str, ...], dict[int, str]] = {}
+    for verdict in verdicts:
+        target, run = verdict.case.target, verdict.case.run
+        label = (target.row, run.shape.kind, *_run_cells(run), target.figure, _goal(target))
+        rows.setdefault(label, {})[run.shape.width] = _width_cell(verdict)
+    print("By cell width: bits per key, or the ratio to the best rival. ! is a missed target, ? lacks a rival.")
+    headings = ["row", "table", *RUN_HEADINGS, "figure", "target", *map(str, widths)]
+    _print_table([headings, *([*label, *(cells.get(width, "") for width in widths)] for label, cells in rows.items())])
+
+
 def print_verdicts(verdicts: list[Verdict]) -> None:
-    headings = ["row", *RUN_HEADINGS, "figure", "keyless", "against", "ratio", "target", "outcome"]
-    _print_table([headings, *map(_verdict_cells, verdicts)])
-    outcomes = [verdict.met for verdict in verdicts]
+    if without_width := [verdict for verdict in verdicts if not verdict.case.run.shape.width]:
+        headings = ["row", *RUN_HEADINGS, "figure", "keyless", "against", "ratio", "target", "outcome"]
+        _print_table([headings, *map(_verdict_cells, without_width)])
+    if with_width := [verdict for verdict in verdicts if verdict.case.run.shape.width]:
+        _print_by_width(with_width)
+    outcomes = [verdict.met for verdict in verdicts if verdict.case.bound is not None]
     print(", ".join(f"{outcomes.count(met)} {word.lower()}" for met, word in OUTCOMES.items()))
 
 
 def _run_json(run: Run) -> dict[str, object]:
-    return {"contender": run.contender.name, "sort": run.sort, "n": run.n, "threads": run.threads}
+    return {"contender": run.contender.name, "sort": run.sort, "n": run.n, "threads": run.threads, **asdict(run.shape)}
 
 
 def _verdict_json(verdict: Verdict) -> dict[str, object]:
@@ -83,7 +118,7 @@ def _verdict_json(verdict: Verdict) -> dict[str, object]:
         "missing_rivals": verdict.missing_rivals,
         "value": verdict.value,
         "rule": target.rule.value,
-        "bound": target.bound,
+        "bound": verdict.case.bound,
         "met": verdict.met,
     }
 

@@ -27,7 +27,8 @@ class Result:
     timed_out: bool = False
 
     def medians(self) -> Figures:
-        return {name: statistics.median(figures[name] for figures in self.rounds) for name in self.rounds[0]}
+        """Only the first round is checked, so only that one has every figure."""
+        return {name: statistics.median(each[name] for each in self.rounds if name in each) for name in self.rounds[0]}
 
 
 Results = dict[Run, Result]
@@ -41,6 +42,12 @@ def command_for(job: Job, options: Options, results: Results) -> list[str]:
     run, contender = job.run, job.run.contender
     command = [str(BUILD_FOLDER / "bench" / contender.program), contender.name, run.sort, str(run.n)]
     command += ["--threads", str(run.threads)]
+    if run.shape.check_bits:
+        command += ["--check-bits", str(run.shape.check_bits)]
+    if run.shape.value_bits:
+        command += ["--value-bits", str(run.shape.value_bits)]
+    if run.shape.kind == "mutable":
+        command.append("--mutable")
     if run.n < KEYS_PER_TIMING:
         command += ["--builds", str(KEYS_PER_TIMING // run.n)]
     if contender.if_slow is IfSlow.STOP:
@@ -81,13 +88,13 @@ def _run_job(job: Job, options: Options, results: Results) -> None:
     elif run not in results:
         results[run] = Result([{"build": limit_per_key}], timed_out=True)
     outcome = " ".join(f"{name}={value:.2f}" for name, value in figures.items()) if figures else "out of time"
-    print(f"{run.contender.name} {run.sort} n={run.n} threads={run.threads}: {outcome}", file=sys.stderr)
+    print(f"{run}: {outcome}", file=sys.stderr)
 
 
 def run_jobs(jobs: list[Job], options: Options, results: Results) -> None:
     """Adds to `results` as it goes, so that they survive an interruption."""
     shuffler = random.Random(0)
-    for _, group in groupby(jobs, key=lambda job: (job.run.sort, job.run.n)):
+    for _, group in groupby(jobs, key=lambda job: (job.run.sort, job.run.n, job.run.shape)):
         turns = list(group)
         for _ in range(options.rounds):
             for job in turns:

@@ -1,11 +1,17 @@
 """The contenders and the targets."""
 
-from .model import Contender, IfSlow, Rival, Rule, Target
+from collections.abc import Callable
+from dataclasses import replace
+
+from .model import FILTERS, MAPS, MPHF, MUTABLE_MAPS, WIDE, Contender, IfSlow, Rival, Rule, Shapes, Target, shapes
 
 SIZES = (10**3, 10**6, 10**7, 10**8)
 THREADS = (1, 2)
+QUERIES = ("members", "others")
+WIDTHS = (1, 4, 8, 13, 16, 32, WIDE)
+DEFAULT_SHAPES = MPHF | shapes("filter", 8) | shapes("map", 32) | shapes("mutable", WIDE)
 
-KEYLESS = Contender("keyless", "bench-keyless")
+KEYLESS = Contender("keyless", "bench-keyless", MPHF | FILTERS | MAPS | MUTABLE_MAPS)
 PHASTR = Contender("phastr", "bench-rust")
 PHASTR_XXH3 = Contender("phastr-xxh3", "bench-rust")
 PHAST_PLUS = Contender("phast+", "bench-rust")
@@ -18,6 +24,19 @@ BBHASH = Contender("bbhash", "bench-bbhash", if_slow=IfSlow.RUN_ONCE)
 CHD = Contender("chd", "bench-chd", parallel=False, if_slow=IfSlow.STOP)
 FLOOR = Contender("floor", "bench-floor", parallel=False, sized_like=KEYLESS)
 
+RIBBON = Contender("keyless-ribbon", "bench-keyless", FILTERS | MAPS)
+SLOTS = Contender("keyless-slots", "bench-keyless", FILTERS | MAPS | MUTABLE_MAPS)
+PEEL = Contender("keyless-peel", "bench-keyless", FILTERS | MAPS | MUTABLE_MAPS)
+METHODS = (RIBBON, SLOTS, PEEL)
+
+FUSE = Contender("fuse", "bench-rust", shapes("filter", 8, 16, 32), parallel=False)
+ROCKSDB = Contender("rocksdb-ribbon", "bench-rocksdb", FILTERS, parallel=False)
+ANY_VFILTER = tuple(Contender(f"vfilter{edges}", "bench-rust", FILTERS) for edges in ("", "-shards", "-aug"))
+ANY_VFUNC = tuple(Contender(f"vfunc{edges}", "bench-rust", MAPS) for edges in ("", "-shards", "-aug"))
+PHASTR_ARRAY = Contender("phastr-array", "bench-rust", MAPS | MUTABLE_MAPS)
+FILTER_PEERS = (FUSE, *ANY_VFILTER, ROCKSDB)
+MAP_PEERS = (*ANY_VFUNC, PHASTR_ARRAY)
+
 ANY_PHASTR = (PHASTR, PHASTR_XXH3)
 ANY_PTRHASH = (PTRHASH, PTRHASH_PARTS)
 MAIN_PEERS = (*ANY_PHASTR, PHAST_PLUS, PHAST_PLUS_WRAP)
@@ -25,11 +44,11 @@ OTHER_PEERS = (PHAST, FMPH, *ANY_PTRHASH, BBHASH, CHD)
 MPHF_PEERS = (*MAIN_PEERS, *OTHER_PEERS)
 
 # In the order of the first round, where a contender must follow the one that it is sized like.
-CONTENDERS = (KEYLESS, *MPHF_PEERS, FLOOR)
+CONTENDERS = (KEYLESS, *METHODS, *MPHF_PEERS, *FILTER_PEERS, *MAP_PEERS, FLOOR)
 
 # The packages whose versions go into the results.
-CRATES = ("sux", "ph", "ptr_hash", "gxhash")
-DEBIAN_PACKAGES = ("libbbhash-dev", "libcmph-dev", "libxxhash-dev")
+CRATES = ("sux", "ph", "ptr_hash", "gxhash", "xorf")
+DEBIAN_PACKAGES = ("libbbhash-dev", "libcmph-dev", "librocksdb-dev", "libxxhash-dev")
 
 
 def _sizes(first_exponent: int, end_exponent: int = 13) -> range:
@@ -46,6 +65,66 @@ def _lookup_targets(queries: str) -> list[Target]:
     ]
 
 
+def _size(row: str, bound: Callable[[int], float], subject: Contender = KEYLESS) -> Target:
+    return Target(row, subject, "bits", Rule.AT_MOST, bound, _sizes(6))
+
+
+def _build(row: str, bound: float, peers: tuple[Contender, ...], subject: Contender = KEYLESS) -> Target:
+    return Target(row, subject, "build", Rule.SPEEDUP, bound, _sizes(6), Rival(peers), threads=THREADS)
+
+
+def _batch(
+    row: str, bound: float, peers: tuple[Contender, ...], first_exponent: int, subject: Contender = KEYLESS
+) -> list[Target]:
+    sizes = _sizes(first_exponent)
+    return [
+        Target(row, subject, f"batch_{each}", Rule.SPEEDUP, bound, sizes, Rival(peers, f"loop_{each}"))
+        for each in QUERIES
+    ]
+
+
+def _single(row: str, bound: float, peers: tuple[Contender, ...], subject: Contender = KEYLESS) -> list[Target]:
+    return [Target(row, subject, f"loop_{each}", Rule.SPEEDUP, bound, _sizes(6), Rival(peers)) for each in QUERIES]
+
+
+def _for(tables: Shapes, *targets: Target) -> list[Target]:
+    return [replace(target, shapes=tables) for target in targets]
+
+
+def _near_optimal(width: int) -> float:
+    return 1.05 * width + 0.03
+
+
+def _cell_per_key(width: int) -> float:
+    return width + 2.1
+
+
+def _map_speeds(kind: str) -> list[Target]:
+    return [
+        _build(f"{kind}-build", 2, MAP_PEERS),
+        *_batch(f"{kind}-batch", 2, MAP_PEERS, 8),
+        *_single(f"{kind}-single", 0.8, MAP_PEERS),
+    ]
+
+
+def _methods(kind: str, tables: Shapes) -> list[Target]:
+    """Shows `auto` beside the best of the methods in each figure, at any size."""
+    return [
+        Target(
+            f"methods-{kind}",
+            KEYLESS,
+            figure,
+            Rule.AT_MOST,
+            None,
+            _sizes(0),
+            Rival(METHODS),
+            shapes=tables,
+            threads=THREADS if figure == "build" else (1,),
+        )
+        for figure in ("bits", "build", "loop_members", "batch_members")
+    ]
+
+
 TARGETS = (
     Target("mphf-size", KEYLESS, "bits", Rule.AT_MOST, 2.0, _sizes(6)),
     Target("mphf-build", KEYLESS, "build", Rule.SPEEDUP, 2, _sizes(6, 7), Rival(MAIN_PEERS), threads=THREADS),
@@ -58,4 +137,25 @@ TARGETS = (
     Target("mphf-threads", KEYLESS, "build", Rule.SPEEDUP, 1.8, _sizes(8), Rival((KEYLESS,), threads=1), threads=(2,)),
     Target("mphf-memory", KEYLESS, "memory", Rule.AT_MOST, 10, _sizes(6), sorts=("int",), threads=THREADS),
     Target("mphf-memory", KEYLESS, "memory", Rule.AT_MOST, 19, _sizes(6), sorts=("string",), threads=THREADS),
+    *_for(
+        FILTERS,
+        _size("filter-size", _near_optimal),
+        _build("filter-build", 2, FILTER_PEERS),
+        *_batch("filter-batch", 2.5, (FUSE,), 7),
+        *_single("filter-single", 0.8, (FUSE,)),
+        *_single("filter-single-ribbon", 2, (ROCKSDB,)),
+    ),
+    *_for(MAPS, _size("map-size", lambda width: _near_optimal(width) if width <= 16 else _cell_per_key(width))),
+    *_for(MAPS, *_map_speeds("map")),
+    *_for(MUTABLE_MAPS, _size("mutable-size", _cell_per_key), *_map_speeds("mutable")),
+    *_for(FILTERS | MAPS, _size("peel-size", lambda width: 1.16 * width, PEEL)),
+    *_for(
+        FILTERS,
+        _build("peel-build", 1.5, (FUSE,), PEEL),
+        *_batch("peel-batch", 1.5, (FUSE,), 8, PEEL),
+        *_single("peel-single", 0.9, (FUSE,), PEEL),
+    ),
+    *_methods("filter", FILTERS),
+    *_methods("map", MAPS),
+    *_methods("mutable", MUTABLE_MAPS),
 )

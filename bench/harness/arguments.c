@@ -10,9 +10,16 @@ static const char *const sort_names[] = {[BENCH_INTEGERS] = "int", [BENCH_STRING
 
 __attribute__((noreturn)) static void fail_with_usage(const char *program) {
     fprintf(stderr, "usage: %s CONTENDER int|string N [OPTION]...\ncontenders:", program);
-    for (size_t i = 0; bench_contender_at(i); i++)
-        if (bench_contender_at(i)->sort == BENCH_INTEGERS) fprintf(stderr, " %s", bench_contender_at(i)->name);
+    const char *previous = "";
+    for (size_t i = 0; bench_contender_at(i); i++) {
+        const char *name = bench_contender_at(i)->name;
+        if (strcmp(name, previous) != 0) fprintf(stderr, " %s", name);
+        previous = name;
+    }
     bench_fail("\n"
+               "  --check-bits C   reject all but 2^-C of other keys: a filter, unless it has values\n"
+               "  --value-bits V   a map, with values of V bits\n"
+               "  --mutable        a map whose values can be set\n"
                "  --threads T      build on T threads (default 1)\n"
                "  --builds B       build B tables of N keys each, and give the median time\n"
                "  --time-limit S   end by SIGALRM if building takes more than S seconds\n"
@@ -30,23 +37,33 @@ static size_t parse_count(const char *what, const char *text, double most) {
     return (size_t)count;
 }
 
-static const bench_contender *find_contender(const char *name, const char *sort_name) {
-    for (size_t i = 0;; i++) {
+static bool suits(const bench_contender *contender, const bench_settings *settings) {
+    bench_promise wanted = settings->check_bits ? BENCH_MEMBERSHIP : BENCH_BIJECTION;
+    if (settings->value_bits) wanted = BENCH_VALUES;
+    if (contender->promise != wanted && contender->promise != BENCH_NO_PROMISE) return false;
+    return !contender->accepts || contender->accepts(settings);
+}
+
+static const bench_contender *find_contender(char **argv, const bench_settings *settings) {
+    bool is_known = false;
+    for (size_t i = 0; bench_contender_at(i); i++) {
         const bench_contender *contender = bench_contender_at(i);
-        if (!contender) return NULL;
-        if (strcmp(contender->name, name) == 0 && strcmp(sort_names[contender->sort], sort_name) == 0) return contender;
+        if (strcmp(contender->name, argv[1]) != 0 || strcmp(sort_names[contender->sort], argv[2]) != 0) continue;
+        if (suits(contender, settings)) return contender;
+        is_known = true;
     }
+    if (!is_known) fail_with_usage(argv[0]);
+    bench_fail("%s has no table with %zu check bits and %zu value bits; see docs/benchmarks.md for its widths", argv[1],
+               settings->check_bits, settings->value_bits);
 }
 
 bench_arguments bench_parse_arguments(int argc, char **argv) {
     /* These keep the number of keys times the size of one within 64 bits. */
     const double most_keys = 1e12;
     const double most_others = 1e5;
-    const bench_contender *contender = argc < 4 ? NULL : find_contender(argv[1], argv[2]);
-    if (!contender) fail_with_usage(argv[0]);
+    if (argc < 4) fail_with_usage(argv[0]);
     size_t n = parse_count("N", argv[3], most_keys);
     bench_arguments arguments = {
-        .contender = contender,
         .sort_name = argv[2],
         .settings = {.threads = 1, .table_bytes = n / 4 + 1},
         .n = n,
@@ -58,6 +75,12 @@ bench_arguments bench_parse_arguments(int argc, char **argv) {
         const char *option = argv[i];
         if (strcmp(option, "--threads") == 0)
             arguments.settings.threads = parse_count(option, argv[++i], most_others);
+        else if (strcmp(option, "--check-bits") == 0)
+            arguments.settings.check_bits = parse_count(option, argv[++i], 64);
+        else if (strcmp(option, "--value-bits") == 0)
+            arguments.settings.value_bits = parse_count(option, argv[++i], 64);
+        else if (strcmp(option, "--mutable") == 0)
+            arguments.settings.is_mutable = true;
         else if (strcmp(option, "--builds") == 0)
             arguments.builds = parse_count(option, argv[++i], most_others);
         else if (strcmp(option, "--time-limit") == 0)
@@ -71,5 +94,8 @@ bench_arguments bench_parse_arguments(int argc, char **argv) {
         else
             fail_with_usage(argv[0]);
     }
+    if (arguments.settings.is_mutable && !(arguments.settings.check_bits && arguments.settings.value_bits))
+        bench_fail("--mutable needs --check-bits and --value-bits");
+    arguments.contender = find_contender(argv, &arguments.settings);
     return arguments;
 }

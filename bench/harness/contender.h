@@ -24,11 +24,21 @@ typedef struct bench_keys {
 typedef struct bench_settings {
     size_t threads;
     size_t table_bytes; /* the size of the floor's array */
+    /* A map has value bits, a filter only check bits, and a minimal perfect hash neither. */
+    size_t check_bits;
+    size_t value_bits;
+    bool is_mutable;
+    /* A map's values in the order of its keys; and, if value_bits is 8, 16 or 32, the same as integers of that width.
+     */
+    const uint64_t *values;
+    const void *narrow_values;
 } bench_settings;
 
 /* What the answers to members are checked against. */
 typedef enum bench_promise {
-    BENCH_BIJECTION, /* each number in [0, n) once */
+    BENCH_BIJECTION,  /* each number in [0, n) once */
+    BENCH_MEMBERSHIP, /* 1, and 0 for another key. A batch writes an array of bool to the start of `answers`. */
+    BENCH_VALUES,     /* the key's value and, with check bits, KEYLESS_ABSENT for another key */
     BENCH_NO_PROMISE,
 } bench_promise;
 
@@ -44,6 +54,8 @@ typedef struct bench_contender {
     /* NULL for a contender with no batch interface. */
     void (*batch)(void *table, const bench_keys *keys, uint64_t *answers);
     void (*destroy)(void *table);
+    /* NULL for one that accepts any. Contenders may share a name: the first that suits the settings runs. */
+    bool (*accepts)(const bench_settings *settings);
 } bench_contender;
 
 /* Each program defines this: its contender number `index`, or NULL past the last. */

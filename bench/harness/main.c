@@ -8,6 +8,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* Enough to show a wrong false-positive rate, however small the table. */
+enum { FEWEST_OTHERS = 1000000 };
+
 typedef struct lookup_times {
     double loop;
     double batch; /* 0 when the contender has no batch interface */
@@ -28,6 +31,7 @@ int main(int argc, char **argv) {
     bench_arguments arguments = bench_parse_arguments(argc, argv);
     const bench_contender *contender = arguments.contender;
     bench_keys keys = bench_make_keys(contender->sort, 0, arguments.n * arguments.builds);
+    if (arguments.settings.value_bits) bench_make_values(&arguments.settings, arguments.n);
 
     alarm(arguments.time_limit);
     bench_build build = bench_time_builds(contender, &arguments.settings, &keys, arguments.n);
@@ -36,12 +40,19 @@ int main(int argc, char **argv) {
     const bench_table *table = &build.table;
     lookup_times member_times = {0};
     lookup_times other_times = {0};
-    if (arguments.lookups) {
+    double false_positives = 0;
+    const bool counts_false_positives = arguments.check && arguments.settings.check_bits;
+    if (arguments.lookups || counts_false_positives) {
         bench_keys members = bench_slice(&table->members, 0, BENCH_MAX_QUERIES);
-        bench_keys others = bench_make_keys(contender->sort, keys.count, members.count);
-        member_times = time_lookups(table, &members);
-        other_times = time_lookups(table, &others);
-        if (arguments.check) bench_check_others(table, &others);
+        size_t count = members.count > FEWEST_OTHERS ? members.count : FEWEST_OTHERS;
+        bench_keys others = bench_make_keys(contender->sort, keys.count, count);
+        if (arguments.lookups) {
+            bench_keys timed = bench_slice(&others, 0, members.count);
+            member_times = time_lookups(table, &members);
+            other_times = time_lookups(table, &timed);
+        }
+        if (arguments.check && (contender->batch || counts_false_positives))
+            false_positives = bench_check_others(table, &others);
     }
     if (arguments.check) bench_check_members(table);
 
@@ -53,6 +64,7 @@ int main(int argc, char **argv) {
            build.nanoseconds, (double)build.peak_bytes / n);
     print_lookups("members", member_times);
     print_lookups("others", other_times);
+    if (counts_false_positives) printf(", \"fp_ratio\": %.4f", false_positives);
     printf("}}\n");
     contender->destroy(table->handle);
     return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

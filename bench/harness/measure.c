@@ -33,7 +33,7 @@ bench_build bench_time_builds(const bench_contender *contender, const bench_sett
     size_t builds = keys->count / n;
     double *times = calloc(builds, sizeof *times);
     if (!times) bench_fail("cannot allocate the times of %zu builds", builds);
-    bench_table table = {.contender = contender};
+    bench_table table = {.contender = contender, .settings = settings};
     uint64_t resident = bench_peak_resident();
     for (size_t i = 0; i < builds; i++) {
         if (table.handle) contender->destroy(table.handle);

@@ -13,6 +13,7 @@ enum {
 
 typedef struct bench_table {
     const bench_contender *contender;
+    const bench_settings *settings;
     void *handle;
     bench_keys members;
 } bench_table;

@@ -6,11 +6,16 @@ use std::slice;
 use std::sync::Once;
 
 pub trait Peer<K: Key>: Sized {
+    const PROMISE: Promise = Promise::Bijection;
     /// The peer's batch interface, if it has one.
     const BATCH: Option<Batch<Self, K>> = None;
 
-    /// The global rayon pool has `threads` threads.
-    fn build(keys: &[K], threads: usize) -> Option<Self>;
+    fn accepts(_settings: &Settings) -> bool {
+        true
+    }
+
+    /// The global rayon pool has `settings.threads` threads.
+    fn build(keys: &[K], settings: &Settings) -> Option<Self>;
     fn size_bytes(&self) -> usize;
     fn answer(&self, key: &K) -> u64;
 }
@@ -31,14 +36,34 @@ pub struct Keys {
 }
 
 #[repr(C)]
-struct Settings {
-    threads: usize,
+pub struct Settings {
+    pub threads: usize,
     table_bytes: usize,
+    pub check_bits: usize,
+    pub value_bits: usize,
+    pub is_mutable: bool,
+    values: *const u64,
+    narrow_values: *const c_void,
+}
+
+impl Settings {
+    pub fn cell_bits(&self) -> usize {
+        self.check_bits + self.value_bits
+    }
+
+    /// The values of a map of these keys. `V` is `u64`, or the integer of exactly `value_bits`.
+    pub fn values_of<K, V>(&self, keys: &[K]) -> &[V] {
+        assert!(size_of::<V>() == 8 || 8 * size_of::<V>() == self.value_bits);
+        let values = if size_of::<V>() == 8 { self.values.cast() } else { self.narrow_values.cast() };
+        unsafe { slice::from_raw_parts(values, keys.len()) }
+    }
 }
 
 #[repr(C)]
-enum Promise {
+pub enum Promise {
     Bijection,
+    Membership,
+    Values,
 }
 
 type Table = *mut c_void;
@@ -53,6 +78,7 @@ pub struct Contender {
     answer_in_loop: unsafe extern "C" fn(Table, &Keys) -> u64,
     answer_in_batch: Option<unsafe extern "C" fn(Table, &Keys, *mut u64)>,
     destroy: unsafe extern "C" fn(Table),
+    accepts: extern "C" fn(&Settings) -> bool,
 }
 
 impl Contender {
@@ -60,12 +86,13 @@ impl Contender {
         Self {
             name: name.as_ptr(),
             sort: K::SORT,
-            promise: Promise::Bijection,
+            promise: P::PROMISE,
             build: build::<K, P>,
             size_bytes: size_bytes::<K, P>,
             answer_in_loop: answer_in_loop::<K, P>,
             answer_in_batch: if P::BATCH.is_some() { Some(answer_in_batch::<K, P>) } else { None },
             destroy: destroy::<P>,
+            accepts: accepts::<K, P>,
         }
     }
 }
@@ -79,9 +106,13 @@ fn start_pool(threads: usize) {
     });
 }
 
+extern "C" fn accepts<K: Key, P: Peer<K>>(settings: &Settings) -> bool {
+    P::accepts(settings)
+}
+
 unsafe extern "C" fn build<K: Key, P: Peer<K>>(keys: &Keys, settings: &Settings) -> Table {
     start_pool(settings.threads);
-    let peer = P::build(unsafe { K::all(keys) }, settings.threads);
+    let peer = P::build(unsafe { K::all(keys) }, settings);
     peer.map_or(std::ptr::null_mut(), |peer| Box::into_raw(Box::new(peer)).cast())
 }
 

@@ -1,6 +1,6 @@
 //! PHast, PHast+ and FMPH, from the crate `ph`.
 
-use crate::contender::Peer;
+use crate::contender::{Peer, Settings};
 use crate::keys::{FastHasher, Key};
 use ph::GetSize;
 use ph::fmph::{self, keyset::SliceSourceWithRefs};
@@ -19,7 +19,7 @@ pub type Fmph = fmph::Function<FastHasher>;
 macro_rules! phast_peer {
     ($function:ty, $seed_chooser:expr) => {
         impl<K: Key> Peer<K> for $function {
-            fn build(keys: &[K], threads: usize) -> Option<Self> {
+            fn build(keys: &[K], &Settings { threads, .. }: &Settings) -> Option<Self> {
                 let params = Params::new(Bits8, phast::bits_per_seed_to_100_bucket_size(8));
                 Some(Self::with_slice_p_threads_hash_sc(keys, &params, threads, FastHasher, $seed_chooser))
             }
@@ -41,7 +41,7 @@ phast_peer!(PhastPlus, ShiftOnly);
 phast_peer!(PhastPlusWrapped, WRAPPING);
 
 impl<K: Key> Peer<K> for Fmph {
-    fn build(keys: &[K], threads: usize) -> Option<Self> {
+    fn build(keys: &[K], &Settings { threads, .. }: &Settings) -> Option<Self> {
         let conf = fmph::BuildConf { use_multiple_threads: threads > 1, ..fmph::BuildConf::hash(FastHasher) };
         Some(Self::with_conf(SliceSourceWithRefs::<_, u8>::new(keys), conf))
     }

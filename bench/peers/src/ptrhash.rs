@@ -1,6 +1,6 @@
 //! PtrHash, from the crate `ptr_hash`, with its default parameters.
 
-use crate::contender::{Batch, Peer};
+use crate::contender::{Batch, Peer, Settings};
 use crate::keys::Key;
 use ptr_hash::{PtrHashParams, bucket_fn::Linear};
 
@@ -21,7 +21,7 @@ impl<K: Key, const SINGLE_PART: bool> Peer<K> for PtrHash<K, SINGLE_PART> {
         });
     });
 
-    fn build(keys: &[K], _threads: usize) -> Option<Self> {
+    fn build(keys: &[K], _settings: &Settings) -> Option<Self> {
         Self::try_new(keys, PtrHashParams::default_fast())
     }
 
