@@ -5,7 +5,7 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
-target_link_libraries(test_support PUBLIC keyless_shared PkgConfig::cmocka Threads::Threads m)
+target_link_libraries(test_support PUBLIC keyless_shared keyless_xxhash PkgConfig::cmocka Threads::Threads m)
 target_compile_definitions(test_support PUBLIC TESTS_SANITIZED=$<BOOL:${KEYLESS_SANITIZE}>)
 keyless_warnings(test_support)
 

@@ -23,8 +23,10 @@ static void assert_behave_as_random(const test_case *subject, const records *key
     keyless_table *table = build(&subject->options, &members);
     assert_holds(table, &members);
     assert_false_positive_rate(table, &strangers, subject->check_bits);
-    /* Random sets of one size differ by up to a tenth of a bit per key, and by the padding of a few sections. */
+    /* Random sets of one size differ by up to a tenth of a bit per key, and by the padding of a few sections. The
+     * other methods add up to 4% when they try again. */
     size_t most = size_for_random_keys(subject, members.count) + members.count / 80 + 256;
+    if (subject->options.method >= KEYLESS_METHOD_RIBBON) most += most / 25;
     assert_in_range(keyless_size_bytes(table), 1, most);
     keyless_free(table);
 }

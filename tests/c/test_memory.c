@@ -12,6 +12,8 @@ enum { BUDGET = 24 << 20, TOO_MANY_KEYS = 3200000 };
 static keyless_options small_budget(void **state) {
     keyless_options options = case_of(state)->options;
     options.memory = BUDGET;
+    /* A part of `peel` has four times the keys. These budgets still cannot hold it beside all the records. */
+    if (options.method == KEYLESS_METHOD_PEEL) options.memory *= options.kind == KEYLESS_MAP ? 3 : 2;
     options.tmpdir = ".";
     return options;
 }

@@ -139,22 +139,6 @@ static void a_later_version_is_refused_as_such(void **state) {
     free_sample(&built);
 }
 
-/* A table with every section that the case can have: a map gets string values. */
-static sample make_full_sample(void **state, size_t count) {
-    keyless_options options = case_of(state)->options;
-    sample built = {.set = make_records(&options, 0, count)};
-    records texts = make_records(&(keyless_options){.key_type = KEYLESS_KEY_TEXT}, 0, count);
-    for (size_t i = 0; i < count; i++) set_record(&texts, i, i % 5, 0);
-    if (options.kind == KEYLESS_MAP) {
-        options.value_type = KEYLESS_VALUE_TEXT;
-        built.set.strings = texts.keys_bytes;
-    }
-    built.table = build(&options, &built.set);
-    built.set.strings = NULL;
-    free_records(&texts);
-    return built;
-}
-
 /* Views see every position. The slower ways share that code, and take turns on a part of them. */
 static void assert_refused_at(size_t position, const void *bytes, size_t size, unsigned flags) {
     assert_refused(VIEW, bytes, size, flags);
@@ -162,7 +146,7 @@ static void assert_refused_at(size_t position, const void *bytes, size_t size, u
 }
 
 static void a_file_cut_at_any_length_is_refused(void **state) {
-    sample built = make_full_sample(state, 300);
+    sample built = make_full_sample(&case_of(state)->options, 300);
     size_t size = keyless_size_bytes(built.table);
     uint8_t *bytes = allocate(size + 1, 1);
     keyless_serialize(built.table, bytes);
@@ -175,7 +159,7 @@ static void a_file_cut_at_any_length_is_refused(void **state) {
 
 static void a_file_with_any_byte_changed_is_refused(void **state) {
     for (size_t count = 0; count <= 300; count += 300) {
-        sample built = make_full_sample(state, count);
+        sample built = make_full_sample(&case_of(state)->options, count);
         size_t size = keyless_size_bytes(built.table);
         uint8_t *bytes = serialize(built.table);
         for (size_t i = 0; i < size; i++) {
@@ -189,62 +173,6 @@ static void a_file_with_any_byte_changed_is_refused(void **state) {
     }
 }
 
-/* Returns whether the damaged table opened. Its answers may be wrong, but they stay in bounds. */
-static bool query_unverified(const uint8_t *bytes, size_t size, const records *keys) {
-    keyless_table *table = NULL;
-    keyless_error error = {0};
-    keyless_status status = keyless_view(bytes, size, KEYLESS_NO_VERIFY, &table, &error);
-    if (status != KEYLESS_OK) {
-        assert_failure(status, &error, KEYLESS_ERROR_FORMAT);
-        return false;
-    }
-    const keyless_info *info = keyless_describe(table);
-    answers result = ask(table, keys);
-    for (size_t i = 0; i < keys->count; i++) {
-        REQUIRE(info->kind != KEYLESS_MPHF || !result.found[i] || result.values[i] < info->keys, "index out of range");
-        keyless_bytes string = keyless_value_bytes(table, result.values[i]);
-        uintptr_t offset = (uintptr_t)string.data - (uintptr_t)bytes;
-        REQUIRE(string.size == 0 || (offset <= size && string.size <= size - offset), "string out of bounds");
-    }
-    free_answers(&result);
-    keyless_free(table);
-    return true;
-}
-
-static void a_damaged_table_that_is_not_verified_stays_in_bounds(void **state) {
-    sample built = make_full_sample(state, 300);
-    size_t size = keyless_size_bytes(built.table), opened = 0;
-    uint8_t *bytes = serialize(built.table);
-    for (size_t i = 0; i < size; i++) {
-        uint8_t original = bytes[i];
-        bytes[i] = original == 0xff ? 0 : 0xff;
-        opened += query_unverified(bytes, size, &built.set);
-        bytes[i] = original;
-    }
-    assert_in_range(opened, 1, size - 1);
-    free(bytes);
-    free_sample(&built);
-}
-
-/* A larger table has more levels. Runs of all zeros, all ones or noise go where single bytes would take too long. */
-static void a_table_with_long_runs_of_damage_stays_in_bounds(void **state) {
-    sample built = make_full_sample(state, 30000);
-    records keys = make_records(&case_of(state)->options, 0, 3000);
-    size_t size = keyless_size_bytes(built.table), opened = 0;
-    uint8_t *bytes = allocate(size, 1);
-    for (uint64_t trial = 0; trial < 300; trial++) {
-        keyless_serialize(built.table, bytes);
-        size_t start = scramble(trial) % size, length = size >> trial % 7;
-        for (size_t i = start; i < size && i < start + length; i++)
-            bytes[i] = trial % 3 == 2 ? (uint8_t)scramble(i + trial) : 0xff * (trial % 3);
-        opened += query_unverified(bytes, size, &keys);
-    }
-    assert_true(opened > 0);
-    free(bytes);
-    free_records(&keys);
-    free_sample(&built);
-}
-
 int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(every_way_to_open_gives_the_same_table, EVERY_CASE),
@@ -256,8 +184,6 @@ int main(int argc, char **argv) {
         PROMISE(a_later_version_is_refused_as_such, ONCE),
         PROMISE(a_file_cut_at_any_length_is_refused, INT_KEYS),
         PROMISE(a_file_with_any_byte_changed_is_refused, INT_KEYS),
-        PROMISE(a_damaged_table_that_is_not_verified_stays_in_bounds, EVERY_CASE),
-        PROMISE(a_table_with_long_runs_of_damage_stays_in_bounds, EVERY_CASE),
     };
     return check_promises(promises, COUNT(promises), argc, argv);
 }

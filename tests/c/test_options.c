@@ -32,6 +32,16 @@ static void options_that_make_no_sense_are_refused(void **state) {
         OPTIONS(.kind = KEYLESS_FILTER, .value_type = KEYLESS_VALUE_TEXT),
         OPTIONS(.kind = KEYLESS_MPHF, .on_duplicate = KEYLESS_DUPLICATE_SUM),
         OPTIONS(.kind = KEYLESS_MAP, .value_type = KEYLESS_VALUE_TEXT, .on_duplicate = KEYLESS_DUPLICATE_SUM),
+        OPTIONS(.kind = KEYLESS_MPHF, .method = KEYLESS_METHOD_RIBBON),
+        OPTIONS(.kind = KEYLESS_MPHF, .method = KEYLESS_METHOD_PEEL),
+        OPTIONS(.kind = KEYLESS_MPHF, .is_mutable = true),
+        OPTIONS(.kind = KEYLESS_FILTER, .is_mutable = true),
+        OPTIONS(.kind = KEYLESS_MAP, .is_mutable = true, .method = KEYLESS_METHOD_RIBBON),
+        OPTIONS(.kind = KEYLESS_MAP, .is_mutable = true, .fp_rate = 1),
+        OPTIONS(.kind = KEYLESS_MAP, .is_mutable = true, .value_type = KEYLESS_VALUE_TEXT),
+        OPTIONS(.kind = KEYLESS_MAP, .is_mutable = true, .value_bits = 65),
+        OPTIONS(.kind = KEYLESS_MAP, .is_mutable = true, .value_type = KEYLESS_VALUE_FLOAT, .value_bits = 32),
+        OPTIONS(.kind = KEYLESS_MAP, .value_bits = 8),
     };
     for (size_t i = 0; i < COUNT(refused); i++) assert_options_refused(refused[i]);
 }
@@ -74,7 +84,7 @@ static void a_table_describes_itself(void **state) {
     assert_int_equal(info->keys, 1234);
     assert_int_equal(info->strings, 0);
     assert_int_equal(info->seed, options.seed);
-    assert_false(info->is_mutable);
+    assert_int_equal(info->is_mutable, options.is_mutable);
     free_sample(&built);
 }
 

@@ -250,7 +250,7 @@ int main(int argc, char **argv) {
         PROMISE(a_conflict_passes_over_repeats_that_agree, MAPS | INT_KEYS),
         PROMISE(a_long_or_unprintable_key_fits_in_one_line, NOT_FILTERS | TEXT_KEYS),
         PROMISE(places_decide_the_order_and_not_arrival, MAPS),
-        PROMISE(string_values_follow_the_rules_and_losers_are_not_stored, MAPS),
+        PROMISE(string_values_follow_the_rules_and_losers_are_not_stored, MAPS | IMMUTABLE),
         PROMISE(a_sum_is_exact_or_an_error_in_any_order, MAPS | INT_KEYS),
         PROMISE(floats_are_summed_as_floats, MAPS | INT_KEYS),
         PROMISE(a_sum_of_floats_is_the_same_with_any_threads, MAPS | LEADING),

@@ -119,7 +119,7 @@ static void another_seed_gives_other_false_positives(void **state) {
     }
     size_t in_both = 0;
     for (size_t i = 0; i < strangers.count; i++) in_both += results[0].found[i] && results[1].found[i];
-    assert_binomial(in_both, strangers.count, 2);
+    assert_binomial(in_both, strangers.count, 0.25);
     free_answers(&results[0]);
     free_answers(&results[1]);
     free_records(&strangers);
@@ -134,7 +134,7 @@ int main(int argc, char **argv) {
         PROMISE(a_source_with_any_estimate_gives_the_same_bytes, EVERY_CASE),
         PROMISE(a_build_into_a_file_gives_the_same_bytes, EVERY_CASE),
         PROMISE(a_rule_for_repeats_changes_nothing_without_them, EVERY_CASE),
-        PROMISE(string_values_give_the_same_bytes_in_any_order, MAPS),
+        PROMISE(string_values_give_the_same_bytes_in_any_order, MAPS | IMMUTABLE),
         PROMISE(another_seed_gives_other_false_positives, LEADING),
     };
     return check_promises(promises, COUNT(promises), argc, argv);

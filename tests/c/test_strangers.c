@@ -18,24 +18,6 @@ static void other_keys_are_present_at_the_stated_rate(void **state) {
         assert_rate_for_random_keys(&subject->options, members, subject->check_bits);
 }
 
-static void rates_from_a_half_down_are_met(void **state) {
-    keyless_options options = case_of(state)->options;
-    for (unsigned bits = 1; bits <= 12; bits++) {
-        options.fp_rate = ldexp(1, -(int)bits);
-        assert_rate_for_random_keys(&options, 10000, bits);
-    }
-}
-
-static void no_rate_loses_a_member(void **state) {
-    keyless_options options = case_of(state)->options;
-    records set = make_records(&options, 0, 1000);
-    for (int bits = 1; bits <= 64; bits++) {
-        options.fp_rate = ldexp(1, -bits);
-        assert_builds(&options, &set);
-    }
-    free_records(&set);
-}
-
 /* Distinct keys that each differ from a member in one byte. */
 static records make_near_misses(const keyless_options *options, size_t members) {
     enum { BYTES = 8, CHANGES = 127, MOST = 200000 };
@@ -69,6 +51,28 @@ static void near_misses_of_ten_million_keys_are_present_at_the_stated_rate(void 
     assert_rate_for_near_misses(case_of(state), 10000000);
 }
 
+static void assert_every_rate_is_met(keyless_options options, size_t members) {
+    records set = make_records(&options, 0, members), misses = make_near_misses(&options, members);
+    records strangers = make_records(&options, FIRST_STRANGER, 50000);
+    for (unsigned bits = 1; bits <= 64; bits += TESTS_SANITIZED ? 7 : 1) {
+        options.fp_rate = ldexp(1, -(int)bits);
+        keyless_table *table = build(&options, &set);
+        assert_int_equal(keyless_describe(table)->check_bits, bits);
+        assert_holds(table, &set);
+        assert_false_positive_rate(table, &strangers, bits);
+        assert_false_positive_rate(table, &misses, bits);
+        keyless_free(table);
+    }
+    free_records(&set);
+    free_records(&misses);
+    free_records(&strangers);
+}
+
+static void every_rate_is_met_on_tiny_and_large_sets(void **state) {
+    assert_every_rate_is_met(case_of(state)->options, 3);
+    assert_every_rate_is_met(case_of(state)->options, 30000);
+}
+
 /* Each table is viewed in a buffer of its exact size, so that AddressSanitizer sees a read past its end. */
 static void other_keys_stay_in_bounds_on_many_small_tables(void **state) {
     enum { TABLES = 500, QUERIES = 200 };
@@ -85,17 +89,17 @@ static void other_keys_stay_in_bounds_on_many_small_tables(void **state) {
         free(bytes);
         free_sample(&built);
     }
-    assert_binomial(hits, TABLES * QUERIES, case_of(state)->check_bits);
+    assert_binomial(hits, TABLES * QUERIES, rate_of(&options, case_of(state)->check_bits));
     free_records(&strangers);
 }
 
 int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(other_keys_are_present_at_the_stated_rate, EVERY_CASE),
-        PROMISE(rates_from_a_half_down_are_met, LEADING),
-        PROMISE(no_rate_loses_a_member, LEADING),
+        PROMISE(every_rate_is_met_on_tiny_and_large_sets, LEADING),
+        PROMISE(every_rate_is_met_on_tiny_and_large_sets, MUTABLE),
         PROMISE(near_misses_are_present_at_the_stated_rate, CHECKED),
-        PROMISE(near_misses_of_ten_million_keys_are_present_at_the_stated_rate, CHECKED | LEADING),
+        PROMISE(near_misses_of_ten_million_keys_are_present_at_the_stated_rate, CHECKED | LEADING | INT_KEYS),
         PROMISE(other_keys_stay_in_bounds_on_many_small_tables, EVERY_CASE),
     };
     return check_promises(promises, COUNT(promises), argc, argv);

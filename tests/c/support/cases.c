@@ -5,7 +5,9 @@
 
 #include "files.h"
 
-/* Each row runs with each key type below. A new method adds its rows here. */
+enum { BOTH_KEYS = INT_KEYS | TEXT_KEYS };
+
+/* Each row runs with the key types among its traits. A new method adds its rows here. */
 static const struct row {
     keyless_kind kind;
     keyless_method method;
@@ -13,10 +15,23 @@ static const struct row {
     unsigned check_bits;
     unsigned traits;
 } rows[] = {
-    {KEYLESS_MPHF, KEYLESS_METHOD_SWEEP, 0, 0, LEADING},   {KEYLESS_MPHF, KEYLESS_METHOD_SWEEP, 0x1p-7, 7, 0},
-    {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 0.05, 5, LEADING}, {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 0, 32, 0},
-    {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 1, 0, 0},          {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 0x1p-64, 64, 0},
-    {KEYLESS_FILTER, KEYLESS_METHOD_SLOTS, 0, 8, 0},
+    {KEYLESS_MPHF, KEYLESS_METHOD_SWEEP, 0, 0, LEADING | BOTH_KEYS},
+    {KEYLESS_MPHF, KEYLESS_METHOD_SWEEP, 0x1p-7, 7, BOTH_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 0.05, 5, LEADING | BOTH_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 0, 32, BOTH_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 1, 0, BOTH_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 0x1p-64, 64, BOTH_KEYS},
+    {KEYLESS_FILTER, KEYLESS_METHOD_SLOTS, 0, 8, BOTH_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_SLOTS, 0, 32, MUTABLE | BOTH_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_RIBBON, 0.05, 5, LEADING | INT_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_RIBBON, 0, 32, TEXT_KEYS},
+    {KEYLESS_FILTER, KEYLESS_METHOD_RIBBON, 0, 8, LEADING | TEXT_KEYS},
+    {KEYLESS_FILTER, KEYLESS_METHOD_RIBBON, 0.5, 1, INT_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_PEEL, 0.05, 5, LEADING | TEXT_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_PEEL, 0, 32, INT_KEYS},
+    {KEYLESS_FILTER, KEYLESS_METHOD_PEEL, 0, 8, LEADING | INT_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_PEEL, 0.05, 5, MUTABLE | INT_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_PEEL, 0, 32, MUTABLE | TEXT_KEYS},
 };
 
 static const keyless_key_type key_types[] = {KEYLESS_KEY_INT, KEYLESS_KEY_TEXT};
@@ -28,19 +43,22 @@ typedef struct instance {
     char name[160];
 } instance;
 
-/* Fills in the case with this number, and returns its traits. */
+/* Fills in the case with this number, and returns its traits, or 0 if its row lacks that key type. */
 static unsigned make_case(size_t number, test_case *subject) {
     const struct row *row = &rows[number / COUNT(key_types)];
     keyless_key_type key_type = key_types[number % COUNT(key_types)];
+    unsigned other_keys = key_type == KEYLESS_KEY_INT ? TEXT_KEYS : INT_KEYS, traits = row->traits & ~other_keys;
+    if (!(traits & BOTH_KEYS)) return 0;
     subject->options = (keyless_options){.size = sizeof(keyless_options),
                                          .kind = row->kind,
                                          .method = row->method,
                                          .key_type = key_type,
-                                         .fp_rate = row->fp_rate};
+                                         .fp_rate = row->fp_rate,
+                                         .is_mutable = traits & MUTABLE};
     subject->check_bits = row->check_bits;
     subject->leading = row->traits & LEADING;
 
-    unsigned traits = row->traits | (key_type == KEYLESS_KEY_INT ? INT_KEYS : TEXT_KEYS);
+    if (!(traits & MUTABLE)) traits |= IMMUTABLE;
     if (row->kind == KEYLESS_MAP) traits |= MAPS;
     if (row->kind == KEYLESS_MPHF) traits |= MPHFS;
     if (row->kind != KEYLESS_FILTER) traits |= NOT_FILTERS;
@@ -71,11 +89,12 @@ int check_promises(const promise *promises, size_t count, int argc, char **argv)
         size_t before = total;
         for (size_t number = 0; number < CASE_COUNT; number++) {
             instance *run = &instances[total];
-            if (next->traits & ~make_case(number, &run->subject)) continue;
+            unsigned traits = make_case(number, &run->subject);
+            if (!traits || next->traits & ~traits) continue;
             const keyless_options *options = &run->subject.options;
-            snprintf(run->name, sizeof run->name, "%s[%s-%s-%s-%u]", next->name, keyless_kind_name(options->kind),
+            snprintf(run->name, sizeof run->name, "%s[%s-%s-%s-%u%s]", next->name, keyless_kind_name(options->kind),
                      keyless_method_name(options->method), keyless_key_type_name(options->key_type),
-                     run->subject.check_bits);
+                     run->subject.check_bits, options->is_mutable ? "-mutable" : "");
             tests[total++] = (struct CMUnitTest){run->name, next->check, set_up, tear_down, &run->subject};
         }
         if (total == before) {

@@ -50,17 +50,43 @@ sample make_sample(const keyless_options *options, size_t count) {
     return subject;
 }
 
-sample make_portable_sample(const keyless_options *options, size_t count) {
+keyless_table *build_portable(const keyless_options *options, const records *set) {
     bool was_set = getenv("KEYLESS_CPU") != NULL;
     assert_int_equal(setenv("KEYLESS_CPU", "portable", false), 0);
-    sample subject = make_sample(options, count);
+    keyless_table *table = build(options, set);
     if (!was_set) unsetenv("KEYLESS_CPU");
+    return table;
+}
+
+sample make_portable_sample(const keyless_options *options, size_t count) {
+    sample subject = {.set = make_records(options, 0, count)};
+    subject.table = build_portable(options, &subject.set);
     return subject;
+}
+
+sample make_full_sample(const keyless_options *given, size_t count) {
+    keyless_options options = *given;
+    sample built = {.set = make_records(&options, 0, count)};
+    records texts = make_records(&(keyless_options){.key_type = KEYLESS_KEY_TEXT}, 0, count);
+    for (size_t i = 0; i < count; i++) set_record(&texts, i, i % 5, 0);
+    if (options.kind == KEYLESS_MAP && !options.is_mutable) {
+        options.value_type = KEYLESS_VALUE_TEXT;
+        built.set.strings = texts.keys_bytes;
+    }
+    built.table = build(&options, &built.set);
+    built.set.strings = NULL;
+    free_records(&texts);
+    return built;
 }
 
 void free_sample(sample *subject) {
     keyless_free(subject->table);
     free_records(&subject->set);
+}
+
+keyless_status try_set(keyless_table *table, const records *keys, size_t i, uint64_t value, keyless_error *error) {
+    if (keys->keys_u64) return keyless_set_u64(table, keys->keys_u64[i], value, error);
+    return keyless_set_bytes(table, keys->keys_bytes[i].data, keys->keys_bytes[i].size, value, error);
 }
 
 static void ask_batch(const keyless_table *table, const records *keys, answers *result) {
@@ -146,12 +172,19 @@ size_t assert_builds(const keyless_options *options, const records *set) {
     return size;
 }
 
-void assert_binomial(size_t hits, size_t trials, unsigned check_bits) {
-    double rate = ldexp(1, -(int)check_bits), mean = (double)trials * rate;
-    /* Five standard deviations: all the rates that the suite measures lie inside for 999 seeds in 1000. */
-    double margin = 5 * sqrt(mean * (1 - rate));
-    REQUIRE(fabs((double)hits - mean) <= margin + 0.5, "%zu of %zu other keys are present, not %.0f +- %.0f", hits,
-            trials, mean, margin);
+double rate_of(const keyless_options *options, unsigned check_bits) {
+    /* Two more bits name one of a key's three cells, and their fourth value means absent. */
+    return ldexp(options->is_mutable && options->method == KEYLESS_METHOD_PEEL ? 0.75 : 1, -(int)check_bits);
+}
+
+static double surprise(size_t count, double mean) { return count ? (double)count * log((double)count / mean) : 0; }
+
+void assert_binomial(size_t hits, size_t trials, double rate) {
+    /* By Chernoff's bound, chance passes this limit on either side less than once in e^15, however small the mean is.
+     * For a large mean, it is 5.5 standard deviations. */
+    double mean = (double)trials * rate;
+    REQUIRE(surprise(hits, mean) + surprise(trials - hits, (double)trials - mean) <= 15,
+            "%zu of %zu other keys are present, not about %g", hits, trials, mean);
 }
 
 size_t count_false_positives(const keyless_table *table, const records *strangers) {
@@ -165,7 +198,9 @@ size_t count_false_positives(const keyless_table *table, const records *stranger
 }
 
 void assert_false_positive_rate(const keyless_table *table, const records *strangers, unsigned check_bits) {
-    assert_binomial(count_false_positives(table, strangers), strangers->count, check_bits);
+    const keyless_info *info = keyless_describe(table);
+    double rate = rate_of(&(keyless_options){.method = info->method, .is_mutable = info->is_mutable}, check_bits);
+    assert_binomial(count_false_positives(table, strangers), strangers->count, rate);
 }
 
 uint8_t *serialize(const keyless_table *table) {

@@ -22,6 +22,8 @@ void assert_mentions(const char *text, const char *part);
 keyless_status try_build(const keyless_options *options, const records *set, keyless_table **table,
                          keyless_error *error);
 keyless_table *build(const keyless_options *options, const records *set);
+/* A table that is built and queried with KEYLESS_CPU=portable. */
+keyless_table *build_portable(const keyless_options *options, const records *set);
 keyless_table *build_from_source(const keyless_options *options, keyless_source source);
 keyless_status try_stream(const keyless_options *options, feed *input, keyless_output *output, keyless_error *error);
 
@@ -32,9 +34,13 @@ typedef struct sample {
 } sample;
 
 sample make_sample(const keyless_options *options, size_t count);
-/* One that is built and queried with KEYLESS_CPU=portable. */
 sample make_portable_sample(const keyless_options *options, size_t count);
+/* A table with every section that the case can have: a map gets string values, unless it is mutable. */
+sample make_full_sample(const keyless_options *options, size_t count);
 void free_sample(sample *subject);
+
+/* Sets the value of the key at position `i`. */
+keyless_status try_set(keyless_table *table, const records *keys, size_t i, uint64_t value, keyless_error *error);
 
 typedef struct answers {
     bool *found;
@@ -56,9 +62,12 @@ size_t assert_builds(const keyless_options *options, const records *set);
 /* How many of these other keys are present. Checks that an mphf keeps them in [0, n). */
 size_t count_false_positives(const keyless_table *table, const records *strangers);
 
-/* Checks that other keys are present at the rate 2^-check_bits. */
+/* The share of other keys that are present: 2^-check_bits, and 3/4 of that in a mutable `peel`. */
+double rate_of(const keyless_options *options, unsigned check_bits);
+
+/* Checks that other keys are present at that rate. */
 void assert_false_positive_rate(const keyless_table *table, const records *strangers, unsigned check_bits);
-void assert_binomial(size_t hits, size_t trials, unsigned check_bits);
+void assert_binomial(size_t hits, size_t trials, double rate);
 
 /* The table's file, in memory of just that size, which the caller frees. */
 uint8_t *serialize(const keyless_table *table);
