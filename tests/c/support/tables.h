@@ -36,7 +36,7 @@ typedef struct sample {
 sample make_sample(const keyless_options *options, size_t count);
 sample make_portable_sample(const keyless_options *options, size_t count);
 /* A table with every section that the case can have: a map gets string values, unless it is mutable. */
-sample make_full_sample(const keyless_options *options, size_t count);
+sample make_full_sample(const keyless_options *given, size_t count);
 void free_sample(sample *subject);
 
 /* Sets the value of the key at position `i`. */
