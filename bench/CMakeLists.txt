@@ -46,7 +46,8 @@ endif()
 find_library(BENCH_ROCKSDB_LIBRARY librocksdb.a)
 if(BENCH_ROCKSDB_LIBRARY)
     bench_add_peer(bench-rocksdb contenders/rocksdb.cpp)
-    set_target_properties(bench-rocksdb PROPERTIES CXX_STANDARD 17)
+    # CMake would leave out a standard that is the default of the compiler, and clang-tidy needs it.
+    target_compile_options(bench-rocksdb PRIVATE -std=gnu++17)
     target_link_libraries(bench-rocksdb PRIVATE ${BENCH_ROCKSDB_LIBRARY} snappy z bz2 lz4 zstd ${CMAKE_DL_LIBS})
 endif()
 
