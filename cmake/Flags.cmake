@@ -14,6 +14,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-adds round differently, and results must not depend on the CPU.
 add_compile_options(-fno-semantic-interposition -ffp-contract=off)
+# Pairing two words in a vector right after they were stored one by one stalls the CPU, and GCC does that to signatures.
+add_compile_options(-fno-tree-slp-vectorize)
 
 if(KEYLESS_SANITIZE)
     # Instrumented kernels are slow to compile at -O3 or with more debugging information than line numbers.

@@ -9,6 +9,7 @@
 
 #define KL_INLINE static inline __attribute__((always_inline))
 #define KL_NOINLINE __attribute__((noinline))
+#define KL_HIDDEN __attribute__((visibility("hidden"))) // for data, which is then reached without the linker's table
 #define KL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define KL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

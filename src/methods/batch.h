@@ -28,24 +28,32 @@ KL_INLINE kl_u64x4 kl_query_hashes(const kl_reader *reader, kl_query query, size
 typedef struct kl_probe {
     kl_signature signature;
     const uint8_t *at;
-    uint64_t words[4];
+    uint64_t words[5]; // up to a power of two, for indexing
 } kl_probe;
 
-typedef kl_probe kl_start_fn(const kl_reader *reader, kl_signature signature);
+// Fills in the probe, whose signature is set.
+typedef void kl_start_fn(const kl_reader *reader, kl_probe *probe);
 typedef kl_answer kl_finish_fn(const kl_reader *reader, const kl_probe *probe);
 
 // For look-ups that fetch two or three cache lines each.
 enum { KL_PIPELINE_DEPTH = KL_AHEAD / 2 };
 
+KL_INLINE void kl_start_probe(const kl_reader *reader, kl_query query, size_t i, kl_start_fn *start, kl_probe *probe) {
+    const kl_signature signature = kl_query_signature(reader, query, i);
+    probe->signature.high = signature.high; // one at a time, or the compiler passes them through the stack
+    probe->signature.low = signature.low;
+    start(reader, probe);
+}
+
 KL_INLINE void kl_run_pipeline(const kl_reader *reader, kl_query query, kl_start_fn *start, kl_finish_fn *finish) {
     kl_probe probes[KL_PIPELINE_DEPTH];
     for (size_t i = 0; i < kl_min(query.count, KL_PIPELINE_DEPTH); i++)
-        probes[i] = start(reader, kl_query_signature(reader, query, i));
+        kl_start_probe(reader, query, i, start, &probes[i]);
     for (size_t i = 0; i < query.count; i++) {
         kl_probe *probe = &probes[i % KL_PIPELINE_DEPTH];
         kl_deliver(query, i, finish(reader, probe));
         if (KL_LIKELY(i + KL_PIPELINE_DEPTH < query.count))
-            *probe = start(reader, kl_query_signature(reader, query, i + KL_PIPELINE_DEPTH));
+            kl_start_probe(reader, query, i + KL_PIPELINE_DEPTH, start, probe);
     }
 }
 

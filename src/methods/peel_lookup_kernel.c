@@ -5,32 +5,30 @@
 KL_INLINE const kl_peel_reader *as_peel(const kl_reader *reader) { return (const kl_peel_reader *)reader; }
 
 // The probe's words are the three cells, and the number of cells in the part.
-KL_INLINE kl_probe locate(const kl_reader *reader, kl_signature signature) {
+KL_INLINE void locate(const kl_reader *reader, kl_probe *probe) {
     const kl_peel_reader *peel = as_peel(reader);
-    const kl_u128 place = (kl_u128)signature.high * peel->parts;
+    const kl_u128 place = (kl_u128)probe->signature.high * peel->parts;
     kl_peel_entry entry;
     memcpy(&entry, peel->directory + (uint64_t)(place >> 64) * sizeof entry, sizeof entry);
     const kl_peel_cells cells = kl_peel_cells_from(kl_mulhi((uint64_t)place, entry.starts),
-                                                   kl_peel_scatter(signature, entry.salt), peel->segment);
-    return (kl_probe){signature,
-                      peel->bodies + entry.body_at,
-                      {cells.at[0], cells.at[1], cells.at[2], entry.starts + 2 * peel->segment}};
+                                                   kl_peel_scatter(probe->signature, entry.salt), peel->segment);
+    probe->at = peel->bodies + entry.body_at;
+    for (int i = 0; i < KL_PEEL_CELLS; i++) probe->words[i] = cells.at[i];
+    probe->words[KL_PEEL_CELLS] = entry.starts + 2 * peel->segment;
 }
 
-KL_INLINE kl_probe start_probe(const kl_reader *reader, kl_signature signature) {
-    const kl_probe probe = locate(reader, signature);
+KL_INLINE void start_probe(const kl_reader *reader, kl_probe *probe) {
     const unsigned bits = as_peel(reader)->format.bits;
+    locate(reader, probe);
     for (int i = 0; i < KL_PEEL_CELLS; i++) {
-        __builtin_prefetch(probe.at + probe.words[i] * bits / 8);
-        if (bits > KL_ONE_LOAD_BITS) __builtin_prefetch(probe.at + (probe.words[i] + 1) * bits / 8);
+        __builtin_prefetch(probe->at + probe->words[i] * bits / 8);
+        if (bits > KL_ONE_LOAD_BITS) __builtin_prefetch(probe->at + (probe->words[i] + 1) * bits / 8);
     }
-    return probe;
 }
 
-KL_INLINE kl_probe start_byte_probe(const kl_reader *reader, kl_signature signature) {
-    const kl_probe probe = locate(reader, signature);
-    for (int i = 0; i < KL_PEEL_CELLS; i++) __builtin_prefetch(probe.at + probe.words[i]);
-    return probe;
+KL_INLINE void start_byte_probe(const kl_reader *reader, kl_probe *probe) {
+    locate(reader, probe);
+    for (int i = 0; i < KL_PEEL_CELLS; i++) __builtin_prefetch(probe->at + probe->words[i]);
 }
 
 KL_INLINE kl_answer unmask(const kl_cell_format *format, kl_signature signature, kl_cell cell) {
@@ -58,7 +56,9 @@ KL_INLINE kl_field find_field(const kl_reader *reader, const kl_probe *probe) {
 }
 
 kl_field KL_KERNEL(kl_peel_find_value)(const kl_reader *reader, kl_signature signature) {
-    const kl_probe probe = locate(reader, signature);
+    kl_probe probe;
+    probe.signature = signature;
+    locate(reader, &probe);
     return find_field(reader, &probe);
 }
 
@@ -69,17 +69,23 @@ KL_INLINE kl_answer read_field(const kl_cell_format *format, kl_field field) {
 
 // In the paper's terms, this is lookup.
 KL_INLINE kl_answer answer(const kl_reader *reader, kl_signature signature) {
-    const kl_probe probe = locate(reader, signature);
+    kl_probe probe;
+    probe.signature = signature;
+    locate(reader, &probe);
     return read_cells(reader, &probe);
 }
 
 KL_INLINE kl_answer byte_answer(const kl_reader *reader, kl_signature signature) {
-    const kl_probe probe = locate(reader, signature);
+    kl_probe probe;
+    probe.signature = signature;
+    locate(reader, &probe);
     return read_bytes(reader, &probe);
 }
 
 KL_INLINE kl_answer mutable_answer(const kl_reader *reader, kl_signature signature) {
-    const kl_probe probe = locate(reader, signature);
+    kl_probe probe;
+    probe.signature = signature;
+    locate(reader, &probe);
     return read_field(&reader->cell, find_field(reader, &probe));
 }
 
@@ -92,7 +98,7 @@ static void mutable_many(const kl_reader *reader, kl_query query) {
         const kl_query block = kl_query_slice(query, first, KL_AHEAD);
         kl_probe probes[KL_AHEAD];
         kl_field fields[KL_AHEAD];
-        for (size_t i = 0; i < block.count; i++) probes[i] = start_probe(reader, kl_query_signature(reader, block, i));
+        for (size_t i = 0; i < block.count; i++) kl_start_probe(reader, block, i, start_probe, &probes[i]);
         for (size_t i = 0; i < block.count; i++) {
             fields[i] = find_field(reader, &probes[i]);
             if (fields[i].bytes) __builtin_prefetch(fields[i].bytes + fields[i].position / 8);

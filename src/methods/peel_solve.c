@@ -101,28 +101,38 @@ static bool sum_keys(const peel_solver *shared) {
     return count_of(counts) < 1 << (COUNT_BITS - 1);
 }
 
-// Orders the keys, as their own cells in the queue. A peeled cell keeps its key's word. Returns false if some remain.
-static bool find_match(const peel_solver *shared) {
-    const peel_solver solver = *shared;
-    uint64_t *sums = solver.sums;
-    uint32_t *queue = solver.queue;
-    size_t tail = 0, matched = 0;
-    for (uint64_t cell = 0, cells = count_cells(&solver); cell < cells; cell++) {
-        queue[tail] = (uint32_t)cell;
-        tail += count_of(sums[cell]) == 1;
-    }
-    for (size_t head = 0; head < tail; head++) {
-        if (head + AHEAD < tail) __builtin_prefetch(sums + queue[head + AHEAD]);
+// Peels the cells in queue[matched, tail), and those that this leaves with one key. A peeled cell joins the matched
+// ones at the front, and keeps its key's word. Returns their new number.
+KL_INLINE size_t peel_queue(uint64_t *sums, uint32_t *queue, size_t matched, size_t tail, uint64_t segment) {
+    for (size_t head = matched; head < tail; head++) {
         const uint64_t own = queue[head], word = sums[own];
         if (!count_of(word)) continue; // its key has left through another cell
-        const kl_peel_cells cells = cells_around(own, word, solver.segment);
+        const kl_peel_cells cells = cells_around(own, word, segment);
         const uint64_t plain = word - (choice_of(word) << CHOICE_AT);
         for (uint64_t choice = 0; choice < KL_PEEL_CELLS; choice++) {
             queue[tail] = (uint32_t)cells.at[choice];
             tail += count_of(sums[cells.at[choice]] -= plain + (choice << CHOICE_AT)) == 1;
         }
-        sums[own] = word;
+        sums[own] = word - 1;
         queue[matched++] = (uint32_t)own;
+    }
+    return matched;
+}
+
+// Orders the keys, as their own cells in the queue. Going a segment at a time keeps most of the work in the cache.
+// Returns false if some keys remain.
+static bool find_match(const peel_solver *shared) {
+    const peel_solver solver = *shared;
+    const uint64_t last = count_cells(&solver) - 1;
+    size_t matched = 0;
+    for (uint64_t base = 0; base < count_cells(&solver); base += solver.segment) {
+        size_t tail = matched;
+        for (uint64_t cell = base; cell < base + solver.segment; cell++) {
+            __builtin_prefetch(solver.sums + kl_min(cell + 2 * solver.segment, last), 1, 2);
+            solver.queue[tail] = (uint32_t)cell;
+            tail += count_of(solver.sums[cell]) == 1;
+        }
+        matched = peel_queue(solver.sums, solver.queue, matched, tail, solver.segment);
     }
     return matched == solver.part->count;
 }

@@ -1,5 +1,8 @@
 // Planning and opening a `ribbon`; see ribbon.h.
-#include "methods/ribbon.h"
+#include "methods/ribbon_product.h"
+
+const kl_u16x16 kl_ribbon_nibble_tops = {KL_EIGHT(0x8888), KL_EIGHT(0x8888)};
+const kl_u16x16 kl_ribbon_nibble_sum = {KL_EIGHT(0x1111), KL_EIGHT(0x1111)};
 
 static void plan_ribbon(kl_parts_plan *plan) {
     plan->part_bits = kl_part_bits(plan->keys, KL_PART_KEYS);
@@ -32,10 +35,11 @@ bool kl_open_ribbon(kl_reader *reader, const kl_image *image) {
         view.root.body_bytes < KL_RIBBON_SPAN * group_bytes)
         return false;
     ((kl_ribbon_reader *)reader)->ribbon =
-        (kl_ribbon){view.directory, view.bodies, view.root.parameter << view.root.part_bits, group_bytes,
+        (kl_ribbon){view.directory, view.bodies, view.root.parameter << view.root.part_bits,
                     bits ? view.root.body_bytes / group_bytes - KL_RIBBON_SPAN : 0};
     reader->lookups = bits == 1    ? *KL_PICK_KERNEL(image->isa, kl_ribbon_1_lookups)
-                      : bits <= 8  ? *KL_PICK_KERNEL(image->isa, kl_ribbon_8_lookups)
+                      : bits < 8   ? *KL_PICK_KERNEL(image->isa, kl_ribbon_7_lookups)
+                      : bits == 8  ? *KL_PICK_KERNEL(image->isa, kl_ribbon_8_lookups)
                       : bits <= 16 ? *KL_PICK_KERNEL(image->isa, kl_ribbon_16_lookups)
                                    : *KL_PICK_KERNEL(image->isa, kl_ribbon_wide_lookups);
     return true;

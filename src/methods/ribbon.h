@@ -3,7 +3,7 @@
 //
 // Each key is one linear equation over GF(2) on 64 consecutive columns, and the table is a solution for every bit of
 // the cell. Columns come in groups of 16, stored as one 16-bit word per bit, and equations start on a group. Keys fall
-// into segments of about 1,024, and each segment gets as many groups as its keys turn out to need. That steering, in
+// into segments of about 1,100, and each segment gets as many groups as its keys turn out to need. That steering, in
 // place of the paper's bumping, keeps the spare columns under 3% with no second look-up.
 #ifndef KL_RIBBON_H
 #define KL_RIBBON_H
@@ -14,7 +14,7 @@ enum {
     KL_RIBBON_GROUP = 16,
     KL_RIBBON_SPAN = 4,     // groups per equation
     KL_RIBBON_BIN_BITS = 9, // a segment's keys are spread over its groups in this many steps
-    KL_RIBBON_SEGMENT_KEYS = 1024,
+    KL_RIBBON_SEGMENT_KEYS = 1120,
     KL_RIBBON_ENTRY_BYTES = 6, // a segment's number of groups in a byte, then its first group
 };
 
@@ -28,15 +28,16 @@ KL_INLINE uint64_t kl_ribbon_group_bytes(unsigned bits) { return (uint64_t)bits 
 
 typedef struct kl_ribbon {
     const uint8_t *directory, *groups;
-    uint64_t segments, group_bytes, last_start;
+    uint64_t segments, last_start;
 } kl_ribbon;
 
 // The key's first group. It is within the table whatever the directory holds.
-KL_INLINE const uint8_t *kl_ribbon_start(const kl_ribbon *ribbon, uint64_t hash) {
-    const uint64_t entry = kl_load(ribbon->directory + kl_mulhi(hash, ribbon->segments) * KL_RIBBON_ENTRY_BYTES);
-    const uint64_t start =
-        (entry << 16 >> 24) + (kl_ribbon_bin(hash, ribbon->segments) * (entry & 0xff) >> KL_RIBBON_BIN_BITS);
-    return ribbon->groups + kl_min(start, ribbon->last_start) * ribbon->group_bytes;
+KL_INLINE const uint8_t *kl_ribbon_start(const kl_ribbon *ribbon, uint64_t group_bytes, uint64_t hash) {
+    const kl_u128 place = (kl_u128)hash * ribbon->segments;
+    const uint8_t *entry = ribbon->directory + (uint64_t)(place >> 64) * KL_RIBBON_ENTRY_BYTES;
+    const uint64_t first = kl_load(entry + 1) & kl_low_mask(40);
+    const uint64_t start = first + (((uint64_t)place >> (64 - KL_RIBBON_BIN_BITS)) * entry[0] >> KL_RIBBON_BIN_BITS);
+    return ribbon->groups + kl_min(start, ribbon->last_start) * group_bytes;
 }
 
 typedef struct kl_ribbon_reader {
@@ -47,8 +48,9 @@ typedef struct kl_ribbon_reader {
 kl_open_fn kl_open_ribbon;
 extern const kl_part_method kl_ribbon_method; // its parameter is the number of segments per part
 
-// For cells of 1 bit, up to 8, up to 16, and more.
+// For cells of 1 bit, up to 7, exactly 8, up to 16, and more.
 KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_1_lookups);
+KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_7_lookups);
 KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_8_lookups);
 KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_16_lookups);
 KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_wide_lookups);

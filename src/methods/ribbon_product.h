@@ -6,11 +6,14 @@
 #include "base/simd.h"
 #include "methods/ribbon.h"
 
+// 0x8888 and 0x1111. Defined out of the kernels' sight, or the compiler spends six instructions on building them.
+extern const kl_u16x16 kl_ribbon_nibble_tops KL_HIDDEN, kl_ribbon_nibble_sum KL_HIDDEN;
+
 // Each lane's parity, in its top bit.
 KL_INLINE kl_u16x16 kl_parities(kl_u16x16 x) {
     x ^= x + x;
     x ^= x << 2;
-    return (x & 0x8888) * 0x1111;
+    return (x & kl_ribbon_nibble_tops) * kl_ribbon_nibble_sum;
 }
 
 KL_INLINE uint64_t kl_ribbon_product_1(const uint8_t *start, uint64_t coefficients) {
@@ -19,12 +22,17 @@ KL_INLINE uint64_t kl_ribbon_product_1(const uint8_t *start, uint64_t coefficien
 
 #define KL_EIGHT(lane) lane, lane, lane, lane, lane, lane, lane, lane
 
-// Two groups fit in a vector.
+KL_INLINE kl_u16x16 kl_load_two_groups(const uint8_t *first, uint64_t group_bytes) {
+    if (__builtin_constant_p(group_bytes) && group_bytes == 16) return (kl_u16x16)kl_load_vector(first);
+    return kl_load_halves(first, first + group_bytes);
+}
+
+// For cells of up to 8 bits.
 KL_INLINE uint64_t kl_ribbon_product_8(const uint8_t *start, uint64_t group_bytes, uint64_t coefficients) {
     const kl_u16x16 words = (kl_u16x16)kl_splat(coefficients);
     const kl_u16x16 sums =
-        (kl_load_halves(start, start + group_bytes) & __builtin_shufflevector(words, words, KL_EIGHT(0), KL_EIGHT(9))) ^
-        (kl_load_halves(start + 2 * group_bytes, start + 3 * group_bytes) &
+        (kl_load_two_groups(start, group_bytes) & __builtin_shufflevector(words, words, KL_EIGHT(0), KL_EIGHT(9))) ^
+        (kl_load_two_groups(start + 2 * group_bytes, group_bytes) &
          __builtin_shufflevector(words, words, KL_EIGHT(2), KL_EIGHT(11)));
     const unsigned both = kl_word_signs(kl_parities(sums));
     return both ^ both >> 8;

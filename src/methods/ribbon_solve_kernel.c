@@ -14,7 +14,7 @@ enum {
     MOST_SEGMENT_GROUPS = 255,
     MOST_SEGMENT_KEYS = 2 * KL_RIBBON_SEGMENT_KEYS + 512,
     // Segments are solved in independent runs of this many, whose pivots stay in the cache.
-    RUN_SEGMENTS = 32,
+    RUN_SEGMENTS = 64,
     MOST_RUN_GROUPS = (RUN_SEGMENTS + 2) * KL_RIBBON_SEGMENT_KEYS / KL_RIBBON_GROUP * 3 / 2,
     HOPEFUL_ATTEMPTS = 3,
     MOST_ATTEMPTS = 10,
@@ -131,28 +131,35 @@ KL_INLINE bool admit(const ribbon_solver *solver, const sorted_segment *segment,
     return true;
 }
 
+// The byte offset of the first lane that is set, or 64.
+KL_INLINE size_t first_hit(kl_u16x16 low, kl_u16x16 high) {
+    return kl_lowest_one_or_64(kl_byte_signs((kl_u8x32)low) | (uint64_t)kl_byte_signs((kl_u8x32)high) << 32);
+}
+
 // Takes a pivot for each of the group's columns, from the top bit of plane 0, which then shifts left. A pivot cancels
 // itself, which frees its lane. With no pivot, the empty lane past the vectors stands in.
 KL_INLINE void eliminate_lanes(waiting_set *restrict waiting, uint16_t *restrict pivots, unsigned vectors,
                                unsigned value_planes) {
     const unsigned planes = KL_RIBBON_SPAN + value_planes;
     uint64_t occupied = waiting->occupied;
+    kl_u16x16 lead[LANES / 16] = {0}; // plane 0, which is on the critical path, in registers too
+    for (unsigned i = 0; i < vectors; i++) lead[i] = waiting->planes[0].vectors[i];
     for (unsigned column = 0; column < KL_RIBBON_GROUP; column++, pivots += planes) {
         kl_u16x16 hits[LANES / 16];
-        for (unsigned i = 0; i < vectors; i++) hits[i] = (kl_u16x16)((kl_i16x16)waiting->planes[0].vectors[i] >> 15);
-        size_t offset =
-            kl_lowest_one_or_64(kl_byte_signs((kl_u8x32)hits[0]) | (uint64_t)kl_byte_signs((kl_u8x32)hits[1]) << 32);
-        if (vectors > 2 && KL_UNLIKELY(offset == 64))
-            offset += kl_lowest_one_or_64(kl_byte_signs((kl_u8x32)hits[2]) | (uint64_t)kl_byte_signs((kl_u8x32)hits[3])
-                                                                                 << 32);
-        occupied &= ~((uint64_t)(offset / 2 < LANES) << offset / 2 % LANES);
+        for (unsigned i = 0; i < LANES / 16; i++) hits[i] = (kl_u16x16)((kl_i16x16)lead[i] >> 15);
+        size_t offset = first_hit(hits[0], hits[1]);
+        if (vectors > 2 && KL_UNLIKELY(offset == 64)) offset += first_hit(hits[2], hits[3]);
+        occupied &= ~((uint64_t)(vectors == 2 || offset / 2 < LANES) << offset / 2 % LANES);
 #pragma GCC unroll 5
         for (unsigned plane = 0; plane < planes; plane++) {
-            const kl_u16x16 pivot = kl_splat_word((const uint8_t *)&waiting->planes[plane] + offset);
-            pivots[plane] = pivot[0];
+            const uint8_t *word = (const uint8_t *)&waiting->planes[plane] + offset;
+            const kl_u16x16 pivot = kl_splat_word(word);
+            pivots[plane] = *(const volatile uint16_t *)word; // a second load is cheaper than leaving the vector unit
             for (unsigned i = 0; i < vectors; i++) {
-                const kl_u16x16 cleared = waiting->planes[plane].vectors[i] ^ (hits[i] & pivot);
-                waiting->planes[plane].vectors[i] = plane ? cleared : cleared + cleared;
+                if (plane == 0)
+                    waiting->planes[0].vectors[i] = lead[i] = (lead[i] ^ (hits[i] & pivot)) << 1;
+                else
+                    waiting->planes[plane].vectors[i] ^= hits[i] & pivot;
             }
         }
     }
@@ -166,8 +173,10 @@ KL_INLINE void eliminate_lanes(waiting_set *restrict waiting, uint16_t *restrict
 
 KL_INLINE void eliminate_group(const ribbon_solver *solver, waiting_set *waiting, size_t group, unsigned value_planes) {
     uint16_t *pivots = solver->pivots + group * KL_RIBBON_GROUP * (KL_RIBBON_SPAN + value_planes);
-    if (waiting->occupied >> LANES / 2)
+    if (KL_UNLIKELY(waiting->occupied >> 48))
         eliminate_lanes(waiting, pivots, 4, value_planes);
+    else if (waiting->occupied >> 32)
+        eliminate_lanes(waiting, pivots, 3, value_planes);
     else
         eliminate_lanes(waiting, pivots, 2, value_planes);
 }

@@ -24,7 +24,7 @@ enum {
 // ---- From a signature to a slot ----
 
 // Seed 64 * layout + rotation has the multiplier (KL_GOLDEN << 11 * layout) - (rotation << 58).
-extern const uint64_t kl_sweep_multipliers[256] __attribute__((visibility("hidden")));
+extern const uint64_t kl_sweep_multipliers[256] KL_HIDDEN;
 
 // The top 6 bits are the key's column and the next ones its row. Setting the low bits makes the first factor -1 modulo
 // 64, so the rotation adds to the column and a look-up needs just one multiplication once the seed has arrived.

@@ -36,7 +36,7 @@ static bool is_consistent(const kl_header *header) {
 static keyless_status read_header(const uint8_t *bytes, size_t size, const char *name, kl_header *header,
                                   keyless_error *error) {
     *header = (kl_header){0};
-    if (!keyless_has_magic(bytes, size))
+    if (!bytes || !keyless_has_magic(bytes, size))
         return kl_error(error, KEYLESS_ERROR_FORMAT, "%s is not a keyless table%s", name, size ? "" : ": it is empty");
     memcpy(header, bytes, kl_min(size, sizeof *header));
     if (header->version > KL_FORMAT_VERSION)
