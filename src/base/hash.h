@@ -39,13 +39,16 @@ KL_INLINE uint64_t kl_salt(uint64_t number) { return kl_mix((number + 1) * KL_GO
 KL_INLINE kl_signature kl_sign_u64(uint64_t key, uint64_t salt) { return (kl_signature){kl_mix(key ^ salt), 0}; }
 KL_INLINE uint64_t kl_unsign_u64(kl_signature signature, uint64_t salt) { return kl_unmix(signature.high) ^ salt; }
 
+// Two signatures that this makes collide under one salt do not under the next.
+KL_INLINE uint64_t kl_salted_low(kl_signature signature, uint64_t salt) { return signature.low * (salt | 1) ^ salt; }
+
 // A new `high` from the whole signature, for another level or another attempt, and the way back.
 KL_INLINE uint64_t kl_remix(kl_signature signature, uint64_t salt) {
-    return kl_mix(signature.high ^ signature.low ^ salt);
+    return kl_mix(signature.high ^ kl_salted_low(signature, salt));
 }
 
 KL_INLINE kl_signature kl_unremix(kl_signature remixed, uint64_t salt) {
-    return (kl_signature){kl_unmix(remixed.high) ^ remixed.low ^ salt, remixed.low};
+    return (kl_signature){kl_unmix(remixed.high) ^ kl_salted_low(remixed, salt), remixed.low};
 }
 
 // The bits that tell a member from another key which lands in the same place.

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-// Floats are added exactly, as multiples of 2^-FRACTION_BITS of the key's largest term, so their order does not matter.
+// Floats are cut to multiples of 2^-FRACTION_BITS of the key's largest term and added as integers, in any order.
 // That leaves room for 2^44 terms.
 enum { FRACTION_BITS = 82 };
 

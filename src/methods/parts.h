@@ -49,7 +49,8 @@ KL_INLINE bool kl_open_bodies(kl_parts_view *view, const kl_image *image) {
 KL_INLINE bool kl_open_directory(kl_parts_view *view, const kl_image *image, uint64_t entry_bytes) {
     view->directory =
         kl_section(image, view->root.directory_at, (entry_bytes << view->root.part_bits) + KL_PARTS_PADDING);
-    return view->directory != NULL;
+    // Setting a value in a body must not change an entry that has been checked.
+    return view->directory && view->directory + (entry_bytes << view->root.part_bits) <= view->bodies;
 }
 
 #endif

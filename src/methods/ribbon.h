@@ -18,8 +18,9 @@ enum {
     KL_RIBBON_ENTRY_BYTES = 6, // a segment's number of groups in a byte, then its first group
 };
 
+// Never 0, which no solution could satisfy.
 KL_INLINE uint64_t kl_ribbon_coefficients(kl_signature signature) {
-    return kl_fold(signature.high ^ signature.low, KL_MIX_2);
+    return kl_fold(signature.high ^ signature.low, KL_MIX_2) | 1;
 }
 KL_INLINE uint64_t kl_ribbon_bin(uint64_t hash, uint64_t segments) {
     return hash * segments >> (64 - KL_RIBBON_BIN_BITS);

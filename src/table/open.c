@@ -27,6 +27,8 @@ static bool is_consistent(const kl_header *header) {
            keyless_key_type_name(header->key_type) &&
            (is_map ? keyless_value_type_name(header->value_type) != NULL
                    : !header->value_type && !header->value_bits) &&
+           header->version > 0 &&
+           (!header->is_mutable || (header->check_bits && !kl_has_string_values(header->value_type))) &&
            header->check_bits <= 64 && header->value_bits <= 64 && header->keys <= KL_MOST_KEYS &&
            header->strings <= header->keys && header->string_bytes <= header->size &&
            header->size >= sizeof *header + KL_TRAILER_BYTES && header->size <= INT64_MAX;

@@ -14,7 +14,7 @@ static keyless_status make_writable(keyless_table *table, keyless_error *error) 
         return kl_damaged(error, "the table", "its checksum is wrong");
     if (storage->ownership == KL_MAPPED && mprotect((void *)storage->bytes, storage->size, PROT_READ | PROT_WRITE) != 0)
         return kl_out_of_memory(error);
-    table->is_changed = true;
+    table->is_verified = true;
     return KEYLESS_OK;
 }
 
@@ -26,12 +26,13 @@ static keyless_status set_value(keyless_table *table, bool is_integer, kl_signat
         return kl_error(error, KEYLESS_ERROR_ARGUMENT, "the table is not a mutable map; build it as one");
     if (value - format->value_base > format->value_mask)
         return kl_misfit_error(error, value, table->info.value_type, format->value_bits);
+    const keyless_status status = table->is_changed ? KEYLESS_OK : make_writable(table, error);
+    if (status) return status;
     const bool may_be_present = reader->keys && is_integer == (table->info.key_type == KEYLESS_KEY_INT);
     const kl_field field = may_be_present ? reader->find_value(reader, signature) : (kl_field){NULL, 0};
     if (!field.bytes)
         return kl_error(error, KEYLESS_ERROR_ABSENT, "the key is not in the table, and keys cannot be added");
-    const keyless_status status = table->is_changed ? KEYLESS_OK : make_writable(table, error);
-    if (status) return status;
+    table->is_changed = true;
     const uint64_t difference = kl_load_bits(field.bytes, field.position) ^ (value - format->value_base);
     kl_flip_bits((uint8_t *)field.bytes, field.position, difference & format->value_mask);
     return KEYLESS_OK;

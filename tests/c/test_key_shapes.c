@@ -55,6 +55,13 @@ static void the_extreme_integers_are_ordinary_keys(void **state) {
     }
 }
 
+static void the_integer_whose_signature_is_zero_is_an_ordinary_key(void **state) {
+    records set = make_records(&case_of(state)->options, 0, 3);
+    set.keys_u64[1] = UINT64_C(6662693381915638224);
+    assert_builds(&case_of(state)->options, &set);
+    free_records(&set);
+}
+
 static void long_strings_with_one_prefix_behave_as_random(void **state) {
     enum { LENGTH = 300 };
     records keys = make_records(&case_of(state)->options, 0, 2 * KEYS);
@@ -93,6 +100,7 @@ int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(integers_in_any_step_behave_as_random, LEADING | INT_KEYS),
         PROMISE(the_extreme_integers_are_ordinary_keys, INT_KEYS),
+        PROMISE(the_integer_whose_signature_is_zero_is_an_ordinary_key, INT_KEYS),
         PROMISE(long_strings_with_one_prefix_behave_as_random, TEXT_KEYS),
         PROMISE(byte_keys_that_differ_only_in_length_are_distinct, TEXT_KEYS),
         PROMISE(text_keys_are_compared_byte_for_byte, TEXT_KEYS),
