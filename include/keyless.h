@@ -63,6 +63,7 @@ typedef enum keyless_method {
     KEYLESS_METHOD_SLOTS,    /* map, filter: sweep and a cell per key; can be mutable */
     KEYLESS_METHOD_RIBBON,   /* map, filter: a banded linear system, the smallest for narrow cells */
     KEYLESS_METHOD_PEEL,     /* map, filter: the Bloomier filter's XOR table; can be mutable */
+    KEYLESS_METHOD_BBHASH,   /* mphf: BBHash's levels of bit arrays */
 } keyless_method;
 
 typedef enum keyless_key_type {
@@ -122,6 +123,12 @@ typedef struct keyless_options {
      * unless `value_bits` narrows a uint or an int to 1 to 64 bits. */
     bool is_mutable;
     unsigned value_bits;
+    /* For KEYLESS_METHOD_BBHASH only. A level has `gamma` bits per key that reaches it (1 to 1000; default 2). A rank
+     * is stored every `rank_interval` bits (a power of two from 64 to 65536; default 512). After `levels` levels (1 to
+     * 64; default 25), the signatures of the keys that remain go into a plain table. */
+    double gamma;
+    unsigned rank_interval;
+    unsigned levels;
 } keyless_options;
 
 /* The number of CPUs and the bytes of memory that this process may use, control groups included. */
@@ -201,6 +208,12 @@ typedef struct keyless_source {
 
 KEYLESS_API keyless_status keyless_build(const keyless_options *options, const keyless_source *source,
                                          keyless_output *output, keyless_error *error);
+
+/* Converts the content of a file that BooPHF.h saved, for 64-bit keys and its default hasher, to an mphf that gives
+ * every key the same number. Such a file has no checksum and does not name its hasher, so `keys` must give the keys
+ * that it was built from (as keys_u64, once each); it is refused unless they map one-to-one onto [0, n). */
+KEYLESS_API keyless_status keyless_import_bbhash(const void *data, size_t size, const keyless_source *keys,
+                                                 keyless_table **table, keyless_error *error);
 
 /* ---- Looking up ----
  *

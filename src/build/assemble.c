@@ -36,10 +36,35 @@ static bool append_checksum(kl_blob *image) {
     return ok && kl_blob_append(image, &sum, sizeof sum);
 }
 
+kl_header kl_make_header(const keyless_options *options, keyless_method method, uint64_t keys, kl_cell_format cell) {
+    kl_header header = {
+        .version = KL_FORMAT_VERSION,
+        .kind = (uint8_t)options->kind,
+        .method = (uint8_t)method,
+        .key_type = (uint8_t)options->key_type,
+        .value_type = (uint8_t)options->value_type,
+        .check_bits = (uint8_t)cell.check_bits,
+        .value_bits = (uint8_t)cell.value_bits,
+        .is_mutable = options->is_mutable,
+        .keys = keys,
+        .seed = options->seed,
+        .value_base = cell.value_base,
+    };
+    memcpy(header.magic, KL_MAGIC, KL_MAGIC_BYTES);
+    return header;
+}
+
+bool kl_seal_image(kl_blob *image, kl_header *header) {
+    header->size = image->size + KL_TRAILER_BYTES;
+    header->checksum = kl_header_checksum(header);
+    return kl_blob_write(image, 0, header, sizeof *header) && append_checksum(image);
+}
+
 static bool run_method(const kl_assembly *assembly) {
     switch (assembly->header->method) {
     case KEYLESS_METHOD_RIBBON: return kl_assemble_parts(assembly, &kl_ribbon_method);
     case KEYLESS_METHOD_PEEL: return kl_assemble_parts(assembly, &kl_peel_method);
+    case KEYLESS_METHOD_BBHASH: return kl_assemble_bbhash(assembly);
     default: return kl_assemble_sweep(assembly);
     }
 }
@@ -66,28 +91,13 @@ static bool attempt(keyless_builder *builder, kl_set *set, bool is_distinct, kl_
     if (builder->dictionary.count && !kl_number_strings(&builder->dictionary)) return false;
     set->numbers = builder->dictionary.numbers;
     const kl_cell_format cell = plan_cell(builder);
-    kl_header header = {
-        .version = KL_FORMAT_VERSION,
-        .kind = (uint8_t)options->kind,
-        .method = (uint8_t)kl_choose_method(options, set->keys, cell),
-        .key_type = (uint8_t)options->key_type,
-        .value_type = (uint8_t)options->value_type,
-        .check_bits = (uint8_t)cell.check_bits,
-        .value_bits = (uint8_t)cell.value_bits,
-        .is_mutable = options->is_mutable,
-        .keys = set->keys,
-        .seed = options->seed,
-        .value_base = cell.value_base,
-    };
-    memcpy(header.magic, KL_MAGIC, KL_MAGIC_BYTES);
+    kl_header header = kl_make_header(options, kl_choose_method(options, set->keys, cell), set->keys, cell);
     const kl_assembly assembly = {set, is_distinct, cell, image, &header};
     if (!check_sums(builder, cell) || !kl_begin_phase(job, "solving", set->keys) || !kl_blob_clear(image) ||
         !kl_blob_append(image, &header, sizeof header) || (set->keys && !run_method(&assembly)) ||
         !kl_write_strings(&builder->dictionary, image, &header))
         return false;
-    header.size = image->size + KL_TRAILER_BYTES;
-    header.checksum = kl_header_checksum(&header);
-    return kl_blob_write(image, 0, &header, sizeof header) && append_checksum(image);
+    return kl_seal_image(image, &header);
 }
 
 // Most inputs have no repeats, so the first attempt assumes that. No method can solve a repeated key, and the second

@@ -18,7 +18,12 @@ bool kl_assemble(keyless_builder *builder, kl_blob *image);
 
 // Each method's schedule: it solves the set's parts, appends its sections to the image, and ends with its root.
 bool kl_assemble_sweep(const kl_assembly *assembly);
+bool kl_assemble_bbhash(const kl_assembly *assembly);
 bool kl_assemble_parts(const kl_assembly *assembly, const kl_part_method *method);
+
+// An image starts with a header, which kl_seal_image completes and writes again before it appends the checksum.
+kl_header kl_make_header(const keyless_options *options, keyless_method method, uint64_t keys, kl_cell_format cell);
+bool kl_seal_image(kl_blob *image, kl_header *header);
 
 // Appends the descriptor that the method opens first.
 bool kl_write_root(const kl_assembly *assembly, const void *root, size_t size);

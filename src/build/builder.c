@@ -1,6 +1,7 @@
 // The public ways to build: from arrays, from a source, or batch by batch.
 #include "base/file.h"
 #include "build/assemble.h"
+#include "build/import_bbhash.h"
 #include "build/options.h"
 #include "table/table.h"
 
@@ -48,18 +49,23 @@ void keyless_builder_free(keyless_builder *builder) {
     free(builder);
 }
 
-static bool finish_in_memory(keyless_builder *builder, keyless_table **table) {
-    kl_blob image = kl_result_in_memory(&builder->job);
-    if (!kl_end_first_pass(builder) || !kl_assemble(builder, &image)) {
-        kl_blob_free(&image);
+// Takes over the image, whether or not it is `complete`.
+static bool open_image(kl_blob *image, bool complete, keyless_table **table) {
+    if (!complete) {
+        kl_blob_free(image);
         return false;
     }
     keyless_error error;
-    const kl_storage storage = {image.bytes, image.size, image.capacity, KL_ALLOCATED};
+    const kl_storage storage = {image->bytes, image->size, image->capacity, KL_ALLOCATED};
     if (kl_open_storage(storage, "the new table", KEYLESS_NO_VERIFY, table, &error))
-        return kl_fail_with(&builder->job, &error);
+        return kl_fail_with(image->job, &error);
     (*table)->is_verified = true;
     return true;
+}
+
+static bool finish_in_memory(keyless_builder *builder, keyless_table **table) {
+    kl_blob image = kl_result_in_memory(&builder->job);
+    return open_image(&image, kl_end_first_pass(builder) && kl_assemble(builder, &image), table);
 }
 
 static bool finish_in_file(keyless_builder *builder, const char *path) {
@@ -104,6 +110,25 @@ keyless_status keyless_build(const keyless_options *options, const keyless_sourc
                              keyless_error *error) {
     if (!source->read) return kl_error(error, KEYLESS_ERROR_ARGUMENT, "the source has no read function");
     return build_from(options, *source, UINT64_MAX, output, error);
+}
+
+keyless_status keyless_import_bbhash(const void *data, size_t size, const keyless_source *keys, keyless_table **table,
+                                     keyless_error *error) {
+    const keyless_options options = {
+        .size = sizeof options, .kind = KEYLESS_MPHF, .method = KEYLESS_METHOD_BBHASH, .key_type = KEYLESS_KEY_INT};
+    keyless_builder *builder;
+    *table = NULL;
+    keyless_status status = new_builder(&options, *keys, UINT64_MAX, &builder, error);
+    if (!builder) return status;
+    kl_blob image = kl_result_in_memory(&builder->job);
+    if (open_image(&image, kl_convert_bbhash(&builder->job, data, size, &image), table) &&
+        !kl_check_imported_keys(builder, *table)) {
+        keyless_free(*table);
+        *table = NULL;
+    }
+    status = kl_job_status(&builder->job, error);
+    keyless_builder_free(builder);
+    return status;
 }
 
 static keyless_status read_arrays(void *batch, keyless_builder *builder, keyless_error *error) {

@@ -48,7 +48,9 @@ bool kl_start_intake(keyless_builder *builder) {
     kl_job *job = &builder->job;
     const uint64_t expected = builder->source.expected, memory = job->options.memory;
     // The rest of the budget is for solving, and for string values.
-    const uint64_t cap = kl_has_string_values(job->options.value_type) ? memory / 2 : memory / 8 * 7;
+    uint64_t cap = kl_has_string_values(job->options.value_type) ? memory / 2 : memory / 8 * 7;
+    const bool streams = job->options.method == KEYLESS_METHOD_BBHASH; // it keeps no more than a buffer of keys
+    if (streams) cap = kl_min(cap / 4, (8 + 4 * (uint64_t)job->options.threads) * KL_MIB);
     unsigned bits = expected ? kl_bin_bits(expected) : UNKNOWN_COUNT_BIN_BITS;
     while (bits && kl_lane_bytes((uint64_t)1 << bits, builder->shape.words) > cap / 8) bits--;
     const uint64_t bins = (uint64_t)1 << bits, lane_bytes = kl_lane_bytes(bins, builder->shape.words) + KL_MIB;
@@ -69,8 +71,9 @@ bool kl_start_intake(keyless_builder *builder) {
                                 .cap = cap - cap / 16,
                                 .expected = expected};
     // Signing an integer again costs less than a fresh page for it does.
-    builder->rereads = builder->is_array && !builder->shape.wide && expected >= REREAD_RECORDS &&
-                       expected * builder->shape.words * sizeof(uint64_t) / KL_REREADS <= cap / 2;
+    builder->in_quarters = !streams && builder->is_array && !builder->shape.wide && expected >= REREAD_RECORDS &&
+                           expected * builder->shape.words * sizeof(uint64_t) / KL_QUARTERS <= cap / 2;
+    builder->rereads = builder->in_quarters || (streams && builder->source.repeatable);
     return (builder->rereads || kl_store_start(&builder->store)) && kl_begin_phase(job, "reading", expected);
 }
 
@@ -201,7 +204,7 @@ static bool run_pass(keyless_builder *builder, uint64_t *digest) {
 }
 
 bool kl_end_first_pass(keyless_builder *builder) {
-    if (builder->rereads && !builder->shape.has_value) { // there is nothing to learn
+    if (builder->rereads && builder->is_array && !builder->shape.has_value) { // there is nothing to learn
         builder->count = builder->source.expected;
     } else {
         if (!run_pass(builder, &builder->digest)) return false;

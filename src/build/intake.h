@@ -49,7 +49,8 @@ struct keyless_builder {
     kl_shape shape;
     keyless_source source; // zeroed for the streaming builder
     bool is_array;         // the source is the caller's arrays, and `expected` is exact
-    bool rereads;          // its records are not kept, but read in KL_REREADS ranges
+    bool rereads;          // the first pass keeps no records
+    bool in_quarters;      // and later ones keep a quarter each, though more would fit
     kl_dictionary dictionary;
     kl_store store;
     unsigned lane_count;
@@ -64,7 +65,7 @@ struct keyless_builder {
     char *tmpdir;
 };
 
-enum { KL_REREADS = 4 };
+enum { KL_QUARTERS = 4 };
 
 bool kl_start_intake(keyless_builder *builder);
 void kl_free_intake(keyless_builder *builder);

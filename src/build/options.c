@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "methods/bbhash.h"
 #include "table/format.h"
 
 #include <math.h>
@@ -12,7 +13,20 @@
 enum { SMALL_BUILD_RECORDS = 1 << 16 };
 #define SMALL_BUILD_MEMORY (256 * KL_MIB)
 
-// Why the options make no sense, or NULL.
+// These two say why the options make no sense, or return NULL.
+static const char *find_bbhash_fault(const keyless_options *options) {
+    const unsigned interval = options->rank_interval;
+    if (options->method != KEYLESS_METHOD_BBHASH)
+        return options->gamma != 0 || interval || options->levels
+                   ? "gamma, the rank interval and the levels are for method bbhash"
+                   : NULL;
+    if (!(options->gamma >= 1 && options->gamma <= 1000)) return "gamma must be from 1 to 1000";
+    if (interval & (interval - 1) || interval < 1 << KL_BBHASH_LEAST_RANK_BITS ||
+        interval > 1 << KL_BBHASH_MOST_RANK_BITS)
+        return "the rank interval must be a power of two from 64 to 65536";
+    return options->levels > KL_BBHASH_MOST_LEVELS ? "the levels must be from 1 to 64" : NULL;
+}
+
 static const char *find_fault(const keyless_options *options) {
     const bool is_map = options->kind == KEYLESS_MAP;
     if (!keyless_kind_name(options->kind)) return "the kind must be map, filter or mphf";
@@ -34,7 +48,7 @@ static const char *find_fault(const keyless_options *options) {
         return "value bits are for a mutable map; other tables find the width themselves";
     if (options->value_bits > 64) return "the value bits must be from 1 to 64";
     if (options->value_type == KEYLESS_VALUE_FLOAT && options->value_bits % 64) return "a float cannot be narrowed";
-    return NULL;
+    return find_bbhash_fault(options);
 }
 
 static void fill_defaults(keyless_options *options, uint64_t count) {
@@ -44,6 +58,11 @@ static void fill_defaults(keyless_options *options, uint64_t count) {
     if (options->fp_rate == 0)
         options->fp_rate = options->kind == KEYLESS_MAP ? 0x1p-32 : options->kind == KEYLESS_FILTER ? 0x1p-8 : 1;
     if (options->is_mutable && !options->value_bits) options->value_bits = 64;
+    if (options->method == KEYLESS_METHOD_BBHASH) { // the paper's choices
+        if (options->gamma == 0) options->gamma = 2;
+        if (!options->rank_interval) options->rank_interval = 512;
+        if (!options->levels) options->levels = 25;
+    }
     if (is_small) options->threads = 1;
     options->threads =
         (unsigned)kl_min(options->threads ? options->threads : keyless_available_threads(), KL_MOST_THREADS);

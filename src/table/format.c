@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/string_hash.h"
+#include "methods/bbhash.h"
 #include "methods/peel.h"
 #include "methods/ribbon.h"
 #include "methods/sweep.h"
@@ -33,6 +34,7 @@ const kl_method_traits *kl_traits_of(keyless_method method) {
         [KEYLESS_METHOD_SLOTS] = {"slots", CELLS, true, kl_open_sweep},
         [KEYLESS_METHOD_RIBBON] = {"ribbon", CELLS, false, kl_open_ribbon},
         [KEYLESS_METHOD_PEEL] = {"peel", CELLS, true, kl_open_peel},
+        [KEYLESS_METHOD_BBHASH] = {"bbhash", MPHF, false, kl_open_bbhash},
     };
     return method && (size_t)method < sizeof traits / sizeof *traits ? &traits[method] : NULL;
 }

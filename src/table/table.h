@@ -2,6 +2,7 @@
 #ifndef KL_TABLE_H
 #define KL_TABLE_H
 
+#include "methods/bbhash.h"
 #include "methods/peel.h"
 #include "methods/ribbon.h"
 #include "methods/sweep.h"
@@ -21,6 +22,7 @@ struct keyless_table {
         kl_sweep_reader sweep;
         kl_ribbon_reader ribbon;
         kl_peel_reader peel;
+        kl_bbhash_reader bbhash;
     };
     kl_isa isa;
     keyless_info info;
