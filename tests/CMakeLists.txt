@@ -4,7 +4,8 @@ if(KEYLESS_CLI)
     find_program(KEYLESS_PYTEST pytest REQUIRED)
     add_test(NAME cli COMMAND ${KEYLESS_PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
     # The cost starts this long test first.
-    set_tests_properties(cli PROPERTIES ENVIRONMENT KEYLESS=$<TARGET_FILE:keyless_cli> COST 100 TIMEOUT 1200)
+    set_tests_properties(cli PROPERTIES COST 100 TIMEOUT 1200
+        ENVIRONMENT "KEYLESS=$<TARGET_FILE:keyless_cli>;SAVE_BBHASH=$<TARGET_FILE:save_bbhash>")
 endif()
 
 # These check the libraries as users get them, which is without sanitizers.

@@ -3,6 +3,16 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
+# The BBHash authors' library writes the files that the tests import. It is not under test, so it has no sanitizers.
+enable_language(CXX)
+find_path(KEYLESS_BOOPHF_DIR BooPHF.h REQUIRED)
+add_executable(save_bbhash support/save_bbhash.cpp)
+target_include_directories(save_bbhash SYSTEM PRIVATE ${KEYLESS_BOOPHF_DIR})
+target_link_libraries(save_bbhash PRIVATE Threads::Threads)
+keyless_warnings(save_bbhash)
+target_compile_options(save_bbhash PRIVATE -O1 -fno-sanitize=all $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+target_link_options(save_bbhash PRIVATE -fno-sanitize=all)
+
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC keyless_shared keyless_xxhash PkgConfig::cmocka Threads::Threads m)
