@@ -2,29 +2,39 @@
 
 enable_language(CXX)
 
-file(GLOB harness_sources CONFIGURE_DEPENDS harness/*.c)
-add_library(bench_harness OBJECT ${harness_sources})
-target_include_directories(bench_harness PUBLIC harness ${PROJECT_SOURCE_DIR}/include)
-keyless_warnings(bench_harness)
+add_library(bench_system STATIC harness/count.c harness/system.c)
+target_include_directories(bench_system PUBLIC harness ${PROJECT_SOURCE_DIR}/include)
+keyless_warnings(bench_system)
+
+# The harness for keys in memory, and the one for large builds from generated keys.
+add_library(bench_harness OBJECT harness/arguments.c harness/check.c harness/keys.c harness/main.c harness/measure.c)
+add_library(bench_scale OBJECT scale/bijection.c scale/main.c scale/range.c)
+foreach(harness bench_harness bench_scale)
+    target_link_libraries(${harness} PUBLIC bench_system Threads::Threads m)
+    keyless_warnings(${harness})
+endforeach()
 
 add_custom_target(bench-all)
 
-function(bench_add_program name)
+function(bench_add_program name harness)
     add_executable(${name} ${ARGN})
     add_dependencies(bench-all ${name})
-    target_link_libraries(${name} PRIVATE bench_harness Threads::Threads m)
+    target_link_libraries(${name} PRIVATE ${harness})
     keyless_warnings(${name})
 endfunction()
 
 # Unlike keyless, a peer is compiled for the CPU at hand.
 function(bench_add_peer name source)
-    bench_add_program(${name} ${source})
+    bench_add_program(${name} bench_harness ${source})
     target_compile_options(${name} PRIVATE -march=native)
     target_link_libraries(${name} PRIVATE keyless_xxhash)
 endfunction()
 
-bench_add_program(bench-keyless contenders/keyless.c)
+bench_add_program(bench-keyless bench_harness contenders/keyless.c)
 target_link_libraries(bench-keyless PRIVATE keyless_static)
+
+bench_add_program(bench-scale bench_scale scale/keyless.c)
+target_link_libraries(bench-scale PRIVATE keyless_static)
 
 bench_add_peer(bench-floor contenders/floor.c)
 
@@ -51,17 +61,24 @@ if(BENCH_ROCKSDB_LIBRARY)
     target_link_libraries(bench-rocksdb PRIVATE ${BENCH_ROCKSDB_LIBRARY} snappy z bz2 lz4 zstd ${CMAKE_DL_LIBS})
 endif()
 
-# The crates take minutes to compile, so this program is built only as part of bench-all.
+# The crates take minutes to compile, so their programs are built only as part of bench-all.
 set(cargo_folder ${PROJECT_BINARY_DIR}/cargo)
 set(rust_peers ${cargo_folder}/release/libkeyless_peers.a)
+set(offline_peer ${cargo_folder}/release/libkeyless_offline_peer.a)
 add_custom_target(bench_rust_peers
     # RUSTFLAGS would replace the native-CPU flag in peers/.cargo/config.toml.
     COMMAND ${CMAKE_COMMAND} -E env --unset=RUSTFLAGS
-            cargo build --release --locked --target-dir ${cargo_folder}
+            cargo build --release --locked --workspace --target-dir ${cargo_folder}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/peers
-    BYPRODUCTS ${rust_peers}
+    BYPRODUCTS ${rust_peers} ${offline_peer}
     USES_TERMINAL VERBATIM)
-bench_add_program(bench-rust EXCLUDE_FROM_ALL)
-add_dependencies(bench-rust bench_rust_peers)
-target_link_libraries(bench-rust PRIVATE ${rust_peers} ${CMAKE_DL_LIBS} m)
-target_link_options(bench-rust PRIVATE -Wl,--gc-sections)
+
+function(bench_add_crate name harness library)
+    bench_add_program(${name} ${harness} EXCLUDE_FROM_ALL)
+    add_dependencies(${name} bench_rust_peers)
+    target_link_libraries(${name} PRIVATE ${library} ${CMAKE_DL_LIBS} m)
+    target_link_options(${name} PRIVATE -Wl,--gc-sections)
+endfunction()
+
+bench_add_crate(bench-rust bench_harness ${rust_peers})
+bench_add_crate(bench-scale-phastr bench_scale ${offline_peer})

@@ -1,9 +1,10 @@
-/* BBHash, from BooPHF.h, with its default gamma. It runs in its faster mode, which writes the keys that are left after
- * each level to a scratch file in the current folder. */
+/* BBHash, from BooPHF.h, whose rank interval is fixed. By default it runs in its faster mode, which writes the keys
+ * that are left after each level to a scratch file in the current folder. */
 #include "contender.h"
 
 #include <BooPHF.h>
 
+#include <cstdio>
 #include <sstream>
 #include <vector>
 
@@ -27,10 +28,15 @@ using function = boomphf::mphf<uint64_t, integer_hasher>;
 uint64_t hash_string(keyless_bytes key) { return XXH3_64bits(key.data, key.size); }
 
 void *build_from(const uint64_t *keys, size_t n, const bench_settings *settings) {
-    constexpr bool scratch_files = true;
+    if (settings->rank_interval) {
+        std::fputs("the rank interval of BooPHF.h cannot be set\n", stderr);
+        return nullptr;
+    }
+    const double gamma = settings->gamma ? static_cast<double>(settings->gamma) : default_gamma;
+    const bool scratch_files = !settings->no_spill;
     constexpr bool progress_bar = false;
-    return new function(n, boomphf::range(keys, keys + n), static_cast<int>(settings->threads), default_gamma,
-                        scratch_files, progress_bar);
+    return new function(n, boomphf::range(keys, keys + n), static_cast<int>(settings->threads), gamma, scratch_files,
+                        progress_bar);
 }
 
 void *build_integers(const bench_keys *keys, const bench_settings *settings) {

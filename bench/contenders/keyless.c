@@ -13,6 +13,11 @@ static void *build(const bench_keys *keys, const bench_settings *settings, keyle
         .fp_rate = ldexp(1, -(int)settings->check_bits),
         .is_mutable = settings->is_mutable,
         .value_bits = settings->is_mutable ? (unsigned)settings->value_bits : 0,
+        .gamma = (double)settings->gamma,
+        .rank_interval = (unsigned)settings->rank_interval,
+        .no_spill = settings->no_spill,
+        /* Where the authors' library puts its scratch files, so that both use the same disk. */
+        .tmpdir = method == KEYLESS_METHOD_BBHASH ? "." : NULL,
     };
     if (settings->value_bits) options.kind = KEYLESS_MAP;
     keyless_table *table = NULL;
@@ -38,6 +43,7 @@ BUILD_BY(AUTO)
 BUILD_BY(RIBBON)
 BUILD_BY(SLOTS)
 BUILD_BY(PEEL)
+BUILD_BY(BBHASH)
 
 static size_t size_bytes(void *table) { return keyless_size_bytes(table); }
 
@@ -92,6 +98,6 @@ static void destroy(void *table) { keyless_free(table); }
 static const bench_contender contenders[] = {
     BOTH_SORTS("keyless", AUTO, BIJECTION),   FILTER_AND_MAP("keyless", AUTO),
     FILTER_AND_MAP("keyless-ribbon", RIBBON), FILTER_AND_MAP("keyless-slots", SLOTS),
-    FILTER_AND_MAP("keyless-peel", PEEL),
+    FILTER_AND_MAP("keyless-peel", PEEL),     BOTH_SORTS("keyless-bbhash", BBHASH, BIJECTION),
 };
 BENCH_CONTENDERS(contenders)

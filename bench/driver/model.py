@@ -69,6 +69,8 @@ class Contender:
     if_slow: IfSlow = IfSlow.REPEAT
     # It is told the size of this contender's table.
     sized_like: "Contender | None" = None
+    # Set for a program that generates its keys (scale/main.c): its options beyond the number of keys and threads.
+    scale_options: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -114,10 +116,16 @@ class Target:
     subject: Contender
     figure: str
     rule: Rule
-    # It may depend on the width. With None, the ratio is shown and not judged, and the row runs only on request.
-    bound: float | Callable[[int], float] | None
+    # It may depend on the run. With None, the ratio is shown and not judged.
+    bound: float | Callable[[Run], float] | None
     sizes: range
     rival: Rival | None = None
     sorts: tuple[str, ...] = SORTS
     threads: tuple[int, ...] = (1,)
     shapes: Shapes = MPHF
+    # A long row has a size of its own, which only --sizes replaces.
+    own_size: int | None = None
+
+    @property
+    def only_when_named(self) -> bool:
+        return self.bound is None or self.own_size is not None

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from .model import NARROW_WIDTHS, SORTS, WIDE
-from .targets import CONTENDERS, SIZES, TARGETS, THREADS, WIDTHS
+from .targets import CONTENDERS, TARGETS, THREADS, WIDTHS
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BUILD_FOLDER = REPOSITORY / "build-bench"
@@ -17,7 +17,7 @@ BUILD_FOLDER = REPOSITORY / "build-bench"
 class Options:
     rows: Sequence[str]
     peers: Sequence[str]
-    sizes: Sequence[int]
+    sizes: Sequence[int] | None
     sorts: Sequence[str]
     threads: Sequence[int]
     widths: Sequence[int] | None
@@ -29,7 +29,7 @@ class Options:
     json: Path
 
 
-def _count(text: str) -> int:
+def parse_count(text: str) -> int:
     try:
         number = float(text)
     except ValueError:
@@ -40,7 +40,7 @@ def _count(text: str) -> int:
 
 
 def _counts(text: str) -> list[int]:
-    return sorted({_count(each) for each in text.split(",")})
+    return sorted({parse_count(each) for each in text.split(",")})
 
 
 def _widths(text: str) -> list[int]:
@@ -63,21 +63,22 @@ def _names_among(names: Sequence[str]) -> Callable[[str], list[str]]:
 
 def parse_options() -> Options:
     rows = list(dict.fromkeys(target.row for target in TARGETS))
-    judged = list(dict.fromkeys(target.row for target in TARGETS if target.bound is not None))
+    usual = list(dict.fromkeys(target.row for target in TARGETS if not target.only_when_named))
     peers = [contender.name for contender in CONTENDERS]
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description="Times keyless beside its peers. Lists are separated by commas, and names may have wildcards.",
+        epilog="'bench/run paper' reproduces the experiments of BBHash's paper, and has its own --help.",
     )
     add = parser.add_argument
-    add("--rows", type=_names_among(rows), default=judged, help=", ".join(rows))
+    add("--rows", type=_names_among(rows), default=usual, help=", ".join(rows))
     add("--peers", "--contenders", type=_names_among(peers), default=peers, help=", ".join(peers))
-    add("--sizes", type=_counts, default=SIZES, help="numbers of keys (default: 1e3,1e6,1e7,1e8)")
+    add("--sizes", type=_counts, help="numbers of keys (default: 1e3,1e6,1e7,1e8, or a long row's own)")
     add("--sorts", type=_names_among(SORTS), default=SORTS, help=", ".join(SORTS))
     add("--threads", type=_counts, default=THREADS, help="build threads (default: 1,2)")
     add("--widths", type=_widths, help="cell bits, or 'all' (default: filters 8, maps 32, mutable maps 96)")
-    add("--rounds", type=_count, default=3, help="runs of each contender (default: %(default)s)")
-    add("--time-limit", type=_count, default=20, help="seconds after which a build is slow (default: %(default)s)")
+    add("--rounds", type=parse_count, default=3, help="runs of each contender (default: %(default)s)")
+    add("--time-limit", type=parse_count, default=20, help="seconds after which a build is slow (default: %(default)s)")
     add("--no-check", dest="check", action="store_false", help="do not check the answers")
     add("--huge-malloc", action="store_true", help="have glibc's malloc use huge pages, in every contender")
     add("--list", dest="list_only", action="store_true", help="print the commands of the first round, and run none")

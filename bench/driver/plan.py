@@ -5,7 +5,7 @@ from itertools import product
 
 from .model import LOOKUP_FIGURES, Run, Shape, Target
 from .options import Options
-from .targets import CONTENDERS, DEFAULT_SHAPES, TARGETS
+from .targets import CONTENDERS, DEFAULT_SHAPES, SIZES, TARGETS
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Case:
     @property
     def bound(self) -> float | None:
         bound = self.target.bound
-        return bound(self.run.shape.width) if callable(bound) else bound
+        return bound(self.run) if callable(bound) else bound
 
     def rival_runs(self) -> list[Run]:
         return self.target.rival.runs(self.run) if self.target.rival else []
@@ -36,14 +36,18 @@ def _shapes(target: Target, options: Options) -> list[Shape]:
     return sorted(shape for shape in target.shapes if shape.width in (0, *options.widths))
 
 
+def _sizes(target: Target, options: Options) -> list[int]:
+    default = [target.own_size] if target.own_size else SIZES
+    return [n for n in options.sizes or default if n in target.sizes]
+
+
 def select_cases(options: Options) -> list[Case]:
     """Leaves out a comparison at a width that none of its rivals has."""
     cases = [
         Case(target, Run(target.subject, sort, n, threads, shape))
-        for row, sort, n, threads, target in product(
-            options.rows, options.sorts, options.sizes, options.threads, TARGETS
-        )
-        if target.row == row and sort in target.sorts and n in target.sizes and threads in target.threads
+        for row, sort, target, threads in product(options.rows, options.sorts, TARGETS, options.threads)
+        if target.row == row and sort in target.sorts and threads in target.threads
+        for n in _sizes(target, options)
         for shape in _shapes(target, options)
     ]
     return [case for case in cases if case.rival_runs() or not case.target.rival]

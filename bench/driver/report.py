@@ -13,14 +13,14 @@ RUN_HEADINGS = ["sort", "n", "threads"]
 OUTCOMES = {True: "met", False: "MISSED", None: "not measured"}
 
 
-def _print_table(lines: list[list[str]]) -> None:
+def print_table(lines: list[list[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
     print()
 
 
-def _number(value: float | None, suffix: str = "") -> str:
+def format_number(value: float | None, suffix: str = "") -> str:
     if value is None:
         return "-"
     decimals = 3 if value < 10 else 1
@@ -33,7 +33,8 @@ def _run_cells(run: Run) -> list[str]:
 
 def print_figures(results: Results) -> None:
     """One table for each kind of table and set of keys, with the contenders of a width together."""
-    print("Medians per key: bits, bytes of memory and nanoseconds. A + marks a build stopped at its time limit.\n")
+    print("Medians per key: bits, bytes of memory and nanoseconds. A + marks a build stopped at its time limit.")
+    print("Figures in seconds and MiB are for the whole run.\n")
     groups: dict[str, list[Run]] = {}
     for run in results:
         groups.setdefault(f"{run.shape.kind}, {run.sort}, n = {run.n:,}", []).append(run)
@@ -42,11 +43,11 @@ def print_figures(results: Results) -> None:
         lines = [["width", "contender", "threads", "rounds", *names]]
         for run in runs:
             result = results[run]
-            figures = [_number(result.medians().get(name), "+" if result.timed_out else "") for name in names]
+            figures = [format_number(result.medians().get(name), "+" if result.timed_out else "") for name in names]
             width = str(run.shape.width or "-")
             lines.append([width, run.contender.name, str(run.threads), str(len(result.rounds)), *figures])
         print(title)
-        _print_table(lines)
+        print_table(lines)
 
 
 def _verdict_cells(verdict: Verdict) -> list[str]:
@@ -59,10 +60,10 @@ def _verdict_cells(verdict: Verdict) -> list[str]:
         target.row,
         *_run_cells(verdict.case.run),
         target.figure,
-        _number(verdict.figure),
-        f"{_number(verdict.rival_figure)} {rival.contender.name}" if rival else "-",
-        _number(verdict.value, "x") if rival else "-",
-        f"{target.rule.value} {verdict.case.bound:g}{'x' if target.rival else ''}",
+        format_number(verdict.figure),
+        f"{format_number(verdict.rival_figure)} {rival.contender.name}" if rival else "-",
+        format_number(verdict.value, "x") if rival else "-",
+        f"{target.rule.value} {verdict.case.bound:.5g}{'x' if target.rival else ''}",
         outcome,
     ]
 
@@ -89,13 +90,13 @@ def _print_by_width(verdicts: list[Verdict]) -> None:
         rows.setdefault(label, {})[run.shape.width] = _width_cell(verdict)
     print("By cell width: bits per key, or the ratio to the best rival. ! is a missed target, ? lacks a rival.")
     headings = ["row", "table", *RUN_HEADINGS, "figure", "target", *map(str, widths)]
-    _print_table([headings, *([*label, *(cells.get(width, "") for width in widths)] for label, cells in rows.items())])
+    print_table([headings, *([*label, *(cells.get(width, "") for width in widths)] for label, cells in rows.items())])
 
 
 def print_verdicts(verdicts: list[Verdict]) -> None:
     if without_width := [verdict for verdict in verdicts if not verdict.case.run.shape.width]:
         headings = ["row", *RUN_HEADINGS, "figure", "keyless", "against", "ratio", "target", "outcome"]
-        _print_table([headings, *map(_verdict_cells, without_width)])
+        print_table([headings, *map(_verdict_cells, without_width)])
     if with_width := [verdict for verdict in verdicts if verdict.case.run.shape.width]:
         _print_by_width(with_width)
     outcomes = [verdict.met for verdict in verdicts if verdict.case.bound is not None]

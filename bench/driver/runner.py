@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from .model import Figures, IfSlow, Run
+from .model import Contender, Figures, IfSlow, Run
 from .options import BUILD_FOLDER, Options
 from .plan import Job
 
@@ -25,6 +25,7 @@ class Result:
     rounds: list[Figures] = field(default_factory=list)
     # The build was stopped, and its only figure is a lower bound.
     timed_out: bool = False
+    checksum: str | None = None
 
     def medians(self) -> Figures:
         """Only the first round is checked, so only that one has every figure."""
@@ -38,10 +39,24 @@ class ContenderError(Exception):
     """A contender failed, or gave a wrong answer."""
 
 
+@dataclass(frozen=True)
+class Output:
+    figures: Figures
+    checksum: str | None  # of the table's file, if there is one
+
+
+def program_of(contender: Contender) -> str:
+    return str(BUILD_FOLDER / "bench" / contender.program)
+
+
 def command_for(job: Job, options: Options, results: Results) -> list[str]:
     run, contender = job.run, job.run.contender
-    command = [str(BUILD_FOLDER / "bench" / contender.program), contender.name, run.sort, str(run.n)]
-    command += ["--threads", str(run.threads)]
+    common = [str(run.n), "--threads", str(run.threads)]
+    if run in results or not options.check:
+        common.append("--no-check")
+    if contender.scale_options is not None:
+        return [program_of(contender), *common, *contender.scale_options]
+    command = [program_of(contender), contender.name, run.sort, *common]
     if run.shape.check_bits:
         command += ["--check-bits", str(run.shape.check_bits)]
     if run.shape.value_bits:
@@ -54,17 +69,15 @@ def command_for(job: Job, options: Options, results: Results) -> list[str]:
         command += ["--time-limit", str(options.time_limit)]
     if contender.sized_like and (model := results.get(replace(run, contender=contender.sized_like))):
         command += ["--table-bytes", str(round(model.medians()["bits"] * run.n / 8))]
-    if run in results or not options.check:
-        command.append("--no-check")
     if not job.lookups:
         command.append("--no-lookups")
     return command
 
 
-def _execute(command: list[str], options: Options) -> Figures | None:
-    """The figures, or None if the build reached its time limit."""
+def execute(command: list[str], huge_malloc: bool = False) -> Output | None:
+    """Returns None if the build reached its time limit."""
     environment = dict(os.environ)
-    if options.huge_malloc:
+    if huge_malloc:
         environment["GLIBC_TUNABLES"] = "glibc.malloc.hugetlb=1"
     with tempfile.TemporaryDirectory() as scratch:
         process = subprocess.run(command, cwd=scratch, env=environment, stdout=subprocess.PIPE, check=False)
@@ -72,8 +85,16 @@ def _execute(command: list[str], options: Options) -> Figures | None:
         return None
     if process.returncode != 0:
         raise ContenderError(f"{shlex.join(command)} ended with status {process.returncode}")
-    figures: Figures = json.loads(process.stdout)["figures"]
-    return figures
+    printed = json.loads(process.stdout)
+    return Output(printed["figures"], printed.get("checksum"))
+
+
+def _record(run: Run, output: Output, results: Results) -> None:
+    """The contenders that write a file differ only in memory and threads, which must not change its bytes."""
+    results.setdefault(run, Result(checksum=output.checksum)).rounds.append(output.figures)
+    for other, result in results.items():
+        if other.n == run.n and output.checksum and result.checksum not in (None, output.checksum):
+            raise ContenderError(f"{run} wrote a file with checksum {output.checksum}, and {other} {result.checksum}")
 
 
 def _run_job(job: Job, options: Options, results: Results) -> None:
@@ -82,12 +103,12 @@ def _run_job(job: Job, options: Options, results: Results) -> None:
     was_slow = run in results and results[run].medians()["build"] >= limit_per_key
     if was_slow and run.contender.if_slow is not IfSlow.REPEAT:
         return
-    figures = _execute(command_for(job, options, results), options)
-    if figures:
-        results.setdefault(run, Result()).rounds.append(figures)
+    output = execute(command_for(job, options, results), options.huge_malloc)
+    if output:
+        _record(run, output, results)
     elif run not in results:
         results[run] = Result([{"build": limit_per_key}], timed_out=True)
-    outcome = " ".join(f"{name}={value:.2f}" for name, value in figures.items()) if figures else "out of time"
+    outcome = " ".join(f"{name}={value:.2f}" for name, value in output.figures.items()) if output else "out of time"
     print(f"{run}: {outcome}", file=sys.stderr)
 
 

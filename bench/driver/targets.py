@@ -1,9 +1,10 @@
 """The contenders and the targets."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
-from .model import FILTERS, MAPS, MPHF, MUTABLE_MAPS, WIDE, Contender, IfSlow, Rival, Rule, Shapes, Target, shapes
+from .model import FILTERS, MAPS, MPHF, MUTABLE_MAPS, WIDE, Contender, IfSlow, Rival, Rule, Run, Shapes, Target, shapes
 
 SIZES = (10**3, 10**6, 10**7, 10**8)
 THREADS = (1, 2)
@@ -23,6 +24,24 @@ PTRHASH_PARTS = Contender("ptrhash-parts", "bench-rust")
 BBHASH = Contender("bbhash", "bench-bbhash", if_slow=IfSlow.RUN_ONCE)
 CHD = Contender("chd", "bench-chd", parallel=False, if_slow=IfSlow.STOP)
 FLOOR = Contender("floor", "bench-floor", parallel=False, sized_like=KEYLESS)
+KEYLESS_BBHASH = Contender("keyless-bbhash", "bench-keyless")
+
+MIB = 2**20
+SMALL_BUDGET = 256 * MIB
+PAPER_BUDGET = 5 * 10**9
+# The paper's 462 s for 10^10 keys, in nanoseconds per key.
+PAPER_BUILD = 46.2
+
+
+def _large(name: str, *options: str, program: str = "bench-scale") -> Contender:
+    return Contender(name, program, if_slow=IfSlow.RUN_ONCE, scale_options=options)
+
+
+UNCAPPED = _large("keyless-uncapped", "--memory", "1e15")
+SPILLING = _large("keyless-256mib", "--memory", str(SMALL_BUDGET))
+REREADING = _large("keyless-5gb", "--memory", str(PAPER_BUDGET), "--no-spill")
+PHASTR_OFFLINE = _large("phastr-offline", program="bench-scale-phastr")
+LARGE = (UNCAPPED, SPILLING, REREADING, PHASTR_OFFLINE)
 
 RIBBON = Contender("keyless-ribbon", "bench-keyless", FILTERS | MAPS)
 SLOTS = Contender("keyless-slots", "bench-keyless", FILTERS | MAPS | MUTABLE_MAPS)
@@ -44,7 +63,7 @@ OTHER_PEERS = (PHAST, FMPH, *ANY_PTRHASH, BBHASH, CHD)
 MPHF_PEERS = (*MAIN_PEERS, *OTHER_PEERS)
 
 # In the order of the first round, where a contender must follow the one that it is sized like.
-CONTENDERS = (KEYLESS, *METHODS, *MPHF_PEERS, *FILTER_PEERS, *MAP_PEERS, FLOOR)
+CONTENDERS = (KEYLESS, KEYLESS_BBHASH, *METHODS, *MPHF_PEERS, *FILTER_PEERS, *MAP_PEERS, FLOOR, *LARGE)
 
 # The packages whose versions go into the results.
 CRATES = ("sux", "ph", "ptr_hash", "gxhash", "xorf")
@@ -66,7 +85,7 @@ def _lookup_targets(queries: str) -> list[Target]:
 
 
 def _size(row: str, bound: Callable[[int], float], subject: Contender = KEYLESS) -> Target:
-    return Target(row, subject, "bits", Rule.AT_MOST, bound, _sizes(6))
+    return Target(row, subject, "bits", Rule.AT_MOST, lambda run: bound(run.shape.width), _sizes(6))
 
 
 def _build(row: str, bound: float, peers: tuple[Contender, ...], subject: Contender = KEYLESS) -> Target:
@@ -125,6 +144,49 @@ def _methods(kind: str, tables: Shapes) -> list[Target]:
     ]
 
 
+def bbhash_bits(gamma: float = 2, rank_interval: int = 512) -> float:
+    """The size per key in BBHash's paper: the levels, and a rank sample of 64 bits for each interval."""
+    return gamma * math.exp(1 / gamma) * (1 + 64 / rank_interval)
+
+
+def _bbhash_memory(run: Run) -> float:
+    """The paper's bound at gamma 2 is twice the finished structure."""
+    return 2 * bbhash_bits() / 8 + 32 * MIB / run.n
+
+
+def _bbhash() -> list[Target]:
+    return [
+        _size("bbhash-size", lambda _: 1.01 * bbhash_bits(), KEYLESS_BBHASH),
+        replace(_build("bbhash-build", 3, (BBHASH,), KEYLESS_BBHASH), sizes=_sizes(8)),
+        Target("bbhash-memory", KEYLESS_BBHASH, "memory", Rule.AT_MOST, _bbhash_memory, _sizes(6), threads=THREADS),
+        *_batch("bbhash-batch", 4, (BBHASH,), 8, KEYLESS_BBHASH),
+        *_single("bbhash-single", 1.2, (BBHASH,), KEYLESS_BBHASH),
+    ]
+
+
+def _large_builds() -> list[Target]:
+    small = Target(
+        "beyond-memory",
+        SPILLING,
+        "peak_mib",
+        Rule.AT_MOST,
+        SMALL_BUDGET / MIB,
+        _sizes(6),
+        sorts=("int",),
+        threads=THREADS,
+        own_size=10**9,
+    )
+    # The paper had eight threads.
+    paper = replace(small, row="paper-scale", subject=REREADING, threads=tuple(range(2, 9)), own_size=10**10)
+    return [
+        small,
+        replace(small, figure="build", bound=1.5, rival=Rival((UNCAPPED,))),
+        replace(small, figure="build", rule=Rule.SPEEDUP, bound=2, rival=Rival((PHASTR_OFFLINE,))),
+        replace(paper, bound=PAPER_BUDGET / MIB),
+        replace(paper, figure="build", bound=PAPER_BUILD),
+    ]
+
+
 TARGETS = (
     Target("mphf-size", KEYLESS, "bits", Rule.AT_MOST, 2.0, _sizes(6)),
     Target("mphf-build", KEYLESS, "build", Rule.SPEEDUP, 2, _sizes(6, 7), Rival(MAIN_PEERS), threads=THREADS),
@@ -155,6 +217,8 @@ TARGETS = (
         *_batch("peel-batch", 1.5, (FUSE,), 8, PEEL),
         *_single("peel-single", 0.9, (FUSE,), PEEL),
     ),
+    *_bbhash(),
+    *_large_builds(),
     *_methods("filter", FILTERS),
     *_methods("map", MAPS),
     *_methods("mutable", MUTABLE_MAPS),

@@ -1,9 +1,9 @@
 #include "arguments.h"
 
+#include "count.h"
 #include "system.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const char *const sort_names[] = {[BENCH_INTEGERS] = "int", [BENCH_STRINGS] = "string"};
@@ -16,25 +16,21 @@ __attribute__((noreturn)) static void fail_with_usage(const char *program) {
         if (strcmp(name, previous) != 0) fprintf(stderr, " %s", name);
         previous = name;
     }
-    bench_fail("\n"
-               "  --check-bits C   reject all but 2^-C of other keys: a filter, unless it has values\n"
-               "  --value-bits V   a map, with values of V bits\n"
-               "  --mutable        a map whose values can be set\n"
-               "  --threads T      build on T threads (default 1)\n"
-               "  --builds B       build B tables of N keys each, and give the median time\n"
-               "  --time-limit S   end by SIGALRM if building takes more than S seconds\n"
-               "  --table-bytes B  the size of the floor's array (default 2 bits per key)\n"
-               "  --no-check       do not check the answers\n"
-               "  --no-lookups     do not time look-ups\n"
-               "Numbers may be written as 1e8. Prints one line of JSON, with times in nanoseconds per key.");
-}
-
-static size_t parse_count(const char *what, const char *text, double most) {
-    char *end = NULL;
-    double count = text ? strtod(text, &end) : 0;
-    if (!(count >= 1 && count <= most) || *end || count != (double)(size_t)count)
-        bench_fail("%s needs a whole number from 1 to %.0f", what, most);
-    return (size_t)count;
+    bench_fail(
+        "\n"
+        "  --check-bits C   reject all but 2^-C of other keys: a filter, unless it has values\n"
+        "  --value-bits V   a map, with values of V bits\n"
+        "  --mutable        a map whose values can be set\n"
+        "  --threads T      build on T threads (default 1)\n"
+        "  --builds B       build B tables of N keys each, and give the median time\n"
+        "  --time-limit S   end by SIGALRM if building takes more than S seconds\n"
+        "  --table-bytes B  the size of the floor's array (default 2 bits per key)\n"
+        "  --gamma G        for the two bbhash contenders: a whole number of bits per key in a level (default 2)\n"
+        "  --no-spill       for the same: read the keys again in place of writing scratch files\n"
+        "  --rank-interval R  for keyless-bbhash: the bits between rank samples (default 512)\n"
+        "  --no-check       do not check the answers\n"
+        "  --no-lookups     do not time look-ups\n"
+        "Numbers may be written as 1e8. Prints one line of JSON, with times in nanoseconds per key.");
 }
 
 static bool suits(const bench_contender *contender, const bench_settings *settings) {
@@ -62,7 +58,7 @@ bench_arguments bench_parse_arguments(int argc, char **argv) {
     const double most_keys = 1e12;
     const double most_others = 1e5;
     if (argc < 4) fail_with_usage(argv[0]);
-    size_t n = parse_count("N", argv[3], most_keys);
+    size_t n = bench_parse_count("N", argv[3], most_keys);
     bench_arguments arguments = {
         .sort_name = argv[2],
         .settings = {.threads = 1, .table_bytes = n / 4 + 1},
@@ -74,19 +70,25 @@ bench_arguments bench_parse_arguments(int argc, char **argv) {
     for (int i = 4; i < argc; i++) {
         const char *option = argv[i];
         if (strcmp(option, "--threads") == 0)
-            arguments.settings.threads = parse_count(option, argv[++i], most_others);
+            arguments.settings.threads = bench_parse_count(option, argv[++i], most_others);
         else if (strcmp(option, "--check-bits") == 0)
-            arguments.settings.check_bits = parse_count(option, argv[++i], 64);
+            arguments.settings.check_bits = bench_parse_count(option, argv[++i], 64);
         else if (strcmp(option, "--value-bits") == 0)
-            arguments.settings.value_bits = parse_count(option, argv[++i], 64);
+            arguments.settings.value_bits = bench_parse_count(option, argv[++i], 64);
         else if (strcmp(option, "--mutable") == 0)
             arguments.settings.is_mutable = true;
         else if (strcmp(option, "--builds") == 0)
-            arguments.builds = parse_count(option, argv[++i], most_others);
+            arguments.builds = bench_parse_count(option, argv[++i], most_others);
         else if (strcmp(option, "--time-limit") == 0)
-            arguments.time_limit = (unsigned)parse_count(option, argv[++i], most_others);
+            arguments.time_limit = (unsigned)bench_parse_count(option, argv[++i], most_others);
         else if (strcmp(option, "--table-bytes") == 0)
-            arguments.settings.table_bytes = parse_count(option, argv[++i], most_keys);
+            arguments.settings.table_bytes = bench_parse_count(option, argv[++i], most_keys);
+        else if (strcmp(option, "--gamma") == 0)
+            arguments.settings.gamma = bench_parse_count(option, argv[++i], most_others);
+        else if (strcmp(option, "--rank-interval") == 0)
+            arguments.settings.rank_interval = bench_parse_count(option, argv[++i], most_others);
+        else if (strcmp(option, "--no-spill") == 0)
+            arguments.settings.no_spill = true;
         else if (strcmp(option, "--no-check") == 0)
             arguments.check = false;
         else if (strcmp(option, "--no-lookups") == 0)

@@ -32,6 +32,10 @@ typedef struct bench_settings {
      */
     const uint64_t *values;
     const void *narrow_values;
+    /* For BBHash, where 0 is the default. The crates have no use for these, and their mirror ends before them. */
+    size_t gamma;
+    size_t rank_interval;
+    bool no_spill;
 } bench_settings;
 
 /* What the answers to members are checked against. */

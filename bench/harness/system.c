@@ -53,7 +53,9 @@ static uint64_t status_bytes(const char *label) {
 }
 
 /* getrusage would not do: its peak includes that of the process that started this one. */
+uint64_t bench_whole_peak_resident(void) { return status_bytes("VmHWM:"); }
+
 uint64_t bench_peak_resident(void) {
     uint64_t code = status_bytes("RssFile:");
-    return status_bytes("VmHWM:") - code;
+    return bench_whole_peak_resident() - code;
 }

@@ -13,7 +13,8 @@ void bench_unmap(void *memory, size_t size);
 
 double bench_seconds(void);
 
-/* The most bytes that have been resident at once in this process, apart from its code. */
+/* The most bytes that have been resident at once in this process: with its code, and apart from it. */
+uint64_t bench_whole_peak_resident(void);
 uint64_t bench_peak_resident(void);
 
 #endif
