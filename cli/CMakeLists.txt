@@ -1,9 +1,13 @@
 add_executable(keyless_cli
     arguments.c
+    budget.c
     build.c
+    destination.c
     get.c
+    import_bbhash.c
     info.c
     main.c
+    progress.c
     select.c
     set.c
     table.c
@@ -22,6 +26,7 @@ add_executable(keyless_cli
     input/u64le.c
     support/buffer.c
     support/bytes.c
+    support/interrupt.c
     support/lock.c
     support/numbers.c
     support/output.c

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "input/format.h"
 #include "support/bytes.h"
@@ -35,6 +36,12 @@ typedef enum option_id {
     ON_DUPLICATE,
     MUTABLE,
     VALUE_BITS,
+    GAMMA,
+    RANK_INTERVAL,
+    LEVELS,
+    MEMORY,
+    TMPDIR,
+    NO_SPILL,
     FORCE,
     INPUT,
     MISSING,
@@ -68,15 +75,21 @@ typedef struct option_spec {
 
 enum {
     FOR_RECORDS = FOR_BUILD | FOR_VERIFY,
-    FOR_READERS = FOR_RECORDS | FOR_GET | FOR_SELECT | FOR_SET,
+    FOR_WRITERS = FOR_BUILD | FOR_IMPORT,
+    FOR_ANY_KEYS = FOR_RECORDS | FOR_GET | FOR_SELECT | FOR_SET,
+    FOR_READERS = FOR_ANY_KEYS | FOR_IMPORT,
     FOR_ALL = FOR_READERS | FOR_INFO,
     MOST_THREADS = 4096,
     MOST_CHECK_BITS = 64,
     MOST_VALUE_BITS = 64,
+    MOST_GAMMA = 1000,
+    LEAST_RANK_INTERVAL = 64,
+    MOST_RANK_INTERVAL = 65536,
+    MOST_LEVELS = 64,
 };
 
 static const option_spec OPTIONS[OPTION_COUNT] = {
-    [OUTPUT] = {"output", "TABLE", FOR_BUILD, .help = "the file to write", .letter = 'o'},
+    [OUTPUT] = {"output", "TABLE", FOR_WRITERS, .help = "the file to write", .letter = 'o'},
     [FP_RATE] = {"fp-rate", "P", FOR_BUILD, .help = "how often another key may get an answer: 0.001, 1e-6, 2^-16"},
     [METHOD] = {"method", "M", FOR_BUILD, .choices = {method_name, KEYLESS_METHOD_AUTO}},
     [SEED] = {"seed", "N", FOR_BUILD, .help = "seeds the hashing (default 0)"},
@@ -84,7 +97,13 @@ static const option_spec OPTIONS[OPTION_COUNT] = {
                       .help = "for a repeated key: ", .choices = {rule_name, KEYLESS_DUPLICATE_ERROR}},
     [MUTABLE] = {"mutable", NULL, FOR_BUILD, .help = "a map whose numeric values `keyless set` can change"},
     [VALUE_BITS] = {"value-bits", "N", FOR_BUILD, .help = "narrow a mutable map's integers (default 64)"},
-    [FORCE] = {"force", NULL, FOR_BUILD, .help = "replace an output that is not a keyless table"},
+    [GAMMA] = {"gamma", "G", FOR_BUILD, .help = "bbhash: a level's bits per key, 1 to 1000 (default 2)"},
+    [RANK_INTERVAL] = {"rank-interval", "N", FOR_BUILD, .help = "bbhash: the bits between ranks (default 512)"},
+    [LEVELS] = {"levels", "N", FOR_BUILD, .help = "bbhash: the most levels, 1 to 64 (default 25)"},
+    [MEMORY] = {"memory", "SIZE", FOR_BUILD, .help = "cap on peak memory: 512M, 4G (default: half of all)"},
+    [TMPDIR] = {"tmpdir", "DIR", FOR_BUILD, .help = "for scratch files (default: the output's folder)"},
+    [NO_SPILL] = {"no-spill", NULL, FOR_BUILD, .help = "write no scratch files; read the input again instead"},
+    [FORCE] = {"force", NULL, FOR_WRITERS, .help = "replace an output that is not a keyless table"},
     [INPUT] = {"input", "FILE", FOR_GET | FOR_SET, .help = "read records from FILE; may be repeated"},
     [MISSING] = {"missing", "TEXT", FOR_GET, .help = "print TEXT for an absent key, not an empty line"},
     [JSON] = {"json", NULL, FOR_GET | FOR_INFO, .help = "print JSON"},
@@ -93,7 +112,7 @@ static const option_spec OPTIONS[OPTION_COUNT] = {
     [NO_VERIFY] = {"no-verify", NULL, FOR_GET | FOR_SELECT | FOR_INFO,
                    .help = "skip the checksum, to open in constant time"},
     [FORMAT] = {"format", "F", FOR_READERS, .choices = {format_name, 0}},
-    [KEY_TYPE] = {"key-type", "T", FOR_READERS, .choices = {key_type_name, KEYLESS_KEY_TEXT}},
+    [KEY_TYPE] = {"key-type", "T", FOR_ANY_KEYS, .choices = {key_type_name, KEYLESS_KEY_TEXT}},
     [VALUE_TYPE] = {"value-type", "T", FOR_RECORDS, .choices = {value_type_name, KEYLESS_VALUE_UINT}},
     [KEY] = {"key", "COL", FOR_READERS, .help = "a number from 1 or a header name; 1,2 joins with a tab"},
     [VALUE] = {"value", "COL", FOR_RECORDS | FOR_SET, .help = "a number from 1 or a header name"},
@@ -102,7 +121,7 @@ static const option_spec OPTIONS[OPTION_COUNT] = {
     [HEADER] = {"header", NULL, FOR_READERS, .help = "each input starts with a header line"},
     [COMMENT] = {"comment", "PREFIX", FOR_READERS, .help = "skip the lines that start with PREFIX"},
     [THREADS] = {"threads", "N", FOR_READERS, .help = "default: the CPUs that the process may use"},
-    [QUIET] = {"quiet", NULL, FOR_RECORDS, .help = "print no summary", .letter = 'q'},
+    [QUIET] = {"quiet", NULL, FOR_RECORDS | FOR_IMPORT, .help = "print no progress bar or summary", .letter = 'q'},
     [HELP] = {"help", NULL, FOR_ALL, .help = "print this help", .letter = 'h'},
 };
 
@@ -147,6 +166,13 @@ void print_options(command_bit command) {
     }
 }
 
+static bool parse_real(keyless_bytes text, double least, double most, double *value) {
+    uint64_t bits;
+    if (parse_float(text, &bits) != PARSED) return false;
+    *value = float_from_bits(bits);
+    return *value >= least && *value <= most;
+}
+
 static bool parse_rate(const char *text, double *rate) {
     uint64_t number;
     if (starts_with(bytes_of(text), bytes_of("2^"))) {
@@ -154,15 +180,31 @@ static bool parse_rate(const char *text, double *rate) {
         *rate = ldexp(1, -(int)(0 - number));
         return true;
     }
-    if (parse_float(bytes_of(text), &number) != PARSED) return false;
-    *rate = float_from_bits(number);
-    return *rate >= ldexp(1, -MOST_CHECK_BITS) && *rate <= 1;
+    return parse_real(bytes_of(text), ldexp(1, -MOST_CHECK_BITS), 1, rate);
 }
 
 static bool parse_count(const char *text, unsigned least, unsigned most, unsigned *count) {
     uint64_t number;
     if (parse_uint(bytes_of(text), &number) != PARSED || number < least || number > most) return false;
     *count = (unsigned)number;
+    return true;
+}
+
+static bool parse_rank_interval(const char *text, unsigned *interval) {
+    return parse_count(text, LEAST_RANK_INTERVAL, MOST_RANK_INTERVAL, interval) && (*interval & (*interval - 1)) == 0;
+}
+
+/* Bytes, or a number and a power of 1024: "512M", "1.5g", "4GB", "4GiB". */
+static bool parse_size(const char *text, uint64_t *size) {
+    static const char UNITS[] = "KMGT";
+    const char *suffix = text + strspn(text, "0123456789.");
+    const char *unit = *suffix ? strchr(UNITS, toupper((unsigned char)*suffix)) : NULL;
+    const char *rest = unit ? suffix + 1 : suffix;
+    if (*rest && strcasecmp(rest, "B") != 0 && !(unit && strcasecmp(rest, "iB") == 0)) return false;
+    const double scale = unit ? ldexp(1024, 10 * (int)(unit - UNITS)) : 1;
+    double number;
+    if (!parse_real(bytes_between(text, suffix), 1 / scale, 0x1p63 / scale, &number)) return false;
+    *size = (uint64_t)(number * scale);
     return true;
 }
 
@@ -184,6 +226,13 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
         return parse_count(text, 0, MOST_THREADS, &reading->threads) ? NULL : "a number up to 4096, or 0 for all CPUs";
     case VALUE_BITS:
         return parse_count(text, 1, MOST_VALUE_BITS, &parsed->build.value_bits) ? NULL : "a number from 1 to 64";
+    case GAMMA:
+        return parse_real(bytes_of(text), 1, MOST_GAMMA, &parsed->build.gamma) ? NULL : "a number from 1 to 1000";
+    case RANK_INTERVAL:
+        return parse_rank_interval(text, &parsed->build.rank_interval) ? NULL : "a power of two from 64 to 65536";
+    case LEVELS: return parse_count(text, 1, MOST_LEVELS, &parsed->build.levels) ? NULL : "a number from 1 to 64";
+    case MEMORY: return parse_size(text, &parsed->build.memory) ? NULL : "a size such as 512M or 4G";
+    case TMPDIR: parsed->build.tmpdir = text; return *text ? NULL : "a folder";
     case DELIMITER: return parse_delimiter(text, &reading->delimiter) ? NULL : "one ASCII character, or \\t";
     case COMMENT: reading->comment = bytes_of(text); return *text ? NULL : "a prefix of one character or more";
     case MISSING: parsed->missing = text; return strpbrk(text, "\r\n") ? "text with no line break" : NULL;
@@ -198,6 +247,7 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
     case ROW_NUMBERS: reading->row_numbers = true; break;
     case HEADER: reading->header = true; break;
     case MUTABLE: parsed->build.is_mutable = true; break;
+    case NO_SPILL: parsed->build.no_spill = true; break;
     case INVERT: parsed->invert = true; break;
     case FORCE: parsed->force = true; break;
     case JSON: parsed->json = true; break;

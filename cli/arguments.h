@@ -12,6 +12,7 @@ typedef enum command_bit {
     FOR_VERIFY = 8,
     FOR_SELECT = 16,
     FOR_SET = 32,
+    FOR_IMPORT = 64,
 } command_bit;
 
 typedef struct word_list {

@@ -14,6 +14,7 @@ typedef struct command {
     int (*run)(const arguments *given, problem *why);
 } command;
 
-extern const command COMMAND_BUILD, COMMAND_GET, COMMAND_SELECT, COMMAND_SET, COMMAND_INFO, COMMAND_VERIFY;
+extern const command COMMAND_BUILD, COMMAND_GET, COMMAND_SELECT, COMMAND_SET, COMMAND_INFO, COMMAND_VERIFY,
+    COMMAND_IMPORT_BBHASH;
 
 #endif

@@ -4,10 +4,11 @@
 
 #include "commands.h"
 #include "support/bytes.h"
+#include "support/interrupt.h"
 #include "support/output.h"
 
-static const command *const COMMANDS[] = {&COMMAND_BUILD,  &COMMAND_GET, &COMMAND_SELECT, &COMMAND_SET, &COMMAND_INFO,
-                                          &COMMAND_VERIFY, NULL};
+static const command *const COMMANDS[] = {&COMMAND_BUILD, &COMMAND_GET,    &COMMAND_SELECT,        &COMMAND_SET,
+                                          &COMMAND_INFO,  &COMMAND_VERIFY, &COMMAND_IMPORT_BBHASH, NULL};
 
 static void print_overview(FILE *out) {
     (void)fputs("keyless: maps, filters and minimal perfect hashes that do not store their keys\n\nUsage:\n", out);
@@ -74,6 +75,7 @@ int main(int argc, char **argv) {
     reserve_standard_descriptors();
     problem why = {0};
     int status = run(argc, argv, &why);
+    end_if_interrupted();
     if (status != EXIT_ERROR && !flush_output(&why)) status = EXIT_ERROR;
     if (why.message[0]) complain("%s", why.message);
     return status;

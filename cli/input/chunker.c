@@ -4,8 +4,6 @@
 #include "input/sniff.h"
 #include "support/scan.h"
 
-static const size_t LONGEST_RECORD = (size_t)LONGEST_RECORD_MIB << 20;
-
 static keyless_bytes contents(const buffer *bytes) { return (keyless_bytes){bytes->data, bytes->size}; }
 
 static keyless_bytes whole_records(chunk *piece) {
@@ -15,21 +13,27 @@ static keyless_bytes whole_records(chunk *piece) {
 /* Reads until there is a whole record, the input ends, or a record proves too long. */
 static bool fill(chunker *cutter, chunk *piece, keyless_bytes *whole, problem *why) {
     buffer *bytes = &piece->bytes;
+    const size_t longest = piece->set->options.longest_record;
     bytes->size = 0;
     buffer_append(bytes, cutter->carried.data, cutter->carried.size);
     do {
-        size_t before = bytes->size, room = LONGEST_RECORD - before;
+        size_t before = bytes->size, room = longest - before;
         size_t most = room < CHUNK_SIZE ? room : CHUNK_SIZE;
         buffer_reserve(bytes, most + 1 + SCAN_BLOCK); /* for a final line feed and a scanner's reach too */
         if (!stream_read(&piece->source->stream, bytes, most, cutter->cancel, why)) return false;
         cutter->is_at_end = bytes->size == before;
         *whole = whole_records(piece);
-    } while (whole->size == 0 && !cutter->is_at_end && bytes->size < LONGEST_RECORD);
+    } while (whole->size == 0 && !cutter->is_at_end && bytes->size < longest);
     return true;
 }
 
 /* Deals with bytes that hold no whole record although no more can be read. */
 static bool finish_last_record(const chunker *cutter, chunk *piece, keyless_bytes *whole, problem *why) {
+    if (!cutter->is_at_end && piece->bytes.size < LONGEST_RECORD)
+        return fail_at(why, piece->set, piece->first_place,
+                       "the line is longer than the %zu KiB that this much memory allows; raise --memory, or check "
+                       "that the input is text with one record on each line",
+                       piece->bytes.size >> 10);
     if (!cutter->is_at_end)
         return fail_at(why, piece->set, piece->first_place,
                        "the line is longer than the limit of %d MiB; check that the input is text with one record on "

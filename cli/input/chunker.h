@@ -4,10 +4,7 @@
 
 #include "input/format.h"
 
-enum {
-    CHUNK_SIZE = 128 << 10, /* a chunk and the arrays made from it stay in the L2 cache */
-    LONGEST_RECORD_MIB = 16,
-};
+enum { CHUNK_SIZE = 128 << 10 }; /* a chunk and the arrays made from it stay in the L2 cache */
 
 /* Set the first three fields and zero the rest. */
 typedef struct chunker {

@@ -76,6 +76,9 @@ static bool check_value_options(const input_options *options, problem *why) {
 bool input_set_init(input_set *set, const input_options *options, char *const *paths, size_t count, problem *why) {
     *set = (input_set){.options = *options, .inputs = allocate(count, sizeof(input))};
     if (!set->options.threads) set->options.threads = keyless_available_threads();
+    set->options.readers = set->options.threads;
+    set->options.longest_record = LONGEST_RECORD;
+    set->options.sample_bytes = UINT64_MAX;
     if (!check_value_options(options, why)) return false;
     if (count > place_input(UINT64_MAX)) return fail(why, "too many inputs; join them, or pipe them in");
 

@@ -13,6 +13,8 @@
 
 typedef struct format format;
 
+enum { LONGEST_RECORD_MIB = 16, LONGEST_RECORD = LONGEST_RECORD_MIB << 20 };
+
 typedef struct input_options {
     /* What the user asked for; zero is the default. */
     const format *format;
@@ -33,6 +35,10 @@ typedef struct input_options {
     bool needs_numbers;      /* the inferred value type is never text */
     bool types_are_fixed;    /* by a table, so an error must not suggest others */
     bool values_are_guessed; /* value_type was inferred, so numbers must be canonical */
+    /* What memory allows. input_set_init fills these in, and a command may then lower them. */
+    unsigned readers;      /* threads that hold a chunk */
+    size_t longest_record; /* in bytes, with its line end */
+    uint64_t sample_bytes; /* a sample ends with the chunk that reaches this */
 } input_options;
 
 static inline bool has_value_field(const input_options *options) { return options->for_map && !options->row_numbers; }

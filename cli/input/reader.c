@@ -26,8 +26,8 @@ typedef struct reader {
     chunker chunker;
     uint64_t chunks_taken;
     turnstile numbering, consuming;
-    uint64_t rows;    /* belongs to whoever has the turn in `numbering` */
-    uint64_t sampled; /* counted only when there is one thread */
+    uint64_t rows;                   /* belongs to whoever has the turn in `numbering` */
+    uint64_t sampled, sampled_bytes; /* counted only when there is one thread */
     pthread_mutex_t failure_lock;
     _Atomic uint64_t first_failed; /* a chunk's sequence number */
     problem *why;
@@ -71,12 +71,17 @@ static void record_failure(const task *work, const problem *why) {
     (void)eventfd_write(shared->chunker.cancel, 1); /* frees a thread that waits on an idle pipe */
 }
 
+static bool has_whole_sample(const reader *shared) {
+    uint64_t sample = shared->target->sample;
+    return sample > 0 &&
+           (shared->sampled >= sample || shared->sampled_bytes >= shared->chunker.set->options.sample_bytes);
+}
+
 static bool take_chunk(task *work, problem *why) {
     reader *shared = work->reader;
-    uint64_t sample = shared->target->sample;
     chunk_result result = CHUNK_NONE_LEFT;
     pthread_mutex_lock(&shared->chunker_lock);
-    if (shared->first_failed == NO_FAILURE && (sample == 0 || shared->sampled < sample)) {
+    if (shared->first_failed == NO_FAILURE && !has_whole_sample(shared)) {
         work->sequence = shared->chunks_taken++;
         result = chunker_next(&shared->chunker, &work->chunk, why);
         if (result == CHUNK_FAILED) record_failure(work, why);
@@ -105,7 +110,10 @@ static void process_chunk(task *work, problem *why) {
     ok &= convert_records(piece, why);
     if (piece->set->options.row_numbers) number_rows(work);
     if (piece->records.count > 0 || piece->header.size) ok &= target->consume(target->context, work, why);
-    if (target->sample) shared->sampled += piece->records.count;
+    if (target->sample) {
+        shared->sampled += piece->records.count;
+        shared->sampled_bytes += (uint64_t)(piece->end - piece->start);
+    }
     if (!ok) record_failure(work, why);
     if (target->is_ordered) {
         turnstile_wait(&shared->consuming, work->sequence);
@@ -125,7 +133,7 @@ static void *run_thread(void *shared) {
 
 static size_t threads_for(const input_set *set, const consumer *target) {
     if (target->sample) return 1;
-    size_t threads = set->options.threads < MOST_THREADS ? set->options.threads : MOST_THREADS;
+    size_t threads = set->options.readers < MOST_THREADS ? set->options.readers : MOST_THREADS;
     uint64_t chunks = input_set_size(set) / CHUNK_SIZE + 1;
     return input_set_is_repeatable(set) && chunks < threads ? (size_t)chunks : threads;
 }

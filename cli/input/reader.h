@@ -19,11 +19,14 @@ typedef struct consumer {
     bool (*consume)(void *context, task *work, problem *why);
     void *context;
     bool is_ordered; /* `consume` calls await_turn */
-    /* If not 0: use one thread, stop at the chunk that reaches this many records, and leave pipes to be read again. */
+    /* If not 0: use one thread, stop at the chunk that reaches this many records (or sample_bytes), and leave
+     * pipes to be read again. */
     uint64_t sample;
 } consumer;
 
-/* Of several failures, it reports the one that comes first in the input, whatever the number of threads. */
+/* The calling thread takes part, so a build can report progress on it.
+ *
+ * Of several failures, it reports the one that comes first in the input, whatever the number of threads. */
 bool read_records(input_set *set, const consumer *target, problem *why);
 
 /* Waits until all earlier chunks are consumed; no later one gets its turn until `consume` returns. It may be called

@@ -78,7 +78,7 @@ bool sample_inputs(input_set *set, uint64_t *expected, problem *why) {
 
     consumer target = {.consume = note_records, .context = &seen, .sample = SAMPLE_RECORDS};
     if (!read_records(set, &target, why)) return false;
-    if (seen.records < SAMPLE_RECORDS)
+    if (seen.records < SAMPLE_RECORDS && seen.bytes < set->options.sample_bytes)
         *expected = seen.records;
     else if (repeatable)
         *expected = (uint64_t)((double)input_set_size(set) / (double)seen.bytes * (double)seen.records);

@@ -88,5 +88,13 @@ bool build_from_inputs(input_set *set, const keyless_options *options, keyless_o
     if (status == KEYLESS_ERROR_DUPLICATE) return refuse_repeat(set, &error, why);
     if (state.input_failed) return false;
     if (status == KEYLESS_ERROR_RANGE) return refuse_misfit(set, &settled, &error, why);
-    return fail(why, "%s", error.message);
+    return fail(why, "%s%s", error.message, status == KEYLESS_ERROR_MEMORY ? " (see --memory)" : "");
+}
+
+bool import_with_inputs(input_set *set, const char *name, keyless_bytes content, keyless_table **table, problem *why) {
+    feed state = {.set = set, .why = why};
+    keyless_source keys = {.read = read_inputs, .context = &state, .repeatable = input_set_is_repeatable(set)};
+    keyless_error error;
+    if (keyless_import_bbhash(content.data, content.size, &keys, table, &error) == KEYLESS_OK) return true;
+    return !state.input_failed && fail(why, "%s: %s", name, error.message);
 }

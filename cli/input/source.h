@@ -7,4 +7,7 @@
  * `options`. A failure about a key is worded with its file and line. */
 bool build_from_inputs(input_set *set, const keyless_options *options, keyless_output *output, problem *why);
 
+/* Runs keyless_import_bbhash on the content of the file `name`, with the inputs as its keys. */
+bool import_with_inputs(input_set *set, const char *name, keyless_bytes content, keyless_table **table, problem *why);
+
 #endif

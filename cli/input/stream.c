@@ -5,6 +5,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "support/interrupt.h"
+
 static bool cannot_read(const stream *bytes, int error, problem *why) {
     return fail(why, "%s: cannot read: %s", bytes->name, strerror(error));
 }
@@ -48,7 +50,9 @@ bool stream_start(stream *bytes, bool keep, problem *why) {
     bytes->keep = keep && !stream_is_repeatable(bytes);
     bytes->replayed = 0;
     if (bytes->descriptor >= 0 || bytes->is_spent) return true;
-    bytes->descriptor = bytes->is_standard_input ? STDIN_FILENO : open(bytes->name, O_RDONLY | O_CLOEXEC);
+    /* A named pipe then waits for its writer in poll, which can be ended, and not in open. */
+    int flags = O_RDONLY | O_CLOEXEC | (S_ISFIFO(bytes->status.st_mode) ? O_NONBLOCK : 0);
+    bytes->descriptor = bytes->is_standard_input ? STDIN_FILENO : open(bytes->name, flags);
     if (bytes->descriptor < 0) return cannot_read(bytes, errno, why);
     return !stream_is_repeatable(bytes) || rewind_file(bytes, why);
 }
@@ -59,9 +63,11 @@ void stream_stop(stream *bytes) {
 
 /* As read(2), but it waits in poll, which `cancel` can end and which also serves a non-blocking pipe. */
 static ssize_t read_when_ready(const stream *bytes, char *out, size_t most, int cancel) {
-    struct pollfd waits[] = {{.fd = bytes->descriptor, .events = POLLIN}, {.fd = cancel, .events = POLLIN}};
-    if (!stream_is_repeatable(bytes) && poll(waits, 2, -1) < 0) return -1;
-    if (!waits[1].revents) return read(bytes->descriptor, out, most);
+    struct pollfd waits[] = {{.fd = bytes->descriptor, .events = POLLIN},
+                             {.fd = cancel, .events = POLLIN},
+                             {.fd = interrupt_descriptor(), .events = POLLIN}};
+    if (!stream_is_repeatable(bytes) && poll(waits, sizeof waits / sizeof waits[0], -1) < 0) return -1;
+    if (!waits[1].revents && !was_interrupted()) return read(bytes->descriptor, out, most);
     errno = ECANCELED;
     return -1;
 }

@@ -31,7 +31,7 @@ bool stream_start(stream *bytes, bool keep, problem *why);
 void stream_stop(stream *bytes);
 
 /* Appends up to `most` bytes, and none only at the end. It waits for the first byte alone, and fails rather than wait
- * once the descriptor `cancel` is readable. */
+ * once the descriptor `cancel` is readable. It fails after an interrupt too. */
 bool stream_read(stream *bytes, buffer *out, size_t most, int cancel, problem *why);
 
 #endif

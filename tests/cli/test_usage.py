@@ -14,7 +14,7 @@ def test_version_and_overview(keyless):
     assert keyless.run("--help").stdout.decode() == keyless.run(status=2).stderr
 
 
-@pytest.mark.parametrize("command", ["build", "get", "select", "set", "info", "verify"])
+@pytest.mark.parametrize("command", ["build", "get", "select", "set", "info", "verify", "import-bbhash"])
 def test_every_option_in_the_help_is_in_the_manual(keyless, command):
     text = keyless.run(command, "--help").stdout.decode()
     assert text.startswith(f"Usage: keyless {command} ")
@@ -61,6 +61,20 @@ def test_every_option_in_the_help_is_in_the_manual(keyless, command):
         ("build map in.txt -o t.kl --mutable --value-type float --value-bits 32", "cannot be narrowed"),
         ("build map in.txt -o t.kl --value-bits 8", "needs --mutable"),
         *[(f"build map in.txt -o t.kl --mutable --value-bits {bits}", "1 to 64") for bits in [0, 65]],
+        *[(f"build mphf in.txt -o t.kl --gamma {gamma}", "1 to 1000") for gamma in ["0", "0.99", "1001", "nan", "x"]],
+        *[(f"build mphf in.txt -o t.kl --rank-interval {bits}", "power of two") for bits in [0, 32, 100, 2**17]],
+        *[(f"build mphf in.txt -o t.kl --levels {levels}", "1 to 64") for levels in [0, 65]],
+        *[
+            (f"build mphf in.txt -o t.kl --{name} 64", "--method bbhash")
+            for name in ["gamma", "rank-interval", "levels"]
+        ],
+        ("build map in.txt -o t.kl --method bbhash", "bbhash cannot build"),
+        *[(f"build map in.txt -o t.kl --memory {size}", "512M") for size in ["0", "-1G", "G", "4X", "4GG", "9999999T"]],
+        *[(f"build map in.txt -o t.kl --memory {size}", "at least 32M") for size in ["512", "31.9M", "1024k"]],
+        ("build map - -o t.kl --no-spill", "standard input: can be read only once"),
+        ("import-bbhash in.txt -o t.kl", "usage: keyless import-bbhash FILE KEYS"),
+        ("import-bbhash absent in.txt -o t.kl", "absent: cannot read"),
+        ("import-bbhash - - -o t.kl", "both as the BBHash file and as its keys"),
         ("set t.kl", "KEY VALUE"),
         ("set t.kl a", "KEY VALUE"),
         ("set t.kl a 1 b 2", "KEY VALUE"),

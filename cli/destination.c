@@ -1,0 +1,91 @@
+#include "destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "support/bytes.h"
+#include "support/lock.h"
+#include "table.h"
+
+static bool is_table_file(const char *path) {
+    char head[8];
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return false;
+    ssize_t size = read(descriptor, head, sizeof head);
+    close(descriptor);
+    return size > 0 && keyless_has_magic(head, (size_t)size);
+}
+
+static bool cannot_write(const char *path, problem *why) {
+    return fail(why, "%s: cannot write: %s", path, strerror(errno));
+}
+
+static bool check_folder(const char *path, problem *why) {
+    char copy[PATH_MAX];
+    (void)snprintf(copy, sizeof copy, "%s", path);
+    return access(dirname(copy), W_OK | X_OK) == 0 || cannot_write(path, why);
+}
+
+/* An empty file, as from mktemp, has nothing to lose. */
+static bool check_path(const char *path, bool force, problem *why) {
+    if (!path) return fail(why, "there is no file to write; name it with -o TABLE");
+    if (strcmp(path, "-") == 0) return fail(why, "a table cannot go to standard output; name a file with -o TABLE");
+    struct stat status;
+    if (stat(path, &status) != 0) return errno == ENOENT ? check_folder(path, why) : cannot_write(path, why);
+    if (!S_ISREG(status.st_mode)) return fail(why, "%s: is not a regular file; name a file with -o TABLE", path);
+    if (force || status.st_size == 0 || is_table_file(path)) return true;
+    return fail(why,
+                "%s: exists and is not a keyless table; if the input and output are not swapped, replace it with "
+                "--force",
+                path);
+}
+
+static bool check_tmpdir(const char *path, problem *why) {
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
+        errno = ENOTDIR;
+    else if (access(path, W_OK | X_OK) == 0)
+        return true;
+    return fail(why, "%s: cannot hold scratch files: %s; give --tmpdir a writable folder", path, strerror(errno));
+}
+
+bool check_output(const arguments *given, problem *why) {
+    return check_path(given->output, given->force, why) &&
+           (!given->build.tmpdir || check_tmpdir(given->build.tmpdir, why));
+}
+
+static bool refuse_input(const char *path, problem *why) {
+    return fail(why, "%s: is both an input and the output; name another file with -o TABLE", path);
+}
+
+bool check_output_is_no_input(const char *path, const input_set *set, problem *why) {
+    struct stat output;
+    return stat(path, &output) != 0 || !input_set_find(set, &output) || refuse_input(path, why);
+}
+
+bool check_output_is_not(const char *path, const char *input_path, problem *why) {
+    struct stat output, other;
+    return stat(path, &output) != 0 || stat(input_path, &other) != 0 || !is_same_file(&output, &other) ||
+           refuse_input(path, why);
+}
+
+/* The build has succeeded by now, so a table that cannot be opened again merely gets no summary. */
+void print_summary(const keyless_output *output, double seconds) {
+    keyless_table *table;
+    if (keyless_open(output->path, KEYLESS_NO_VERIFY, &table, NULL) != KEYLESS_OK) return;
+    const keyless_info *info = keyless_describe(table);
+    uint64_t repeats = output->records > info->keys ? output->records - info->keys : 0;
+    (void)fprintf(stderr, "%s: %s%s of %" PRIu64 " %s key%s", output->path, info->is_mutable ? "mutable " : "",
+                  keyless_kind_name(info->kind), info->keys, keyless_key_type_name(info->key_type), plural(info->keys));
+    if (info->kind == KEYLESS_MAP) (void)fprintf(stderr, " to %s values", keyless_value_type_name(info->value_type));
+    if (repeats) (void)fprintf(stderr, " (%" PRIu64 " repeat%s merged)", repeats, plural(repeats));
+    (void)fprintf(stderr, ", %zu bytes", keyless_size_bytes(table));
+    if (info->keys) (void)fprintf(stderr, ", %.2f bits/key", bits_per_key(table));
+    (void)fprintf(stderr, ", fp-rate %s%s, %.2f s\n", name_fp_rate(table).text,
+                  info->check_bits ? "" : " (any key gets an answer)", seconds);
+    keyless_free(table);
+}

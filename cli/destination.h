@@ -1,0 +1,15 @@
+/* What the commands that write a new table share. */
+#ifndef KEYLESS_CLI_DESTINATION_H
+#define KEYLESS_CLI_DESTINATION_H
+
+#include "arguments.h"
+
+/* These run before any input is read, so that a long build does not end in a refusal. The first checks -o and
+ * --tmpdir. */
+bool check_output(const arguments *given, problem *why);
+bool check_output_is_no_input(const char *path, const input_set *set, problem *why);
+bool check_output_is_not(const char *path, const char *input_path, problem *why);
+
+void print_summary(const keyless_output *output, double seconds);
+
+#endif

@@ -1,0 +1,19 @@
+/* Ctrl-C and SIGTERM as a request to stop, so that a command can tidy up before the signal ends it. */
+#ifndef KEYLESS_CLI_INTERRUPT_H
+#define KEYLESS_CLI_INTERRUPT_H
+
+#include "support/problem.h"
+
+/* Call it before any thread starts. A signal that the program was started to ignore stays ignored, and one that comes
+ * twice ends the program at once. */
+bool catch_interrupts(problem *why);
+
+bool was_interrupted(void);
+
+/* Readable once a signal has come; -1, which poll skips, if they are not being caught. */
+int interrupt_descriptor(void);
+
+/* Dies of the signal that came, if one did, so that a shell stops its script too. */
+void end_if_interrupted(void);
+
+#endif
