@@ -112,5 +112,6 @@ keyless_method kl_choose_method(const keyless_options *options, uint64_t keys, k
     (void)keys;
     if (options->method) return options->method;
     if (options->kind == KEYLESS_MPHF) return KEYLESS_METHOD_SWEEP;
-    return cell.bits <= 16 && !options->is_mutable ? KEYLESS_METHOD_RIBBON : KEYLESS_METHOD_SLOTS;
+    return cell.bits <= (options->kind == KEYLESS_FILTER ? 39 : 16) && !options->is_mutable ? KEYLESS_METHOD_RIBBON
+                                                                                            : KEYLESS_METHOD_SLOTS;
 }

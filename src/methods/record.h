@@ -68,6 +68,13 @@ KL_INLINE kl_cell_format kl_make_cell_format(unsigned check_bits, unsigned value
         check_bits, value_bits, check_bits + value_bits, kl_low_mask(check_bits), kl_low_mask(value_bits), value_base};
 }
 
+// For code that serves only cells with no check: it lets the compiler drop the check.
+KL_INLINE kl_cell_format kl_without_check(kl_cell_format format) {
+    format.check_bits = 0;
+    format.check_mask = 0;
+    return format;
+}
+
 typedef struct kl_cell {
     uint64_t check, value;
 } kl_cell;

@@ -41,6 +41,18 @@ static bool open_tail(kl_tail *tail, const kl_image *image, const kl_sweep_root 
     return tail->bytes != NULL;
 }
 
+static const kl_lookups *pick_lookups(const kl_cell_format *cell, bool has_levels, const kl_image *image) {
+    const kl_isa isa = image->isa;
+    if (image->kind == KEYLESS_MPHF) {
+        if (cell->bits) return KL_PICK_KERNEL(isa, kl_sweep_checked_lookups);
+        return has_levels ? KL_PICK_KERNEL(isa, kl_sweep_lookups) : KL_PICK_KERNEL(isa, kl_sweep_tail_lookups);
+    }
+    if (!has_levels) return KL_PICK_KERNEL(isa, kl_slots_tail_lookups);
+    if (cell->bits > KL_ONE_LOAD_BITS) return KL_PICK_KERNEL(isa, kl_slots_wide_lookups);
+    return cell->check_bits ? KL_PICK_KERNEL(isa, kl_slots_narrow_lookups)
+                            : KL_PICK_KERNEL(isa, kl_slots_unchecked_lookups);
+}
+
 bool kl_open_sweep(kl_reader *reader, const kl_image *image) {
     kl_sweep_reader *sweep = (kl_sweep_reader *)reader;
     kl_sweep_root root;
@@ -56,13 +68,7 @@ bool kl_open_sweep(kl_reader *reader, const kl_image *image) {
                         i + 1 < root.levels ? entries[i + 1].keys : root.tail_keys))
             return false;
     }
-    if (image->kind == KEYLESS_MPHF && reader->cell.bits == 0) {
-        reader->lookups = root.levels ? *KL_PICK_KERNEL(image->isa, kl_sweep_lookups)
-                                      : *KL_PICK_KERNEL(image->isa, kl_sweep_tail_lookups);
-        return open_tail(&sweep->tail, image, &root);
-    }
-    reader->lookups = image->kind == KEYLESS_MPHF ? *KL_PICK_KERNEL(image->isa, kl_sweep_checked_lookups)
-                                                  : *KL_PICK_KERNEL(image->isa, kl_slots_lookups);
+    reader->lookups = *pick_lookups(&reader->cell, root.levels > 0, image);
     reader->find_value = KL_PICK_KERNEL(image->isa, kl_slots_find_value);
     sweep->cells = kl_section(image, root.cells_at, kl_packed_bytes(reader->keys, reader->cell.bits) + KL_CELL_PADDING);
     return sweep->cells && open_tail(&sweep->tail, image, &root);

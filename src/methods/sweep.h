@@ -112,7 +112,10 @@ kl_open_fn kl_open_sweep;
 KL_DECLARE_KERNEL(const kl_lookups, kl_sweep_lookups);         // an mphf with no check
 KL_DECLARE_KERNEL(const kl_lookups, kl_sweep_tail_lookups);    // the same, with only a tail
 KL_DECLARE_KERNEL(const kl_lookups, kl_sweep_checked_lookups); // an mphf with cells
-KL_DECLARE_KERNEL(const kl_lookups, kl_slots_lookups);
+KL_DECLARE_KERNEL(const kl_lookups, kl_slots_tail_lookups);
+KL_DECLARE_KERNEL(const kl_lookups, kl_slots_narrow_lookups);    // cells that one load reads
+KL_DECLARE_KERNEL(const kl_lookups, kl_slots_unchecked_lookups); // the same, with no check
+KL_DECLARE_KERNEL(const kl_lookups, kl_slots_wide_lookups);
 KL_DECLARE_KERNEL(kl_find_value_fn, kl_slots_find_value);
 
 // ---- Solving ----

@@ -182,8 +182,33 @@ KL_INLINE kl_answer checked_index(const kl_reader *reader, kl_signature signatur
     return read_slot(&reader->cell, as_sweep(reader)->cells, signature, find_slot(as_sweep(reader), signature), true);
 }
 
-KL_INLINE kl_answer get(const kl_reader *reader, kl_signature signature) {
+static KL_NOINLINE kl_answer get(const kl_reader *reader, kl_signature signature) {
     return read_slot(&reader->cell, as_sweep(reader)->cells, signature, find_slot(as_sweep(reader), signature), false);
+}
+
+// The same where a level comes first. Leaving bumped keys to a call at the end saves the others from saving registers.
+KL_INLINE kl_answer sliding_get(const kl_reader *reader, kl_cell_format format, kl_signature signature) {
+    const kl_sweep_level *level = &as_sweep(reader)->level[0];
+    const uint64_t bucket = kl_mulhi(signature.high, level->grid.buckets);
+    const unsigned seed = level->seeds[bucket];
+    if (KL_UNLIKELY(seed == KL_SWEEP_BUMPED)) return get(reader, signature);
+    return read_slot(&format, as_sweep(reader)->cells, signature,
+                     kl_sweep_slot(level->grid, signature.high, bucket, seed), false);
+}
+
+KL_INLINE kl_answer narrow_get(const kl_reader *reader, kl_signature signature) {
+    if (reader->cell.bits > KL_ONE_LOAD_BITS) __builtin_unreachable();
+    return sliding_get(reader, reader->cell, signature);
+}
+
+KL_INLINE kl_answer unchecked_get(const kl_reader *reader, kl_signature signature) {
+    if (reader->cell.bits > KL_ONE_LOAD_BITS) __builtin_unreachable();
+    return sliding_get(reader, kl_without_check(reader->cell), signature);
+}
+
+KL_INLINE kl_answer wide_get(const kl_reader *reader, kl_signature signature) {
+    if (reader->cell.bits <= KL_ONE_LOAD_BITS) __builtin_unreachable();
+    return sliding_get(reader, reader->cell, signature);
 }
 
 kl_field KL_KERNEL(kl_slots_find_value)(const kl_reader *reader, kl_signature signature) {
@@ -195,4 +220,7 @@ kl_field KL_KERNEL(kl_slots_find_value)(const kl_reader *reader, kl_signature si
 KL_DEFINE_LOOKUPS(kl_sweep_lookups, sliding_index, index_many);
 KL_DEFINE_LOOKUPS(kl_sweep_tail_lookups, tail_index, index_many);
 KL_DEFINE_LOOKUPS(kl_sweep_checked_lookups, checked_index, checked_index_many);
-KL_DEFINE_LOOKUPS(kl_slots_lookups, get, get_many);
+KL_DEFINE_LOOKUPS(kl_slots_tail_lookups, get, get_many);
+KL_DEFINE_LOOKUPS(kl_slots_narrow_lookups, narrow_get, get_many);
+KL_DEFINE_LOOKUPS(kl_slots_unchecked_lookups, unchecked_get, get_many);
+KL_DEFINE_LOOKUPS(kl_slots_wide_lookups, wide_get, get_many);
