@@ -140,11 +140,35 @@ static void hostile_fields_under_repaired_checksums_stay_in_bounds(void **state)
     }
 }
 
+/* Setting a value could otherwise rewrite an entry of the directory after it has been checked. */
+static void a_mutable_peel_whose_directory_lies_in_its_bodies_is_refused(void **state) {
+    enum { BODIES_AT = 24, ENTRY_BYTES = 16 };
+    keyless_options options = case_of(state)->options;
+    options.method = KEYLESS_METHOD_PEEL;
+    sample built = make_sample(&options, 1000);
+    size_t size = keyless_size_bytes(built.table);
+    uint8_t *bytes = serialize(built.table);
+    uint64_t root = word_at(bytes, ROOT_AT), bodies = word_at(bytes, root + BODIES_AT);
+    memcpy(bytes + bodies, bytes + word_at(bytes, root + DIRECTORY_AT), ENTRY_BYTES);
+    repair_checksums(bytes, size);
+    assert_true(query_unverified(bytes, size, &built.set));
+
+    memcpy(bytes + root + DIRECTORY_AT, &bodies, WORD);
+    repair_checksums(bytes, size);
+    keyless_table *table = NULL;
+    keyless_error error = {0};
+    assert_failure(keyless_copy(bytes, size, 0, &table, &error), &error, KEYLESS_ERROR_FORMAT);
+    assert_false(query_unverified(bytes, size, &built.set));
+    free(bytes);
+    free_sample(&built);
+}
+
 int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(a_damaged_table_that_is_not_verified_stays_in_bounds, EVERY_CASE),
         PROMISE(a_table_with_long_runs_of_damage_stays_in_bounds, EVERY_CASE),
         PROMISE(hostile_fields_under_repaired_checksums_stay_in_bounds, INT_KEYS),
+        PROMISE(a_mutable_peel_whose_directory_lies_in_its_bodies_is_refused, MUTABLE | INT_KEYS),
     };
     return check_promises(promises, COUNT(promises), argc, argv);
 }

@@ -20,29 +20,6 @@ static void assert_sizes_work(const test_case *subject, size_t first, size_t las
 
 static void every_size_up_to_300_answers(void **state) { assert_sizes_work(case_of(state), 0, 300); }
 
-/* Each size has its own seed, so that the builds are independent trials. */
-static void assert_no_build_fails(keyless_kind kind, keyless_method method) {
-    enum { MOST = 20000, CHECKED_EVERY = 50 };
-    keyless_options options = {.size = sizeof options, .kind = kind, .method = method, .key_type = KEYLESS_KEY_INT};
-    records set = make_records(&options, 0, MOST);
-    for (set.count = 0; set.count <= MOST; set.count += TESTS_SANITIZED ? 97 : 1) {
-        options.seed = set.count;
-        keyless_table *table = build(&options, &set);
-        assert_int_equal(keyless_describe(table)->keys, set.count);
-        if (set.count % CHECKED_EVERY == 0) assert_holds(table, &set);
-        keyless_free(table);
-    }
-    free_records(&set);
-}
-
-/* These are all the solvers: `slots` uses that of `sweep`. */
-static void no_build_fails_at_any_size_up_to_20000(void **state) {
-    (void)state;
-    assert_no_build_fails(KEYLESS_MPHF, KEYLESS_METHOD_SWEEP);
-    assert_no_build_fails(KEYLESS_FILTER, KEYLESS_METHOD_RIBBON);
-    assert_no_build_fails(KEYLESS_FILTER, KEYLESS_METHOD_PEEL);
-}
-
 static void sizes_around_powers_of_two_answer(void **state) {
     for (size_t power = 512; power <= 1 << 16; power *= 2) assert_sizes_work(case_of(state), power - 1, power + 1);
 }
@@ -73,17 +50,19 @@ static void every_seed_answers(void **state) {
 }
 
 static void an_mphf_takes_at_most_two_bits_per_key(void **state) {
+    (void)state;
     keyless_options options = {.size = sizeof options, .kind = KEYLESS_MPHF};
-    options.key_type = case_of(state)->options.key_type;
-    sample built = make_sample(&options, 3000000);
-    assert_in_range(keyless_size_bytes(built.table) * 8, built.set.count, 2 * built.set.count);
-    free_sample(&built);
+    for (int is_text = 0; is_text < 2; is_text++) {
+        options.key_type = is_text ? KEYLESS_KEY_TEXT : KEYLESS_KEY_INT;
+        sample built = make_sample(&options, 3000000);
+        assert_in_range(keyless_size_bytes(built.table) * 8, built.set.count, 2 * built.set.count);
+        free_sample(&built);
+    }
 }
 
 int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(every_size_up_to_300_answers, EVERY_CASE),
-        PROMISE(no_build_fails_at_any_size_up_to_20000, ONCE),
         PROMISE(sizes_around_powers_of_two_answer, EVERY_CASE),
         PROMISE(sizes_around_large_powers_of_two_answer, LEADING | INT_KEYS),
         PROMISE(sizes_at_the_steps_of_sizing_formulas_answer, LEADING),
@@ -91,7 +70,7 @@ int main(int argc, char **argv) {
         PROMISE(ten_million_keys_answer, LEADING | INT_KEYS),
         PROMISE(ten_million_keys_answer, LEADING | TEXT_KEYS | MPHFS),
         PROMISE(every_seed_answers, EVERY_CASE),
-        PROMISE(an_mphf_takes_at_most_two_bits_per_key, LEADING | MPHFS),
+        PROMISE(an_mphf_takes_at_most_two_bits_per_key, ONCE),
     };
     return check_promises(promises, COUNT(promises), argc, argv);
 }

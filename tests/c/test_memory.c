@@ -1,6 +1,8 @@
 /* A build stays within options.memory, by scratch files or by reading its source again, and gives the same bytes. */
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/resource.h>
 
 #include "support/files.h"
@@ -21,7 +23,9 @@ static keyless_options small_budget(void **state) {
 typedef struct generator {
     keyless_options options;
     size_t count;
-    bool dies; /* after the last record, when scratch files are open */
+    bool repeatable;
+    bool has_one_key; /* every record is the first */
+    bool dies;        /* after the last record, when scratch files are open */
 } generator;
 
 /* Gives the records of make_records without holding them. */
@@ -32,6 +36,7 @@ static keyless_status generate(void *context, keyless_builder *builder, keyless_
     for (size_t start = 0; start < input->count && status == KEYLESS_OK; start += BATCH) {
         records some =
             make_records(&input->options, start, input->count - start < BATCH ? input->count - start : BATCH);
+        for (size_t i = 0; input->has_one_key && i < some.count; i++) set_record(&some, i, 0, value_of(0));
         keyless_batch batch = batch_of(&some, 0, some.count);
         status = keyless_builder_add(builder, &batch, error);
         free_records(&some);
@@ -41,7 +46,7 @@ static keyless_status generate(void *context, keyless_builder *builder, keyless_
 }
 
 static keyless_status build_file(generator *input, keyless_error *error) {
-    keyless_source source = {.read = generate, .context = input, .repeatable = input->options.no_spill};
+    keyless_source source = {.read = generate, .context = input, .repeatable = input->repeatable};
     return keyless_build(&input->options, &source, &(keyless_output){.path = "table.kl"}, error);
 }
 
@@ -73,11 +78,21 @@ static void ten_million_keys_build_in_64_mib(void **state) {
     keyless_free(table);
 }
 
+static void one_key_millions_of_times_stays_within_the_budget(void **state) {
+    generator input = {.options = small_budget(state), .count = TOO_MANY_KEYS, .has_one_key = true};
+    input.options.on_duplicate = KEYLESS_DUPLICATE_FIRST;
+    assert_in_range(in_child(build_with_few_descriptors, &input), 0,
+                    TESTS_SANITIZED ? BUILD_FAILED - 1 : input.options.memory >> 20);
+    sample expected = make_sample(&case_of(state)->options, 1);
+    assert_file_holds("table.kl", expected.table);
+    free_sample(&expected);
+}
+
 static void scratch_files_and_rereading_give_the_same_bytes(void **state) {
     sample expected = make_sample(&case_of(state)->options, TOO_MANY_KEYS);
     generator input = {.options = small_budget(state), .count = TOO_MANY_KEYS};
     for (int no_spill = 0; no_spill < 2; no_spill++) {
-        input.options.no_spill = no_spill;
+        input.repeatable = input.options.no_spill = no_spill;
         input.options.tmpdir = no_spill ? "missing" : ".";
         ASSERT_OK(build_file(&input, &error));
         assert_file_holds("table.kl", expected.table);
@@ -105,6 +120,48 @@ static void a_killed_build_leaves_no_scratch_file(void **state) {
     assert_int_equal(count_entries("."), 0);
 }
 
+/* A limit on file size stands in for a full disk. Returns the system's error, if the message blames scratch files. */
+static int build_past_size_limit(void *context) {
+    keyless_error error = {0};
+    signal(SIGXFSZ, SIG_IGN);
+    if (setrlimit(RLIMIT_FSIZE, &(struct rlimit){2 << 20, 2 << 20})) return BUILD_FAILED;
+    return build_file(context, &error) == KEYLESS_ERROR_IO && strstr(error.message, "scratch") ? error.system_error : 0;
+}
+
+static void a_full_scratch_disk_is_an_error_that_leaves_the_old_table(void **state) {
+    sample old = make_sample(&case_of(state)->options, 10);
+    ASSERT_OK(keyless_save(old.table, "table.kl", &error));
+    generator input = {.options = small_budget(state), .count = TOO_MANY_KEYS};
+    for (int repeatable = 0; repeatable < 2; repeatable++) {
+        input.repeatable = repeatable;
+        assert_int_equal(in_child(build_past_size_limit, &input), EFBIG);
+        assert_int_equal(count_entries("."), 1);
+        assert_file_holds("table.kl", old.table);
+    }
+    free_sample(&old);
+}
+
+static void *build_in_memory(void *context) {
+    generator *input = context;
+    keyless_table *table = NULL;
+    keyless_source source = {.read = generate, .context = input};
+    (void)keyless_build(&input->options, &source, &(keyless_output){.table = &table}, NULL);
+    return table;
+}
+
+static void two_builds_share_a_scratch_folder(void **state) {
+    generator input = {.options = small_budget(state), .count = TOO_MANY_KEYS};
+    pthread_t thread;
+    void *other = NULL;
+    assert_int_equal(pthread_create(&thread, NULL, build_in_memory, &input), 0);
+    keyless_table *table = build_in_memory(&input);
+    assert_int_equal(pthread_join(thread, &other), 0);
+    REQUIRE(table && other, "a build failed");
+    assert_same_and_free(other, table);
+    assert_int_equal(count_entries("."), 0);
+    keyless_free(table);
+}
+
 static void a_missing_scratch_folder_is_named(void **state) {
     generator input = {.options = small_budget(state), .count = TOO_MANY_KEYS};
     input.options.tmpdir = "missing";
@@ -127,9 +184,12 @@ int main(int argc, char **argv) {
     static const promise promises[] = {
         /* First, while this process holds no freed memory that its child could use unseen. */
         PROMISE(ten_million_keys_build_in_64_mib, LEADING),
+        PROMISE(one_key_millions_of_times_stays_within_the_budget, LEADING | INT_KEYS),
         PROMISE(scratch_files_and_rereading_give_the_same_bytes, LEADING),
         PROMISE(repeats_far_apart_merge_through_scratch_files, LEADING | INT_KEYS),
         PROMISE(a_killed_build_leaves_no_scratch_file, ONCE),
+        PROMISE(a_full_scratch_disk_is_an_error_that_leaves_the_old_table, LEADING | INT_KEYS),
+        PROMISE(two_builds_share_a_scratch_folder, ONCE),
         PROMISE(a_missing_scratch_folder_is_named, ONCE),
         PROMISE(a_budget_too_small_to_work_is_an_error, LEADING),
     };

@@ -13,6 +13,7 @@ static void assert_options_refused(keyless_options options) {
 }
 
 #define OPTIONS(...) ((keyless_options){.size = sizeof(keyless_options), __VA_ARGS__})
+#define BBHASH_OPTIONS(...) OPTIONS(.kind = KEYLESS_MPHF, .method = KEYLESS_METHOD_BBHASH, __VA_ARGS__)
 
 static void options_that_make_no_sense_are_refused(void **state) {
     (void)state;
@@ -42,6 +43,20 @@ static void options_that_make_no_sense_are_refused(void **state) {
         OPTIONS(.kind = KEYLESS_MAP, .is_mutable = true, .value_bits = 65),
         OPTIONS(.kind = KEYLESS_MAP, .is_mutable = true, .value_type = KEYLESS_VALUE_FLOAT, .value_bits = 32),
         OPTIONS(.kind = KEYLESS_MAP, .value_bits = 8),
+        OPTIONS(.kind = KEYLESS_MAP, .method = KEYLESS_METHOD_BBHASH),
+        OPTIONS(.kind = KEYLESS_FILTER, .method = KEYLESS_METHOD_BBHASH),
+        OPTIONS(.kind = KEYLESS_MPHF, .gamma = 2),
+        OPTIONS(.kind = KEYLESS_MPHF, .rank_interval = 512),
+        OPTIONS(.kind = KEYLESS_MPHF, .method = KEYLESS_METHOD_SWEEP, .levels = 25),
+        BBHASH_OPTIONS(.gamma = 0.999),
+        BBHASH_OPTIONS(.gamma = -2),
+        BBHASH_OPTIONS(.gamma = 1000.5),
+        BBHASH_OPTIONS(.gamma = INFINITY),
+        BBHASH_OPTIONS(.gamma = NAN),
+        BBHASH_OPTIONS(.rank_interval = 32),
+        BBHASH_OPTIONS(.rank_interval = 768),
+        BBHASH_OPTIONS(.rank_interval = 1 << 17),
+        BBHASH_OPTIONS(.levels = 65),
     };
     for (size_t i = 0; i < COUNT(refused); i++) assert_options_refused(refused[i]);
 }

@@ -159,7 +159,8 @@ static void cancelling_at_any_point_leaves_the_old_table(void **state) {
     job.options.progress = count_down;
     job.options.progress_context = &calls_left;
     keyless_error error = {0};
-    for (keyless_status status; (status = replace(&job, path, &error)) != KEYLESS_OK; calls_left = ++allowed) {
+    for (keyless_status status; (status = replace(&job, path, &error)) != KEYLESS_OK; calls_left = allowed) {
+        allowed += 1 + allowed / 32; /* some methods report too often to try every call */
         assert_failure(status, &error, KEYLESS_ERROR_CANCELLED);
         assert_only_file_holds(job.old.table);
     }

@@ -32,6 +32,9 @@ static const struct row {
     {KEYLESS_FILTER, KEYLESS_METHOD_PEEL, 0, 8, LEADING | INT_KEYS},
     {KEYLESS_MAP, KEYLESS_METHOD_PEEL, 0.05, 5, MUTABLE | INT_KEYS},
     {KEYLESS_MAP, KEYLESS_METHOD_PEEL, 0, 32, MUTABLE | TEXT_KEYS},
+    {KEYLESS_MPHF, KEYLESS_METHOD_BBHASH, 0, 0, LEADING | INT_KEYS},
+    {KEYLESS_MPHF, KEYLESS_METHOD_BBHASH, 0x1p-7, 7, BOTH_KEYS},
+    {KEYLESS_MPHF, KEYLESS_METHOD_BBHASH, 0, 0, FEW_LEVELS | TEXT_KEYS},
 };
 
 static const keyless_key_type key_types[] = {KEYLESS_KEY_INT, KEYLESS_KEY_TEXT};
@@ -54,7 +57,8 @@ static unsigned make_case(size_t number, test_case *subject) {
                                          .method = row->method,
                                          .key_type = key_type,
                                          .fp_rate = row->fp_rate,
-                                         .is_mutable = traits & MUTABLE};
+                                         .is_mutable = traits & MUTABLE,
+                                         .levels = traits & FEW_LEVELS ? 2 : 0};
     subject->check_bits = row->check_bits;
     subject->leading = row->traits & LEADING;
 
@@ -63,6 +67,7 @@ static unsigned make_case(size_t number, test_case *subject) {
     if (row->kind == KEYLESS_MPHF) traits |= MPHFS;
     if (row->kind != KEYLESS_FILTER) traits |= NOT_FILTERS;
     if (row->check_bits > 0) traits |= CHECKED;
+    if (row->method == KEYLESS_METHOD_BBHASH) traits |= BBHASH;
     if (number == 0) traits |= ONCE;
     return traits;
 }
@@ -94,7 +99,10 @@ int check_promises(const promise *promises, size_t count, int argc, char **argv)
             const keyless_options *options = &run->subject.options;
             snprintf(run->name, sizeof run->name, "%s[%s-%s-%s-%u%s]", next->name, keyless_kind_name(options->kind),
                      keyless_method_name(options->method), keyless_key_type_name(options->key_type),
-                     run->subject.check_bits, options->is_mutable ? "-mutable" : "");
+                     run->subject.check_bits,
+                     options->is_mutable ? "-mutable"
+                     : options->levels   ? "-few-levels"
+                                         : "");
             tests[total++] = (struct CMUnitTest){run->name, next->check, set_up, tear_down, &run->subject};
         }
         if (total == before) {

@@ -32,6 +32,8 @@ enum {
     NOT_FILTERS = 1 << 7,
     MUTABLE = 1 << 8,
     IMMUTABLE = 1 << 9,
+    BBHASH = 1 << 10,
+    FEW_LEVELS = 1 << 11, /* a `bbhash` with many keys in its table of last resort */
 };
 
 typedef struct promise {

@@ -45,13 +45,21 @@ void write_file(const char *path, const void *data, size_t size) {
     assert_int_equal(fclose(file), 0);
 }
 
-void assert_file_holds(const char *path, const keyless_table *table) {
-    size_t size = keyless_size_bytes(table);
-    uint8_t *expected = serialize(table), *content = allocate(size + 1, 1);
+void *read_file(const char *path, size_t *size) {
+    struct stat status;
     FILE *file = fopen(path, "rb");
-    REQUIRE(file, "cannot read %s", path);
-    assert_int_equal(fread(content, 1, size + 1, file), size);
+    REQUIRE(file && fstat(fileno(file), &status) == 0, "cannot read %s", path);
+    *size = (size_t)status.st_size;
+    void *content = allocate(*size + 1, 1);
+    assert_int_equal(fread(content, 1, *size, file), *size);
     fclose(file);
+    return content;
+}
+
+void assert_file_holds(const char *path, const keyless_table *table) {
+    size_t size = 0;
+    uint8_t *expected = serialize(table), *content = read_file(path, &size);
+    assert_int_equal(size, keyless_size_bytes(table));
     REQUIRE(memcmp(content, expected, size) == 0, "%s holds other bytes than the table", path);
     free(content);
     free(expected);

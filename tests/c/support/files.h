@@ -11,6 +11,9 @@ int remove_current_folder(void);
 size_t count_entries(const char *folder);
 void write_file(const char *path, const void *data, size_t size);
 
+/* The content and then a zero byte, which the caller frees. */
+void *read_file(const char *path, size_t *size);
+
 /* Checks that the file is this table, byte for byte. */
 void assert_file_holds(const char *path, const keyless_table *table);
 
