@@ -146,6 +146,30 @@ KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {
 
 #endif
 
+// The ones among the first `bits` of 64 bytes.
+KL_INLINE uint64_t kl_count_line_ones(const uint8_t *line, uint64_t bits) {
+#if defined(__AVX2__)
+    const __m256i by_nibble =
+        _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
+    const __m256i all = _mm256_set1_epi8(-1), wanted = (__m256i)kl_splat(bits);
+    kl_u8x32 counts = {0};
+    for (size_t half = 0; half < 2; half++) {
+        const __m256i kept = _mm256_subs_epu16(wanted, (__m256i)((kl_u64x4){0, 64, 128, 192} + 256 * half));
+        const kl_u64x4 words = kl_load_vector(line + 32 * half) & ~(kl_u64x4)_mm256_sllv_epi64(all, kept);
+        counts += (kl_u8x32)_mm256_shuffle_epi8(by_nibble, (__m256i)(words & 0x0f0f0f0f0f0f0f0f)) +
+                  (kl_u8x32)_mm256_shuffle_epi8(by_nibble, (__m256i)(words >> 4 & 0x0f0f0f0f0f0f0f0f));
+    }
+    const __m256i sums = _mm256_sad_epu8((__m256i)counts, _mm256_setzero_si256());
+    const __m128i pair = _mm256_castsi256_si128(sums) + _mm256_extracti128_si256(sums, 1);
+    return (uint64_t)(pair + _mm_unpackhi_epi64(pair, pair))[0];
+#else
+    uint64_t ones = 0;
+    for (uint64_t at = 0; at < bits; at += 64)
+        ones += kl_count_ones(kl_load(line + at / 8) & kl_low_mask((unsigned)(bits - at)));
+    return ones;
+#endif
+}
+
 // The full products of the lanes' low halves.
 KL_INLINE kl_u64x4 kl_multiply_halves(kl_u64x4 a, kl_u64x4 b) {
 #if defined(__AVX2__)

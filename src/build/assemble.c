@@ -108,5 +108,6 @@ bool kl_assemble(keyless_builder *builder, kl_blob *image) {
     if (attempt(builder, &set, false, image)) return true;
     if (job->error.status != KEYLESS_ERROR_LIMIT) return false;
     job->failed = false;
-    return kl_blob_clear(image) && kl_take_census(builder, &set) && attempt(builder, &set, true, image);
+    return kl_blob_clear(image) && kl_store_source(builder) && kl_take_census(builder, &set) &&
+           attempt(builder, &set, true, image);
 }

@@ -77,22 +77,23 @@ static bool hold_level(bbhash_build *build) {
 static bool are_few(const bbhash_build *build, uint64_t keys) {
     const uint64_t bytes = keys * build->input->shape.words * sizeof(uint64_t);
     return keys <= kl_max(build->writer.assembly->set->keys / FEW_LEFTOVERS_DIVISOR, FEW_LEFTOVERS) &&
-           bytes <= kl_job_room(build->job) / 4;
+           bytes <= kl_job_room(build->job) / (build->input->merging ? 16 : 4);
 }
 
 static bool start_output(bbhash_build *build, uint64_t expected) {
     kl_job *job = build->job;
     const bool in_memory = job->options.no_spill || are_few(build, expected);
     const unsigned bits = expected > FEW_LEFTOVERS / 16 ? LEFTOVER_BIN_BITS : 0;
+    const uint64_t cap = kl_min(job->options.threads * KL_MIB, job->options.memory / 16);
+    build->input->reserved = in_memory ? expected * build->input->shape.words * 10 : cap;
     build->output = &build->stores[build->input->store == &build->stores[0]];
-    *build->output =
-        (kl_store){.job = job,
-                   .words = build->input->shape.words,
-                   .bits = bits,
-                   .lane_count = job->options.threads,
-                   .bins = (uint64_t)1 << bits,
-                   .expected = expected,
-                   .cap = in_memory ? UINT64_MAX : kl_min(job->options.threads * KL_MIB, job->options.memory / 16)};
+    *build->output = (kl_store){.job = job,
+                                .words = build->input->shape.words,
+                                .bits = bits,
+                                .lane_count = job->options.threads,
+                                .bins = (uint64_t)1 << bits,
+                                .expected = expected,
+                                .cap = in_memory ? UINT64_MAX : cap};
     return kl_store_start(build->output);
 }
 
@@ -150,8 +151,11 @@ static bool list_block(void *context, unsigned worker, const uint64_t *records, 
 
 static bool write_rest(bbhash_build *build) {
     const size_t size = 2 * build->remaining * sizeof *build->rest; // qsort takes as much again
+    if (!build->writer.assembly->is_distinct && kl_footprint(size) > kl_job_room(build->job))
+        return kl_fail_crowded(build->job);
     build->rest = kl_job_allocate(build->job, size);
     const bool ok = build->rest && (!build->remaining || scan_input(build, "listing the last keys", list_block)) &&
+                    (build->rest_count == build->remaining || kl_fail_changed(build->job)) &&
                     kl_finish_bbhash(&build->writer, build->rest, build->remaining, true);
     kl_job_release(build->job, build->rest, size);
     return ok;

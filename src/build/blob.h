@@ -8,12 +8,13 @@ typedef struct kl_blob {
     kl_job *job;
     uint8_t *bytes;
     uint64_t size, capacity;
+    uint64_t share;   // of the budget, past which it moves to scratch
     bool is_result;   // the table itself, which is outside the budget and never moves to scratch
     int file;         // -1 while in memory
     const char *path; // set when the file is the output
 } kl_blob;
 
-kl_blob kl_side_blob(kl_job *job);
+kl_blob kl_side_blob(kl_job *job); // with kl_job_side_share
 kl_blob kl_result_in_memory(kl_job *job);
 kl_blob kl_result_in_file(kl_job *job, int file, const char *path);
 void kl_blob_free(kl_blob *blob);

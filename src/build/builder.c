@@ -142,7 +142,7 @@ static keyless_status build_arrays(const keyless_options *options, keyless_key_t
     const keyless_status status = kl_copy_options(options, &typed, error);
     if (status) return status;
     if (!typed.key_type) typed.key_type = default_type;
-    const keyless_source source = {read_arrays, &batch, true, kl_max(batch.count, 1)};
+    const keyless_source source = {read_arrays, &batch, true, batch.count};
     return build_from(&typed, source, batch.count, &(keyless_output){.table = table}, error);
 }
 

@@ -7,6 +7,8 @@
 void kl_dictionary_init(kl_dictionary *dictionary, kl_job *job) {
     *dictionary = (kl_dictionary){
         .job = job, .lock = PTHREAD_MUTEX_INITIALIZER, .bytes = kl_side_blob(job), .salt = kl_secret_salt()};
+    dictionary->bytes.share =
+        kl_max(dictionary->bytes.share, job->options.memory / 8); // scratch costs a read per string
 }
 
 static void release_tables(kl_dictionary *dictionary) {
@@ -41,6 +43,10 @@ static uint64_t *find_slot(const kl_dictionary *dictionary, kl_signature signatu
 
 static bool grow(kl_dictionary *dictionary) {
     const uint64_t capacity = kl_max(2 * dictionary->capacity, 64);
+    if (kl_job_room(dictionary->job) < kl_footprint(capacity * sizeof(kl_string_entry)))
+        return kl_fail(
+            dictionary->job, KEYLESS_ERROR_MEMORY,
+            "the memory budget is too small for so many distinct string values; raise it to 300 bytes for each");
     kl_string_entry *entries = kl_job_allocate(dictionary->job, capacity * sizeof *entries);
     if (!entries) return false;
     if (dictionary->count) memcpy(entries, dictionary->entries, dictionary->count * sizeof *entries);

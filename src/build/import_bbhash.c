@@ -131,13 +131,15 @@ static bool check_piece(void *context, kl_piece piece) {
     return true;
 }
 
-bool kl_check_imported_keys(keyless_builder *builder, const keyless_table *table) {
+bool kl_check_imported_keys(keyless_builder *builder, keyless_table *table) {
     kl_job *job = &builder->job;
     const size_t size = (table->info.keys / 64 + 1) * sizeof(uint64_t);
     key_check check = {builder, table, kl_job_allocate_zeroed(job, size)};
     builder->pass = check_piece;
     builder->pass_context = &check;
+    table->bbhash.reports_misses = true;
     const bool ok = check.taken && kl_end_first_pass(builder);
+    table->bbhash.reports_misses = false;
     kl_job_release(job, check.taken, size);
     return ok && (builder->count == table->info.keys || kl_fail(job, KEYLESS_ERROR_ARGUMENT,
                                                                 "the BBHash file was built from %" PRIu64

@@ -8,6 +8,6 @@
 bool kl_convert_bbhash(kl_job *job, const void *data, size_t size, kl_blob *image);
 
 // Takes the place of the builder's first pass. The keys must map one-to-one onto the table's numbers.
-bool kl_check_imported_keys(keyless_builder *builder, const keyless_table *table);
+bool kl_check_imported_keys(keyless_builder *builder, keyless_table *table);
 
 #endif

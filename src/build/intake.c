@@ -51,7 +51,7 @@ bool kl_start_intake(keyless_builder *builder) {
     uint64_t cap = kl_has_string_values(job->options.value_type) ? memory / 2 : memory / 8 * 7;
     const bool streams = job->options.method == KEYLESS_METHOD_BBHASH; // it keeps no more than a buffer of keys
     if (streams) cap = kl_min(cap / 4, (8 + 4 * (uint64_t)job->options.threads) * KL_MIB);
-    unsigned bits = expected ? kl_bin_bits(expected) : UNKNOWN_COUNT_BIN_BITS;
+    unsigned bits = expected || builder->is_array ? kl_bin_bits(expected) : UNKNOWN_COUNT_BIN_BITS;
     while (bits && kl_lane_bytes((uint64_t)1 << bits, builder->shape.words) > cap / 8) bits--;
     const uint64_t bins = (uint64_t)1 << bits, lane_bytes = kl_lane_bytes(bins, builder->shape.words) + KL_MIB;
     const unsigned lane_count = (unsigned)kl_clamp(cap / 2 / lane_bytes, 1, job->options.threads);
@@ -215,6 +215,16 @@ bool kl_end_first_pass(keyless_builder *builder) {
         builder->values = kl_join_ranges(builder->values, builder->lanes[i].values);
     if (builder->store.overflowed) kl_store_free(&builder->store);
     return true;
+}
+
+static bool store_records(void *store, kl_piece piece) {
+    return kl_store_add(store, piece.lane, piece.records, piece.count);
+}
+
+bool kl_store_source(keyless_builder *builder) {
+    if (!builder->rereads || builder->in_quarters || builder->job.options.no_spill) return true;
+    return kl_store_start(&builder->store) && kl_begin_phase(&builder->job, "reading again", 0) &&
+           kl_read_again(builder, KL_ALL_HASHES, store_records, &builder->store);
 }
 
 bool kl_read_again(keyless_builder *builder, kl_hash_range range, kl_pass_fn *pass, void *context) {

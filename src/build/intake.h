@@ -73,6 +73,9 @@ void kl_free_intake(keyless_builder *builder);
 // Reads the source, if there is one, and sets `count`, `digest` and `values`.
 bool kl_end_first_pass(keyless_builder *builder);
 
+// Keeps the records after all, if they were left in the source and it would otherwise be read once for each range.
+bool kl_store_source(keyless_builder *builder);
+
 // Passes on the source's records in a range. Lanes are below builder->lane_count.
 bool kl_read_again(keyless_builder *builder, kl_hash_range range, kl_pass_fn *pass, void *context);
 

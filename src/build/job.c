@@ -86,16 +86,22 @@ uint64_t kl_secret_salt(void) {
 bool kl_begin_phase(kl_job *job, const char *phase, uint64_t total) {
     job->phase = phase;
     job->total = total;
+    job->reported = 0;
     job->done = 0;
     return kl_advance(job, 0);
 }
+
+enum { REPORT_RECORDS = 1 << 14 };
 
 bool kl_advance(kl_job *job, uint64_t records) {
     if (job->failed) return false;
     if (!job->options.progress) return true;
     const uint64_t done = atomic_fetch_add(&job->done, records) + records;
     if (!pthread_equal(pthread_self(), job->owner) ||
-        job->options.progress(job->options.progress_context, job->phase, done,
+        (records && done - job->reported < REPORT_RECORDS && done < job->total))
+        return true;
+    job->reported = done;
+    if (job->options.progress(job->options.progress_context, job->phase, done,
                               job->total ? kl_max(job->total, done) : 0))
         return true;
     return kl_fail(job, KEYLESS_ERROR_CANCELLED, "the build was cancelled");

@@ -20,7 +20,7 @@ typedef struct kl_job {
     keyless_error error;
     pthread_t owner; // the one thread that reports progress
     const char *phase;
-    uint64_t total;
+    uint64_t total, reported;
     atomic_uint_fast64_t done;
 } kl_job;
 

@@ -19,11 +19,35 @@ typedef struct visitor {
 
 typedef struct gathering {
     visitor *visitor;
-    const kl_store *store;
+    const kl_store *store; // NULL to read the source for this one part
     unsigned finer_bits;
 } gathering;
 
+typedef struct direct_pass {
+    kl_records_fn *receive;
+    kl_merger *merger;
+    pthread_mutex_t lock;
+} direct_pass;
+
+static bool pass_directly(void *context, kl_piece piece) {
+    direct_pass *pass = context;
+    pthread_mutex_lock(&pass->lock);
+    if (pass->merger->fault != KEYLESS_ERROR_LIMIT) pass->receive(pass->merger, piece.records, piece.count);
+    pthread_mutex_unlock(&pass->lock);
+    return true;
+}
+
+static kl_hash_range range_of_bins(uint64_t first, uint64_t count, unsigned bits) {
+    return (kl_hash_range){(uint64_t)((kl_u128)first << (64 - bits)), (uint64_t)(((kl_u128)count << (64 - bits)) - 1)};
+}
+
 static bool read_part(const gathering *from, uint64_t part, kl_records_fn *receive, kl_merger *merger) {
+    if (!from->store) {
+        direct_pass pass = {receive, merger, PTHREAD_MUTEX_INITIALIZER};
+        return kl_read_again(from->visitor->set->builder, range_of_bins(part, 1, from->visitor->visit.part_bits),
+                             pass_directly, &pass) &&
+               merger->fault != KEYLESS_ERROR_LIMIT;
+    }
     for (uint64_t bin = part << from->finer_bits; bin < (part + 1) << from->finer_bits; bin++)
         for (unsigned lane = 0; lane < from->store->lane_count; lane++)
             if (!kl_store_read(from->store, bin, lane, receive, merger)) return false;
@@ -139,7 +163,10 @@ static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
     kl_set *set = self->set;
     const unsigned lanes = set->builder->lane_count;
     // What is left over is for the bumped keys and the like, and for splitting.
-    const uint64_t cap = kl_job_room(self->job) / 8 * (bits < self->visit.part_bits ? 6 : 7);
+    const uint64_t room = kl_job_room(self->job),
+                   slack = set->reserved +
+                           lanes * (KL_MIB / 2 + kl_lane_bytes(1 << KL_MOST_BIN_BITS, set->shape.words) / 8);
+    const uint64_t cap = (room - kl_min(room, slack)) / 8 * (bits < self->visit.part_bits ? 6 : 7);
     const uint64_t per_bin = bin_bytes(set, bits) / 16 * 17 + lanes * 8 * kl_lane_bytes(1, set->shape.words);
     const uint64_t all = (uint64_t)1 << bits;
     const uint64_t most = set->builder->in_quarters ? kl_max(all / KL_QUARTERS, self->workers) : all;
@@ -152,17 +179,21 @@ static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
                           .bins = bins,
                           .cap = cap,
                           .expected = (set->records >> bits) * bins};
-        const kl_hash_range range = {(uint64_t)((kl_u128)*first << (64 - bits)),
-                                     (uint64_t)(((kl_u128)bins << (64 - bits)) - 1)};
-        const bool ok = kl_store_start(&store) && kl_read_again(set->builder, range, keep_range, &store) &&
+        const bool ok = kl_store_start(&store) &&
+                        kl_read_again(set->builder, range_of_bins(*first, bins, bits), keep_range, &store) &&
                         (store.overflowed || visit_store(self, &store, bins));
         kl_store_free(&store);
         if (ok && store.overflowed) continue;
         *first += bins;
         return ok;
     }
-    return kl_fail(self->job, KEYLESS_ERROR_MEMORY,
-                   "the memory budget is too small for these repeated keys; raise it, or allow scratch files");
+    // One bin is too large, as it is when a key repeats a great deal. Its parts go from the source straight to the
+    // merger.
+    const unsigned finer_bits = self->visit.part_bits - bits;
+    for (uint64_t part = *first << finer_bits; part < (*first + 1) << finer_bits; part++)
+        if (!gather_part(&(gathering){self, NULL, 0}, 0, part)) return false;
+    ++*first;
+    return true;
 }
 
 static bool visit_source(visitor *self) {
@@ -191,7 +222,7 @@ bool kl_visit_parts(kl_set *set, kl_visit visit) {
     kl_arena measure = {NULL, visit.work_bytes};
     kl_merger_init(&(kl_merger){0}, &job->options, set->shape, self.capacity, set->merging, &measure);
     self.area_bytes = measure.used;
-    const uint64_t area = kl_footprint(self.area_bytes), spare = job->options.memory / 8;
+    const uint64_t area = kl_footprint(self.area_bytes), spare = job->options.memory / 8 + set->reserved;
     const uint64_t wanted = kl_min(job->options.threads, (uint64_t)1 << visit.part_bits);
     if (!make_room(&self, wanted * area + spare)) return false;
     const uint64_t room = kl_job_room(job) - kl_min(kl_job_room(job), spare);

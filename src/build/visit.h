@@ -14,6 +14,7 @@ typedef struct kl_set {
     keyless_builder *builder; // if set, the source can stand in for a store that is not there
     bool merging;             // keys may repeat
     const uint64_t *numbers;  // replaces each value, a string's id, by its number
+    uint64_t reserved;        // memory that a visit should leave for its task to allocate
     // The least key that could not be merged, when a visit fails with KEYLESS_ERROR_DUPLICATE or _RANGE.
     bool has_culprit;
     kl_signature culprit;

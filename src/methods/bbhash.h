@@ -48,6 +48,7 @@ typedef struct kl_bbhash_reader {
     const uint8_t *bits, *ranks, *rest, *cells;
     uint64_t rest_count;
     unsigned levels, rank_bits;
+    bool reports_misses; // a key that is nowhere gets KEYLESS_ABSENT
     kl_bbhash_level level[KL_BBHASH_MOST_LEVELS];
 } kl_bbhash_reader;
 

@@ -1,4 +1,5 @@
 // Look-ups in a `bbhash`; see bbhash.h.
+#include "base/simd.h"
 #include "methods/bbhash.h"
 
 KL_INLINE const kl_bbhash_reader *as_bbhash(const kl_reader *reader) { return (const kl_bbhash_reader *)reader; }
@@ -39,18 +40,16 @@ KL_INLINE const uint8_t *sample_of(const kl_bbhash_reader *bbhash, uint64_t posi
     return bbhash->ranks + (position >> bbhash->rank_bits) * 8;
 }
 
+// Whole cache lines are counted through a mask, since a loop of varying length would be mispredicted.
 KL_INLINE uint64_t rank(const kl_bbhash_reader *bbhash, uint64_t position) {
-    enum { LINE_WORDS = 8 };
-    const uint64_t word = position / 64, line = word / LINE_WORDS * LINE_WORDS;
-    const uint64_t sampled = position >> bbhash->rank_bits << bbhash->rank_bits >> 6;
-    uint64_t ones = kl_count_ones(kl_load_word(bbhash->bits, word) & kl_low_mask(position % 64));
-    for (uint64_t i = sampled; i < line; i++) ones += kl_count_ones(kl_load_word(bbhash->bits, i));
-    // A running count per word of the cache line, since a loop of varying length would be mispredicted.
-    uint16_t before[LINE_WORDS] = {0};
-    for (uint64_t i = 1; i < LINE_WORDS; i++)
-        before[i] = (uint16_t)(before[i - 1] + kl_count_ones(kl_load_word(bbhash->bits, line + i - 1)));
-    ones += (uint64_t)before[word - line] - before[kl_max(sampled, line) - line];
-    return kl_min(kl_load(sample_of(bbhash, position)) + ones, bbhash->base.keys - 1);
+    const uint64_t line = position / 512 * 512, sampled = position >> bbhash->rank_bits << bbhash->rank_bits;
+    const uint8_t *bits = bbhash->bits + line / 8;
+    uint64_t ones = kl_load(sample_of(bbhash, position)) + kl_count_line_ones(bits, position % 512);
+    if (KL_UNLIKELY(bbhash->rank_bits != 9)) {
+        for (uint64_t at = sampled; at < line; at += 512) ones += kl_count_line_ones(bbhash->bits + at / 8, 512);
+        if (sampled > line) ones -= kl_count_line_ones(bits, sampled - line);
+    }
+    return kl_min(ones, bbhash->base.keys - 1);
 }
 
 // Any other key gets some number, as it would from a set bit.
@@ -63,7 +62,7 @@ static KL_NOINLINE uint64_t search_rest(const kl_bbhash_reader *bbhash, kl_signa
         if (order == 0) return kl_min(entry.index, bbhash->base.keys - 1);
         *(order < 0 ? &high : &low) = middle + (order > 0);
     }
-    return kl_mulhi(signature.high, bbhash->base.keys);
+    return bbhash->reports_misses ? KEYLESS_ABSENT : kl_mulhi(signature.high, bbhash->base.keys);
 }
 
 KL_INLINE kl_answer check(const kl_reader *reader, kl_signature signature, uint64_t index) {
@@ -77,10 +76,15 @@ KL_INLINE kl_answer check(const kl_reader *reader, kl_signature signature, uint6
 KL_INLINE kl_answer find(const kl_reader *reader, kl_signature signature, bool is_imported) {
     const kl_bbhash_reader *bbhash = as_bbhash(reader);
     walker walk = start_walk(reader, signature, is_imported);
-    for (unsigned depth = 0; depth < bbhash->levels; depth++) {
-        const uint64_t position = step(&bbhash->level[depth], depth, &walk, is_imported);
-        __builtin_prefetch(sample_of(bbhash, position));
-        if (kl_test_bit(bbhash->bits, position)) return check(reader, signature, rank(bbhash, position));
+    // Two levels at a time: that way 85% of keys leave at the first branch, not 61%.
+    for (unsigned depth = 0; depth < bbhash->levels; depth += 2) {
+        const uint64_t first = step(&bbhash->level[depth], depth, &walk, is_imported);
+        const uint64_t second =
+            depth + 1 < bbhash->levels ? step(&bbhash->level[depth + 1], depth + 1, &walk, is_imported) : first;
+        const uint64_t in_first = kl_test_bit(bbhash->bits, first), in_second = kl_test_bit(bbhash->bits, second);
+        __builtin_prefetch(sample_of(bbhash, first));
+        if (KL_LIKELY(in_first + in_second))
+            return check(reader, signature, rank(bbhash, second ^ ((first ^ second) & -in_first)));
     }
     return check(reader, signature, search_rest(bbhash, signature));
 }
@@ -118,12 +122,15 @@ KL_INLINE void find_block(const kl_reader *reader, kl_query block, bool is_impor
     }
     for (size_t i = 0; i < placed_count; i++) {
         results[placed[i]] = rank(bbhash, results[placed[i]]);
-        __builtin_prefetch(bbhash->cells + results[placed[i]] * reader->cell.bits / 8);
+        if (reader->cell.bits) __builtin_prefetch(bbhash->cells + results[placed[i]] * reader->cell.bits / 8);
     }
     for (size_t i = 0; i < walking_count; i++)
         results[walking[i]] = search_rest(bbhash, kl_query_signature(reader, block, walking[i]));
-    for (size_t i = 0; i < block.count; i++)
-        kl_deliver(block, i, check(reader, kl_query_signature(reader, block, i), results[i]));
+    if (!reader->cell.bits)
+        for (size_t i = 0; i < block.count; i++) kl_deliver(block, i, (kl_answer){results[i], true});
+    else
+        for (size_t i = 0; i < block.count; i++)
+            kl_deliver(block, i, check(reader, kl_query_signature(reader, block, i), results[i]));
 }
 // NOLINTEND(clang-analyzer-core.*)
 
