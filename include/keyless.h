@@ -58,12 +58,14 @@ typedef enum keyless_kind {
 } keyless_kind;
 
 typedef enum keyless_method {
-    KEYLESS_METHOD_AUTO = 0, /* sweep for an mphf; ribbon for cells of up to 16 bits; else, and if mutable, slots */
+    KEYLESS_METHOD_AUTO = 0, /* picks sweep, ribbon, slots or entropy, by the rule in docs/methods.md */
     KEYLESS_METHOD_SWEEP,    /* mphf */
     KEYLESS_METHOD_SLOTS,    /* map, filter: sweep and a cell per key; can be mutable */
     KEYLESS_METHOD_RIBBON,   /* map, filter: a banded linear system, the smallest for narrow cells */
     KEYLESS_METHOD_PEEL,     /* map, filter: the Bloomier filter's XOR table; can be mutable */
     KEYLESS_METHOD_BBHASH,   /* mphf: BBHash's levels of bit arrays */
+    KEYLESS_METHOD_ENTROPY,  /* map: skewed values at close to their entropy; also any filter with exclusions */
+    KEYLESS_METHOD_CASCADE,  /* map: the Bloomier paper's Bloom filters, for up to 16 distinct values; in memory only */
 } keyless_method;
 
 typedef enum keyless_key_type {
@@ -129,6 +131,10 @@ typedef struct keyless_options {
     double gamma;
     unsigned rank_interval;
     unsigned levels;
+    /* A filter that also takes batches of excluded keys, and calls those absent with certainty. Its fp_rate may be 1.
+     * A key that is both a member and excluded is a conflict: KEYLESS_DUPLICATE_FIRST makes it a member, and _LAST
+     * excludes it. */
+    bool has_exclusions;
 } keyless_options;
 
 /* The number of CPUs and the bytes of memory that this process may use, control groups included. */
@@ -175,13 +181,14 @@ typedef struct keyless_batch {
     const uint64_t *places;
     bool has_first_place;
     uint64_t first_place;
+    bool is_excluded; /* see options.has_exclusions */
 } keyless_batch;
 
 /* Where a build puts its table. Set one of `table` and `path`. */
 typedef struct keyless_output {
     keyless_table **table; /* receives a table in memory */
     const char *path;      /* the table is streamed to this file, which is replaced as by keyless_save */
-    uint64_t records;      /* set on success: the records read, repeats included */
+    uint64_t records;      /* set on success: the records read, repeats included and exclusions not */
 } keyless_output;
 
 /* The streaming builder takes batches without knowing their number. keyless_builder_add keeps no pointer into a batch,
@@ -230,7 +237,8 @@ KEYLESS_API void keyless_index_many_u64(const keyless_table *table, const uint64
 KEYLESS_API void keyless_index_many_bytes(const keyless_table *table, const keyless_bytes *keys, size_t n,
                                           uint64_t *indexes);
 
-/* Whether the key is present, in a table of any kind. One with no check (fp_rate 1) calls any key present. */
+/* Whether the key is present, in a table of any kind. One with no check (fp_rate 1) may call any key present
+ * that it does not exclude. */
 KEYLESS_API bool keyless_contains_u64(const keyless_table *table, uint64_t key);
 KEYLESS_API bool keyless_contains_bytes(const keyless_table *table, const void *key, size_t size);
 KEYLESS_API void keyless_contains_many_u64(const keyless_table *table, const uint64_t *keys, size_t n, bool *found);
@@ -310,6 +318,7 @@ typedef struct keyless_info {
     uint64_t keys;    /* distinct keys */
     uint64_t strings; /* distinct string values */
     uint64_t seed;
+    bool has_exclusions; /* excluded keys do not count in `keys` */
 } keyless_info;
 
 /* Valid until keyless_free. Later versions add fields at the end. */

@@ -17,7 +17,8 @@ static kl_cell_format plan_cell(const keyless_builder *builder) {
     if (options->is_mutable) return kl_mutable_cell(kl_check_bits(options), options->value_type, options->value_bits);
     kl_value_range values = builder->values;
     if (builder->dictionary.numbered) values = (kl_value_range){0, builder->dictionary.numbered - 1};
-    if (values.least > values.greatest) return kl_make_cell_format(kl_check_bits(options), 0, 0);
+    if (options->kind != KEYLESS_MAP || values.least > values.greatest)
+        return kl_make_cell_format(kl_check_bits(options), 0, 0);
     return kl_make_cell_format(kl_check_bits(options), kl_bit_width(values.greatest - values.least),
                                values.least ^ kl_value_bias(options->value_type));
 }
@@ -46,6 +47,7 @@ kl_header kl_make_header(const keyless_options *options, keyless_method method, 
         .check_bits = (uint8_t)cell.check_bits,
         .value_bits = (uint8_t)cell.value_bits,
         .is_mutable = options->is_mutable,
+        .has_exclusions = options->has_exclusions,
         .keys = keys,
         .seed = options->seed,
         .value_base = cell.value_base,
@@ -60,11 +62,13 @@ bool kl_seal_image(kl_blob *image, kl_header *header) {
     return kl_blob_write(image, 0, header, sizeof *header) && append_checksum(image);
 }
 
-static bool run_method(const kl_assembly *assembly) {
+static bool run_method(const kl_assembly *assembly, kl_entropy_code *code) {
     switch (assembly->header->method) {
-    case KEYLESS_METHOD_RIBBON: return kl_assemble_parts(assembly, &kl_ribbon_method);
-    case KEYLESS_METHOD_PEEL: return kl_assemble_parts(assembly, &kl_peel_method);
+    case KEYLESS_METHOD_RIBBON: return kl_assemble_parts(assembly, &kl_ribbon_method, NULL);
+    case KEYLESS_METHOD_PEEL: return kl_assemble_parts(assembly, &kl_peel_method, NULL);
     case KEYLESS_METHOD_BBHASH: return kl_assemble_bbhash(assembly);
+    case KEYLESS_METHOD_ENTROPY: return kl_assemble_entropy(assembly, code);
+    case KEYLESS_METHOD_CASCADE: return kl_assemble_cascade(assembly);
     default: return kl_assemble_sweep(assembly);
     }
 }
@@ -91,23 +95,29 @@ static bool attempt(keyless_builder *builder, kl_set *set, bool is_distinct, kl_
     if (builder->dictionary.count && !kl_number_strings(&builder->dictionary)) return false;
     set->numbers = builder->dictionary.numbers;
     const kl_cell_format cell = plan_cell(builder);
-    kl_header header = kl_make_header(options, kl_choose_method(options, set->keys, cell), set->keys, cell);
+    keyless_method method;
+    kl_entropy_code code;
+    if (!kl_choose_method(set, cell, &method, &code)) return false;
+    kl_header header = kl_make_header(options, method, set->keys - set->excluded, cell);
     const kl_assembly assembly = {set, is_distinct, cell, image, &header};
     if (!check_sums(builder, cell) || !kl_begin_phase(job, "solving", set->keys) || !kl_blob_clear(image) ||
-        !kl_blob_append(image, &header, sizeof header) || (set->keys && !run_method(&assembly)) ||
+        !kl_blob_append(image, &header, sizeof header) || (header.keys && !run_method(&assembly, &code)) ||
         !kl_write_strings(&builder->dictionary, image, &header))
         return false;
     return kl_seal_image(image, &header);
 }
 
-// Most inputs have no repeats, so the first attempt assumes that. No method can solve a repeated key, and the second
-// attempt gives the bytes that the distinct keys alone would.
+// Most inputs have no repeats, so the first attempt assumes that. Every method but `cascade` notices a repeated key,
+// and the second attempt gives the bytes that the distinct keys alone would.
 bool kl_assemble(keyless_builder *builder, kl_blob *image) {
     kl_job *job = &builder->job;
     kl_set set = {job, builder->shape, builder->count, builder->count, .store = &builder->store, .builder = builder};
-    if (attempt(builder, &set, false, image)) return true;
-    if (job->error.status != KEYLESS_ERROR_LIMIT) return false;
-    job->failed = false;
+    set.excluded = builder->excluded;
+    if (job->options.method != KEYLESS_METHOD_CASCADE) {
+        if (attempt(builder, &set, false, image)) return true;
+        if (job->error.status != KEYLESS_ERROR_LIMIT) return false;
+        job->failed = false;
+    }
     return kl_blob_clear(image) && kl_store_source(builder) && kl_take_census(builder, &set) &&
            attempt(builder, &set, true, image);
 }

@@ -3,7 +3,7 @@
 #define KL_ASSEMBLE_H
 
 #include "build/visit.h"
-#include "methods/parts.h"
+#include "methods/entropy.h"
 
 typedef struct kl_assembly {
     kl_set *set;
@@ -19,7 +19,15 @@ bool kl_assemble(keyless_builder *builder, kl_blob *image);
 // Each method's schedule: it solves the set's parts, appends its sections to the image, and ends with its root.
 bool kl_assemble_sweep(const kl_assembly *assembly);
 bool kl_assemble_bbhash(const kl_assembly *assembly);
-bool kl_assemble_parts(const kl_assembly *assembly, const kl_part_method *method);
+bool kl_assemble_parts(const kl_assembly *assembly, const kl_part_method *method, const void *design);
+bool kl_assemble_cascade(const kl_assembly *assembly);
+bool kl_assemble_entropy(const kl_assembly *assembly, kl_entropy_code *code);
+
+// Designs the code for `entropy`, which also tells how small that table would be.
+bool kl_sample_values(kl_set *set, kl_cell_format cell, kl_entropy_code *code);
+
+// The method that was asked for, or the one that `auto` picks; and its code, if it is `entropy`.
+bool kl_choose_method(kl_set *set, kl_cell_format cell, keyless_method *method, kl_entropy_code *code);
 
 // An image starts with a header, which kl_seal_image completes and writes again before it appends the checksum.
 kl_header kl_make_header(const keyless_options *options, keyless_method method, uint64_t keys, kl_cell_format cell);

@@ -25,20 +25,20 @@ static bool solve_part(void *context, unsigned worker, kl_part *part, kl_arena *
     return size ? kl_sequence(&build->sequencer, part->index, solution, size) : kl_fail_crowded(build->image->job);
 }
 
-bool kl_assemble_parts(const kl_assembly *assembly, const kl_part_method *method) {
+bool kl_assemble_parts(const kl_assembly *assembly, const kl_part_method *method, const void *design) {
     kl_set *set = assembly->set;
     kl_blob *image = assembly->image;
     parts_build build = {.method = method, .image = image};
     kl_parts_plan *plan = &build.plan;
-    *plan = (kl_parts_plan){set->keys, assembly->cell, set->job->options.is_mutable, assembly->is_distinct,
-                            .isa = set->job->isa};
+    *plan = (kl_parts_plan){
+        set->keys,       assembly->cell, set->job->options.is_mutable, assembly->is_distinct, .isa = set->job->isa,
+        .design = design};
     method->plan(plan);
     build.root = (kl_parts_root){.part_bits = plan->part_bits, .parameter = plan->parameter};
     kl_arena measure = {0};
     method->solve(plan, &(kl_part){.shape = set->shape}, &measure, NULL);
     const uint64_t directory_bytes = (plan->entry_bytes << plan->part_bits) + KL_PARTS_PADDING;
-    const uint64_t likely_bytes = kl_packed_bytes(set->keys + set->keys / 5, plan->cell.bits + 2 * plan->is_mutable);
-    if (!kl_blob_expect(image, directory_bytes + likely_bytes + 512) ||
+    if (!kl_blob_expect(image, directory_bytes + plan->likely_bytes + 512) ||
         !kl_blob_extend(image, directory_bytes, &build.root.directory_at) ||
         !kl_blob_extend(image, 0, &build.root.bodies_at))
         return false;

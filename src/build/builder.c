@@ -92,7 +92,7 @@ keyless_status keyless_builder_finish(keyless_builder *builder, keyless_output *
     job->owner = pthread_self();
     if (!job->failed &&
         (output->table ? finish_in_memory(builder, output->table) : finish_in_file(builder, output->path)))
-        output->records = builder->count;
+        output->records = builder->count - builder->excluded;
     return kl_job_status(job, error);
 }
 

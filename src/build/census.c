@@ -2,7 +2,7 @@
 
 typedef struct census {
     keyless_builder *builder;
-    uint64_t keys;
+    uint64_t keys, excluded;
     kl_value_range values;
 } census;
 
@@ -16,15 +16,19 @@ static bool count_part(void *context, unsigned worker, kl_part *part, kl_arena *
         if (!*mark) atomic_store_explicit(mark, true, memory_order_relaxed);
     }
     const kl_value_range values = kl_range_of(part->records, part->count, part->shape, job->options.value_type);
+    uint64_t excluded = 0;
+    for (size_t i = 0; job->options.has_exclusions && i < part->count; i++)
+        excluded += !kl_record_value(part->records + i * part->shape.words, part->shape);
     pthread_mutex_lock(&job->lock);
     totals->keys += part->count;
+    totals->excluded += excluded;
     totals->values = kl_join_ranges(totals->values, values);
     pthread_mutex_unlock(&job->lock);
     return true;
 }
 
 bool kl_take_census(keyless_builder *builder, kl_set *set) {
-    census totals = {builder, 0, KL_NO_VALUES};
+    census totals = {builder, 0, 0, KL_NO_VALUES};
     set->merging = true;
     set->numbers = NULL;
     const kl_visit visit = {
@@ -35,6 +39,7 @@ bool kl_take_census(keyless_builder *builder, kl_set *set) {
         return false;
     }
     set->keys = totals.keys;
+    set->excluded = totals.excluded;
     set->merging = set->keys < set->records;
     builder->values = totals.values;
     return true;

@@ -4,7 +4,8 @@
 
 #include "build/visit.h"
 
-// Sets set->keys and set->merging, narrows builder->values to the values that are kept, and marks the strings in use.
+// Sets the set's `keys`, `excluded` and `merging`, narrows builder->values to the values that are kept, and marks the
+// strings in use.
 bool kl_take_census(keyless_builder *builder, kl_set *set);
 
 // Replaces the job's failure by one that names the key and its places, as far as they can be found.

@@ -90,9 +90,10 @@ void kl_explain_conflict(keyless_builder *builder, kl_signature culprit) {
                        found.second.place);
     kl_fail(job, is_sum ? KEYLESS_ERROR_RANGE : KEYLESS_ERROR_DUPLICATE, "%s%s %s%s; %s",
             found.key[0] ? "key " : "a key", found.key,
-            is_sum    ? "has values whose sum does not fit"
-            : is_mphf ? "is repeated"
-                      : "has two values",
+            is_sum                        ? "has values whose sum does not fit"
+            : is_mphf                     ? "is repeated"
+            : job->options.has_exclusions ? "is both included and excluded"
+                                          : "has two values",
             places, is_sum ? "values have 64 bits" : "keep one with on_duplicate first or last");
     memcpy(job->error.key, found.key, sizeof found.key);
     job->error.places[0] = found.first.place;

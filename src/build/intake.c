@@ -37,6 +37,7 @@ static bool check_values_fit(keyless_builder *builder, kl_piece piece) {
 static bool keep_records(void *context, kl_piece piece) {
     keyless_builder *builder = context;
     if (builder->job.options.is_mutable && !check_values_fit(builder, piece)) return false;
+    if (piece.batch->is_excluded) builder->excluded += piece.count;
     kl_intake_lane *lane = &builder->lanes[piece.lane];
     lane->values = kl_join_ranges(
         lane->values, kl_range_of(piece.records, piece.count, builder->shape, builder->job.options.value_type));
@@ -113,13 +114,15 @@ static void sign_keys(const keyless_builder *builder, kl_piece piece, kl_selecti
 static bool make_records(keyless_builder *builder, kl_piece *piece) {
     const kl_shape shape = builder->shape;
     const keyless_batch *batch = piece->batch;
-    uint64_t *restrict records = piece->records, ids[KL_SIGN_BLOCK];
+    uint64_t *restrict records = piece->records,
+                       made[KL_SIGN_BLOCK]; // values: strings' ids, or whether keys are members
     kl_selection kept;
     sign_keys(builder, *piece, &kept);
-    if (batch->values_bytes && !kl_intern(&builder->dictionary, batch->values_bytes + piece->first, piece->count, ids))
+    if (batch->values_bytes && !kl_intern(&builder->dictionary, batch->values_bytes + piece->first, piece->count, made))
         return false;
     if (shape.has_value) {
-        const uint64_t *values = batch->values_bytes ? ids : batch->values_u64 + piece->first;
+        for (size_t i = 0; builder->job.options.has_exclusions && i < piece->count; i++) made[i] = !batch->is_excluded;
+        const uint64_t *values = batch->values_u64 ? batch->values_u64 + piece->first : made;
         for (size_t i = 0; i < piece->count; i++) kept.digest += values[i];
         for (size_t i = 0; i < kept.count; i++)
             records[i * shape.words + kl_value_word(shape)] = values[kept.indexes[i]];
@@ -171,6 +174,8 @@ static bool check_batch(keyless_builder *builder, const keyless_batch *batch) {
     if ((batch->keys_bytes != NULL) != wide || (batch->keys_u64 != NULL) == wide)
         return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "key type %s takes its keys as %s",
                        keyless_key_type_name(job->options.key_type), wide ? "byte strings" : "64-bit integers");
+    if (batch->is_excluded && !job->options.has_exclusions)
+        return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "excluded keys need options.has_exclusions");
     if (!is_map && (batch->values_u64 || batch->values_bytes))
         return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "only a map takes values");
     if (is_map && ((batch->values_bytes != NULL) != strings || (batch->values_u64 != NULL) == strings))

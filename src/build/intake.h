@@ -58,8 +58,8 @@ struct keyless_builder {
     kl_hash_range range; // of the records that the pass wants
     kl_pass_fn *pass;
     void *pass_context;
-    atomic_uint_fast64_t added;
-    uint64_t count, digest; // of the first pass
+    atomic_uint_fast64_t added, excluded; // in this pass; in the first
+    uint64_t count, digest;               // of the first pass
     kl_value_range values;
     bool finished;
     char *tmpdir;

@@ -62,6 +62,9 @@ static void merge_pair(kl_merger *merger, uint64_t *kept, const uint64_t *record
             blame(merger, KEYLESS_ERROR_DUPLICATE, kl_record_signature(record, shape));
     } else if (options->on_duplicate == KEYLESS_DUPLICATE_SUM) {
         if (options->value_type == KEYLESS_VALUE_FLOAT) kept[value] = leading_term(kept[value], record[value]);
+    } else if (options->has_exclusions) {
+        kept[value] = options->on_duplicate == KEYLESS_DUPLICATE_FIRST ? kept[value] | record[value]
+                                                                       : kept[value] & record[value];
     } else if (shape.has_place) {
         const bool earlier = record[place] < kept[place];
         if (record[place] != kept[place] && earlier == (options->on_duplicate == KEYLESS_DUPLICATE_FIRST))
@@ -87,9 +90,9 @@ bool kl_merge_records(void *context, const uint64_t *records, size_t count) {
             __builtin_prefetch(merger->slots +
                                home_of(merger, kl_record_signature(record + (size_t)AHEAD * shape.words, shape)));
         uint32_t *slot = find_slot(merger, kl_record_signature(record, shape));
-        if (*slot) {
+        if (*slot && !merger->refuses_repeats) {
             merge_pair(merger, record_in(merger, slot), record);
-        } else if (part->count < merger->capacity) {
+        } else if (!*slot && part->count < merger->capacity) {
             if (merger->sums) merger->sums[part->count] = 0;
             *slot = (uint32_t)++part->count;
             kl_copy_record(record_in(merger, slot), record, shape.words);

@@ -12,6 +12,7 @@ typedef struct kl_merger {
     uint32_t *slots; // a record's index + 1, or 0
     kl_i128 *sums;
     uint64_t salt;
+    bool refuses_repeats; // with KEYLESS_ERROR_LIMIT
     // KEYLESS_ERROR_LIMIT past the capacity; KEYLESS_ERROR_DUPLICATE or _RANGE for the least such key.
     keyless_status fault;
     kl_signature culprit;

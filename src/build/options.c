@@ -38,8 +38,9 @@ static const char *find_fault(const keyless_options *options) {
     if (options->on_duplicate == KEYLESS_DUPLICATE_SUM && (!is_map || kl_has_string_values(options->value_type)))
         return "only a map with numeric values can sum those of a repeated key";
     if (!(options->fp_rate >= 0x1p-64 && options->fp_rate <= 1)) return "the fp-rate must be from 2^-64 to 1";
-    if (options->kind == KEYLESS_FILTER && options->fp_rate == 1)
-        return "a filter with an fp-rate of 1 would call every key present; choose a lower rate";
+    if (options->has_exclusions && options->kind != KEYLESS_FILTER) return "only a filter can exclude keys";
+    if (options->kind == KEYLESS_FILTER && options->fp_rate == 1 && !options->has_exclusions)
+        return "a filter with an fp-rate of 1 would call every key present; choose a lower rate, or exclude keys";
     if (options->is_mutable && (!is_map || kl_has_string_values(options->value_type)))
         return "only a map with numeric values can be mutable";
     if (options->is_mutable && options->fp_rate == 1)
@@ -92,10 +93,11 @@ keyless_status kl_resolve_options(const keyless_options *given, uint64_t count, 
     if (fault) return kl_error(error, KEYLESS_ERROR_ARGUMENT, "%s", fault);
     if (options->memory < LEAST_MEMORY)
         return kl_error(error, KEYLESS_ERROR_MEMORY, "the memory budget is too small: a build needs at least 16 MiB");
-    if (options->method && !kl_method_serves(options->method, options->kind, options->is_mutable))
-        return kl_error(error, KEYLESS_ERROR_ARGUMENT, "method %s cannot build %s %s; leave the method at auto",
+    if (options->method &&
+        !kl_method_serves(options->method, options->kind, options->is_mutable, options->has_exclusions))
+        return kl_error(error, KEYLESS_ERROR_ARGUMENT, "method %s cannot build %s %s%s; leave the method at auto",
                         keyless_method_name(options->method), options->is_mutable ? "a mutable" : "kind",
-                        keyless_kind_name(options->kind));
+                        keyless_kind_name(options->kind), options->has_exclusions ? " with exclusions" : "");
     return KEYLESS_OK;
 }
 
@@ -105,13 +107,5 @@ kl_shape kl_record_shape(const keyless_options *options) {
     const bool is_map = options->kind == KEYLESS_MAP;
     const bool is_ordered =
         options->on_duplicate == KEYLESS_DUPLICATE_FIRST || options->on_duplicate == KEYLESS_DUPLICATE_LAST;
-    return kl_make_shape(options->key_type != KEYLESS_KEY_INT, is_map, is_map && is_ordered);
-}
-
-keyless_method kl_choose_method(const keyless_options *options, uint64_t keys, kl_cell_format cell) {
-    (void)keys;
-    if (options->method) return options->method;
-    if (options->kind == KEYLESS_MPHF) return KEYLESS_METHOD_SWEEP;
-    return cell.bits <= (options->kind == KEYLESS_FILTER ? 39 : 16) && !options->is_mutable ? KEYLESS_METHOD_RIBBON
-                                                                                            : KEYLESS_METHOD_SLOTS;
+    return kl_make_shape(options->key_type != KEYLESS_KEY_INT, is_map || options->has_exclusions, is_map && is_ordered);
 }

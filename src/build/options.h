@@ -15,6 +15,5 @@ keyless_status kl_resolve_options(const keyless_options *given, uint64_t count, 
 // These take resolved options.
 unsigned kl_check_bits(const keyless_options *options);
 kl_shape kl_record_shape(const keyless_options *options);
-keyless_method kl_choose_method(const keyless_options *options, uint64_t keys, kl_cell_format cell);
 
 #endif

@@ -68,7 +68,9 @@ static bool gather_part(const gathering *from, unsigned worker, uint64_t index) 
     kl_set *set = self->set;
     kl_arena arena = {self->areas[worker], 0};
     kl_merger merger;
-    kl_merger_init(&merger, &self->job->options, set->shape, self->capacity, set->merging, &arena);
+    kl_merger_init(&merger, &self->job->options, set->shape, self->capacity, set->merging || set->checks_repeats,
+                   &arena);
+    merger.refuses_repeats = set->checks_repeats;
     bool ok = read_part(from, index, kl_merge_records, &merger);
     if (ok && merger.sums && (ok = read_part(from, index, kl_sum_records, &merger))) kl_finish_sums(&merger);
     if (merger.fault) return report_fault(set, &merger);
@@ -220,7 +222,8 @@ bool kl_visit_parts(kl_set *set, kl_visit visit) {
     kl_job *job = set->job;
     visitor self = {.set = set, .job = job, .visit = visit, .capacity = kl_part_capacity(set->keys, visit.part_bits)};
     kl_arena measure = {NULL, visit.work_bytes};
-    kl_merger_init(&(kl_merger){0}, &job->options, set->shape, self.capacity, set->merging, &measure);
+    kl_merger_init(&(kl_merger){0}, &job->options, set->shape, self.capacity, set->merging || set->checks_repeats,
+                   &measure);
     self.area_bytes = measure.used;
     const uint64_t area = kl_footprint(self.area_bytes), spare = job->options.memory / 8 + set->reserved;
     const uint64_t wanted = kl_min(job->options.threads, (uint64_t)1 << visit.part_bits);

@@ -13,6 +13,8 @@ typedef struct kl_set {
     kl_store *store;
     keyless_builder *builder; // if set, the source can stand in for a store that is not there
     bool merging;             // keys may repeat
+    bool checks_repeats;      // they should not, and a visit fails as crowded if they do
+    uint64_t excluded;        // of the keys
     const uint64_t *numbers;  // replaces each value, a string's id, by its number
     uint64_t reserved;        // memory that a visit should leave for its task to allocate
     // The least key that could not be merged, when a visit fails with KEYLESS_ERROR_DUPLICATE or _RANGE.

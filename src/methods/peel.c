@@ -17,6 +17,8 @@ static void plan_peel(kl_parts_plan *plan) {
     const uint64_t segment_bits = (sixteenths_of_log(plan->keys >> plan->part_bits) * 36 + 2200) / 1000;
     plan->parameter = kl_clamp(segment_bits, KL_PEEL_LEAST_SEGMENT_BITS, KL_PEEL_MOST_SEGMENT_BITS);
     plan->entry_bytes = sizeof(kl_peel_entry);
+    plan->likely_bytes =
+        kl_packed_bytes(plan->keys + plan->keys / 5, plan->cell.bits + KL_PEEL_CHOICE_BITS * plan->is_mutable);
 }
 
 // The rules fail often at some sizes, so every second attempt has another segment, or 1% more cells.
@@ -28,12 +30,7 @@ uint32_t kl_peel_starts(const kl_parts_plan *plan, uint64_t keys, unsigned attem
                       << plan->parameter);
 }
 
-static void relocate_peel(const kl_parts_plan *plan, uint8_t *entries, uint64_t body_at) {
-    (void)plan;
-    kl_put(entries + offsetof(kl_peel_entry, body_at), body_at);
-}
-
-const kl_part_method kl_peel_method = {plan_peel, kl_solve_peel, relocate_peel};
+const kl_part_method kl_peel_method = {plan_peel, kl_solve_peel, kl_put_body_offset};
 
 bool kl_open_peel(kl_reader *reader, const kl_image *image) {
     kl_peel_reader *peel = (kl_peel_reader *)reader;

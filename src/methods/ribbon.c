@@ -8,6 +8,7 @@ static void plan_ribbon(kl_parts_plan *plan) {
     plan->part_bits = kl_part_bits(plan->keys, KL_PART_KEYS);
     plan->parameter = kl_max((plan->keys >> plan->part_bits) / KL_RIBBON_SEGMENT_KEYS, 1);
     plan->entry_bytes = plan->parameter * KL_RIBBON_ENTRY_BYTES;
+    plan->likely_bytes = kl_packed_bytes(plan->keys + plan->keys / 16, plan->cell.bits);
 }
 
 static size_t solve_ribbon(const kl_parts_plan *plan, kl_part *part, kl_arena *work, uint8_t **solution) {

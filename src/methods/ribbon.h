@@ -33,10 +33,11 @@ typedef struct kl_ribbon {
 } kl_ribbon;
 
 // The key's first group. It is within the table whatever the directory holds.
-KL_INLINE const uint8_t *kl_ribbon_start(const kl_ribbon *ribbon, uint64_t group_bytes, uint64_t hash) {
+KL_INLINE const uint8_t *kl_ribbon_start(const kl_ribbon *ribbon, unsigned entry_bytes, uint64_t group_bytes,
+                                         uint64_t hash) {
     const kl_u128 place = (kl_u128)hash * ribbon->segments;
-    const uint8_t *entry = ribbon->directory + (uint64_t)(place >> 64) * KL_RIBBON_ENTRY_BYTES;
-    const uint64_t first = kl_load(entry + 1) & kl_low_mask(40);
+    const uint8_t *entry = ribbon->directory + (uint64_t)(place >> 64) * entry_bytes;
+    const uint64_t first = kl_load(entry + 1) & kl_low_mask(8 * (entry_bytes - 1));
     const uint64_t start = first + (((uint64_t)place >> (64 - KL_RIBBON_BIN_BITS)) * entry[0] >> KL_RIBBON_BIN_BITS);
     return ribbon->groups + kl_min(start, ribbon->last_start) * group_bytes;
 }

@@ -24,8 +24,8 @@ KL_INLINE kl_answer read_cell(const kl_reader *reader, kl_signature signature, c
 }
 
 KL_INLINE void start_probe(const kl_reader *reader, kl_probe *probe, unsigned widest) {
-    const uint8_t *start = probe->at =
-        kl_ribbon_start(ribbon_of(reader), group_bytes_of(reader, widest), probe->signature.high);
+    const uint8_t *start = probe->at = kl_ribbon_start(ribbon_of(reader), KL_RIBBON_ENTRY_BYTES,
+                                                       group_bytes_of(reader, widest), probe->signature.high);
     const uint64_t last = KL_RIBBON_SPAN * group_bytes_of(reader, widest) - 1;
     __builtin_prefetch(start);
     for (uint64_t at = KL_CACHE_LINE; widest > 16 && at < last; at += KL_CACHE_LINE) __builtin_prefetch(start + at);
@@ -35,8 +35,10 @@ KL_INLINE void start_probe(const kl_reader *reader, kl_probe *probe, unsigned wi
 
 #define DEFINE_WIDTH(name, widest)                                                                                     \
     KL_INLINE kl_answer answer_##widest(const kl_reader *reader, kl_signature signature) {                             \
-        return read_cell(reader, signature,                                                                            \
-                         kl_ribbon_start(ribbon_of(reader), group_bytes_of(reader, widest), signature.high), widest);  \
+        return read_cell(                                                                                              \
+            reader, signature,                                                                                         \
+            kl_ribbon_start(ribbon_of(reader), KL_RIBBON_ENTRY_BYTES, group_bytes_of(reader, widest), signature.high), \
+            widest);                                                                                                   \
     }                                                                                                                  \
     KL_INLINE void start_##widest(const kl_reader *reader, kl_probe *probe) { start_probe(reader, probe, widest); }    \
     KL_INLINE kl_answer finish_##widest(const kl_reader *reader, const kl_probe *probe) {                              \

@@ -37,7 +37,7 @@ typedef struct ribbon_solver {
     uint32_t *starts;  // of the segments, in `records`
     uint16_t *pivots;  // a word of each plane, for each column of a run
     uint8_t *solution;
-    size_t most_groups;
+    size_t most_groups, entry_bytes; // of a segment
 } ribbon_solver;
 
 typedef struct sorted_segment {
@@ -203,7 +203,7 @@ KL_INLINE size_t eliminate_run(const ribbon_solver *solver, run solving, unsigne
         if (done + groups + KL_RIBBON_SPAN > kl_min(MOST_RUN_GROUPS, solver->most_groups - solving.first_group))
             return 0;
         const uint64_t entry = groups | (solving.first_group + done) << 8;
-        memcpy(solver->solution + index * KL_RIBBON_ENTRY_BYTES, &entry, KL_RIBBON_ENTRY_BYTES);
+        memcpy(solver->solution + index * solver->entry_bytes, &entry, solver->entry_bytes);
         const uint32_t step = bins_per_group(groups);
         for (size_t group = 0, from = 0; group < groups; from = group_end(&segment, group++, step)) {
             if (!admit(solver, &segment, from, group_end(&segment, group, step), &waiting, value_planes)) return 0;
@@ -255,7 +255,8 @@ size_t KL_KERNEL(kl_solve_ribbon)(const kl_parts_plan *plan, kl_part *part, kl_a
     const size_t capacity = kl_part_capacity(plan->keys, plan->part_bits), segments = plan->parameter;
     const size_t group_bytes = kl_ribbon_group_bytes(plan->cell.bits);
     ribbon_solver solver = {plan->cell, part->shape, segments << plan->part_bits,
-                            .most_groups = capacity / KL_RIBBON_GROUP * 3 / 2 + 32};
+                            .most_groups = capacity / KL_RIBBON_GROUP * 3 / 2 + 32,
+                            .entry_bytes = plan->entry_bytes / segments};
     solver.records = kl_carve(arena, capacity * part->shape.words, sizeof *solver.records);
     solver.starts = kl_carve(arena, segments + 2, sizeof *solver.starts);
     solver.pivots = kl_carve(arena, kl_min(MOST_RUN_GROUPS, solver.most_groups) * KL_RIBBON_GROUP,

@@ -4,6 +4,8 @@
 #include "base/parallel.h"
 #include "base/string_hash.h"
 #include "methods/bbhash.h"
+#include "methods/cascade.h"
+#include "methods/entropy.h"
 #include "methods/peel.h"
 #include "methods/ribbon.h"
 #include "methods/sweep.h"
@@ -28,13 +30,15 @@ const char *keyless_value_type_name(keyless_value_type type) {
 const char *keyless_on_duplicate_name(keyless_on_duplicate rule) { NAME_OF(rule, "error", "first", "last", "sum"); }
 
 const kl_method_traits *kl_traits_of(keyless_method method) {
-    enum { MPHF = 1 << KEYLESS_MPHF, CELLS = 1 << KEYLESS_MAP | 1 << KEYLESS_FILTER };
+    enum { MPHF = 1 << KEYLESS_MPHF, MAP = 1 << KEYLESS_MAP, CELLS = MAP | 1 << KEYLESS_FILTER };
     static const kl_method_traits traits[] = {
         [KEYLESS_METHOD_SWEEP] = {"sweep", MPHF, false, kl_open_sweep},
         [KEYLESS_METHOD_SLOTS] = {"slots", CELLS, true, kl_open_sweep},
         [KEYLESS_METHOD_RIBBON] = {"ribbon", CELLS, false, kl_open_ribbon},
         [KEYLESS_METHOD_PEEL] = {"peel", CELLS, true, kl_open_peel},
         [KEYLESS_METHOD_BBHASH] = {"bbhash", MPHF, false, kl_open_bbhash},
+        [KEYLESS_METHOD_ENTROPY] = {"entropy", MAP, false, kl_open_entropy},
+        [KEYLESS_METHOD_CASCADE] = {"cascade", MAP, false, kl_open_cascade},
     };
     return method && (size_t)method < sizeof traits / sizeof *traits ? &traits[method] : NULL;
 }
@@ -44,7 +48,8 @@ const char *keyless_method_name(keyless_method method) {
     return traits ? traits->name : method == KEYLESS_METHOD_AUTO ? "auto" : NULL;
 }
 
-bool kl_method_serves(keyless_method method, keyless_kind kind, bool is_mutable) {
+bool kl_method_serves(keyless_method method, keyless_kind kind, bool is_mutable, bool has_exclusions) {
+    if (has_exclusions) return method == KEYLESS_METHOD_ENTROPY && kind == KEYLESS_FILTER && !is_mutable;
     const kl_method_traits *traits = kl_traits_of(method);
     return traits && keyless_kind_name(kind) && traits->kinds >> kind & 1 &&
            (!is_mutable || (traits->can_be_mutable && kind == KEYLESS_MAP));

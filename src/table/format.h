@@ -14,7 +14,7 @@ typedef struct kl_header {
     uint8_t magic[KL_MAGIC_BYTES];
     uint32_t version;
     uint8_t kind, method, key_type, value_type;
-    uint8_t check_bits, value_bits, is_mutable, reserved[5];
+    uint8_t check_bits, value_bits, is_mutable, has_exclusions, reserved[4];
     uint64_t keys, seed, value_base;
     uint64_t size, root;
     uint64_t strings, strings_at, string_bytes;
@@ -52,7 +52,7 @@ typedef struct kl_method_traits {
 } kl_method_traits;
 
 const kl_method_traits *kl_traits_of(keyless_method method);
-bool kl_method_serves(keyless_method method, keyless_kind kind, bool is_mutable);
+bool kl_method_serves(keyless_method method, keyless_kind kind, bool is_mutable, bool has_exclusions);
 
 // A mutable map's cells hold any number of this many bits.
 static inline kl_cell_format kl_mutable_cell(unsigned check_bits, keyless_value_type type, unsigned value_bits) {

@@ -23,7 +23,7 @@ keyless_status kl_damaged(keyless_error *error, const char *name, const char *re
 
 static bool is_consistent(const kl_header *header) {
     const bool is_map = header->kind == KEYLESS_MAP;
-    return kl_method_serves(header->method, header->kind, header->is_mutable) &&
+    return kl_method_serves(header->method, header->kind, header->is_mutable, header->has_exclusions) &&
            keyless_key_type_name(header->key_type) &&
            (is_map ? keyless_value_type_name(header->value_type) != NULL
                    : !header->value_type && !header->value_bits) &&
@@ -95,6 +95,7 @@ static keyless_status check_table(keyless_table *table, const char *name, unsign
         .keys = header->keys,
         .strings = header->strings,
         .seed = header->seed,
+        .has_exclusions = header->has_exclusions,
     };
     return KEYLESS_OK;
 }

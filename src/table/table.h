@@ -3,6 +3,8 @@
 #define KL_TABLE_H
 
 #include "methods/bbhash.h"
+#include "methods/cascade.h"
+#include "methods/entropy.h"
 #include "methods/peel.h"
 #include "methods/ribbon.h"
 #include "methods/sweep.h"
@@ -23,6 +25,8 @@ struct keyless_table {
         kl_ribbon_reader ribbon;
         kl_peel_reader peel;
         kl_bbhash_reader bbhash;
+        kl_entropy_reader entropy;
+        kl_cascade_reader cascade;
     };
     kl_isa isa;
     keyless_info info;

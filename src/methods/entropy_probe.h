@@ -1,0 +1,21 @@
+// Reading one of an `entropy` table's ribbons, for kernels. The signature is the ribbon's own.
+#ifndef KL_ENTROPY_PROBE_H
+#define KL_ENTROPY_PROBE_H
+
+#include "methods/entropy.h"
+#include "methods/ribbon_product.h"
+
+KL_INLINE const uint8_t *kl_entropy_start(const kl_ribbon *ribbon, unsigned bits, kl_signature signature) {
+    return kl_ribbon_start(ribbon, KL_ENTROPY_ENTRY_BYTES, kl_ribbon_group_bytes(bits), signature.high);
+}
+
+// The bits that were stored for the key. A filter stores 0.
+KL_INLINE uint64_t kl_entropy_read(const uint8_t *start, unsigned bits, kl_signature signature) {
+    const uint64_t coefficients = kl_ribbon_coefficients(signature), group_bytes = kl_ribbon_group_bytes(bits);
+    const uint64_t product = bits == 1    ? kl_ribbon_product_1(start, coefficients)
+                             : bits <= 16 ? kl_ribbon_product_16(start, group_bytes, coefficients)
+                                          : kl_ribbon_product(start, group_bytes, coefficients, 0, bits);
+    return (product ^ kl_check_word(signature)) & UINT64_MAX >> (64 - bits);
+}
+
+#endif
