@@ -7,7 +7,8 @@ target_include_directories(bench_system PUBLIC harness ${PROJECT_SOURCE_DIR}/inc
 keyless_warnings(bench_system)
 
 # The harness for keys in memory, and the one for large builds from generated keys.
-add_library(bench_harness OBJECT harness/arguments.c harness/check.c harness/keys.c harness/main.c harness/measure.c)
+add_library(bench_harness OBJECT
+    harness/arguments.c harness/check.c harness/keys.c harness/main.c harness/measure.c harness/skew.c)
 add_library(bench_scale OBJECT scale/bijection.c scale/main.c scale/range.c)
 foreach(harness bench_harness bench_scale)
     target_link_libraries(${harness} PUBLIC bench_system Threads::Threads m)
@@ -30,7 +31,7 @@ function(bench_add_peer name source)
     target_link_libraries(${name} PRIVATE keyless_xxhash)
 endfunction()
 
-bench_add_program(bench-keyless bench_harness contenders/keyless.c)
+bench_add_program(bench-keyless bench_harness contenders/exclude.c contenders/keyless.c scale/range.c)
 target_link_libraries(bench-keyless PRIVATE keyless_static)
 
 bench_add_program(bench-scale bench_scale scale/keyless.c)
@@ -65,12 +66,13 @@ endif()
 set(cargo_folder ${PROJECT_BINARY_DIR}/cargo)
 set(rust_peers ${cargo_folder}/release/libkeyless_peers.a)
 set(offline_peer ${cargo_folder}/release/libkeyless_offline_peer.a)
+set(compressed_peer ${cargo_folder}/release/libkeyless_compressed_peer.a)
 add_custom_target(bench_rust_peers
     # RUSTFLAGS would replace the native-CPU flag in peers/.cargo/config.toml.
     COMMAND ${CMAKE_COMMAND} -E env --unset=RUSTFLAGS
             cargo build --release --locked --workspace --target-dir ${cargo_folder}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/peers
-    BYPRODUCTS ${rust_peers} ${offline_peer}
+    BYPRODUCTS ${rust_peers} ${offline_peer} ${compressed_peer}
     USES_TERMINAL VERBATIM)
 
 function(bench_add_crate name harness library)
@@ -81,4 +83,5 @@ function(bench_add_crate name harness library)
 endfunction()
 
 bench_add_crate(bench-rust bench_harness ${rust_peers})
+bench_add_crate(bench-compvfunc bench_harness ${compressed_peer})
 bench_add_crate(bench-scale-phastr bench_scale ${offline_peer})

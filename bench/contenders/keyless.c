@@ -1,5 +1,6 @@
 /* keyless, as its users get it: the public header, the static library and, but for the method, the default options. */
 #include "contender.h"
+#include "exclude.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -44,6 +45,8 @@ BUILD_BY(RIBBON)
 BUILD_BY(SLOTS)
 BUILD_BY(PEEL)
 BUILD_BY(BBHASH)
+BUILD_BY(ENTROPY)
+BUILD_BY(CASCADE)
 
 static size_t size_bytes(void *table) { return keyless_size_bytes(table); }
 
@@ -96,8 +99,15 @@ static void destroy(void *table) { keyless_free(table); }
 #define FILTER_AND_MAP(name, method) BOTH_SORTS(name, method, MEMBERSHIP), BOTH_SORTS(name, method, VALUES)
 
 static const bench_contender contenders[] = {
-    BOTH_SORTS("keyless", AUTO, BIJECTION),   FILTER_AND_MAP("keyless", AUTO),
-    FILTER_AND_MAP("keyless-ribbon", RIBBON), FILTER_AND_MAP("keyless-slots", SLOTS),
-    FILTER_AND_MAP("keyless-peel", PEEL),     BOTH_SORTS("keyless-bbhash", BBHASH, BIJECTION),
+    BOTH_SORTS("keyless", AUTO, BIJECTION),
+    FILTER_AND_MAP("keyless", AUTO),
+    FILTER_AND_MAP("keyless-ribbon", RIBBON),
+    FILTER_AND_MAP("keyless-slots", SLOTS),
+    FILTER_AND_MAP("keyless-peel", PEEL),
+    BOTH_SORTS("keyless-bbhash", BBHASH, BIJECTION),
+    BOTH_SORTS("keyless-entropy", ENTROPY, VALUES),
+    BOTH_SORTS("keyless-cascade", CASCADE, VALUES),
+    {"keyless-exclude", BENCH_INTEGERS, BENCH_MEMBERSHIP, bench_build_excluding, size_bytes, loop_MEMBERSHIP_INTEGERS,
+     batch_MEMBERSHIP_INTEGERS, destroy, NULL},
 };
 BENCH_CONTENDERS(contenders)

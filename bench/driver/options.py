@@ -50,7 +50,7 @@ def _widths(text: str) -> list[int]:
     return widths
 
 
-def _names_among(names: Sequence[str]) -> Callable[[str], list[str]]:
+def names_among(names: Sequence[str]) -> Callable[[str], list[str]]:
     def parse(text: str) -> list[str]:
         patterns = text.split(",")
         for pattern in patterns:
@@ -68,13 +68,14 @@ def parse_options() -> Options:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description="Times keyless beside its peers. Lists are separated by commas, and names may have wildcards.",
-        epilog="'bench/run paper' reproduces the experiments of BBHash's paper, and has its own --help.",
+        epilog="'bench/run paper' reproduces the experiments of BBHash's paper, and 'bench/run entropy' measures "
+        "skewed values and exclusions. Each has its own --help.",
     )
     add = parser.add_argument
-    add("--rows", type=_names_among(rows), default=usual, help=", ".join(rows))
-    add("--peers", "--contenders", type=_names_among(peers), default=peers, help=", ".join(peers))
+    add("--rows", type=names_among(rows), default=usual, help=", ".join(rows))
+    add("--peers", "--contenders", type=names_among(peers), default=peers, help=", ".join(peers))
     add("--sizes", type=_counts, help="numbers of keys (default: 1e3,1e6,1e7,1e8, or a long row's own)")
-    add("--sorts", type=_names_among(SORTS), default=SORTS, help=", ".join(SORTS))
+    add("--sorts", type=names_among(SORTS), default=SORTS, help=", ".join(SORTS))
     add("--threads", type=_counts, default=THREADS, help="build threads (default: 1,2)")
     add("--widths", type=_widths, help="cell bits, or 'all' (default: filters 8, maps 32, mutable maps 96)")
     add("--rounds", type=parse_count, default=3, help="runs of each contender (default: %(default)s)")

@@ -21,6 +21,8 @@ __attribute__((noreturn)) static void fail_with_usage(const char *program) {
         "  --check-bits C   reject all but 2^-C of other keys: a filter, unless it has values\n"
         "  --value-bits V   a map, with values of V bits\n"
         "  --mutable        a map whose values can be set\n"
+        "  --skew S         a map with skewed values: geometric, zipf, unicode, or the share of ones, such as 1.4%%\n"
+        "  --exclude        for keyless-exclude, with such a share: the ones are members, and the rest excluded\n"
         "  --threads T      build on T threads (default 1)\n"
         "  --builds B       build B tables of N keys each, and give the median time\n"
         "  --time-limit S   end by SIGALRM if building takes more than S seconds\n"
@@ -35,7 +37,8 @@ __attribute__((noreturn)) static void fail_with_usage(const char *program) {
 
 static bool suits(const bench_contender *contender, const bench_settings *settings) {
     bench_promise wanted = settings->check_bits ? BENCH_MEMBERSHIP : BENCH_BIJECTION;
-    if (settings->value_bits) wanted = BENCH_VALUES;
+    if (settings->value_bits) wanted = settings->has_exclusions ? BENCH_MEMBERSHIP : BENCH_VALUES;
+    if (settings->has_exclusions != (strcmp(contender->name, "keyless-exclude") == 0)) return false;
     if (contender->promise != wanted && contender->promise != BENCH_NO_PROMISE) return false;
     return !contender->accepts || contender->accepts(settings);
 }
@@ -51,6 +54,19 @@ static const bench_contender *find_contender(char **argv, const bench_settings *
     if (!is_known) fail_with_usage(argv[0]);
     bench_fail("%s has no table with %zu check bits and %zu value bits; see docs/benchmarks.md for its widths", argv[1],
                settings->check_bits, settings->value_bits);
+}
+
+/* Refuses the options that do not go together, and sets those that follow from others. */
+static void settle_options(bench_arguments *arguments) {
+    bench_settings *settings = &arguments->settings;
+    if (settings->is_mutable && !(settings->check_bits && settings->value_bits))
+        bench_fail("--mutable needs --check-bits and --value-bits");
+    if (settings->has_exclusions && !(arguments->skew && strchr(arguments->skew, '%')))
+        bench_fail("--exclude needs --skew with a share, such as 1.4%%");
+    if (!arguments->skew) return;
+    if (settings->check_bits || settings->value_bits || arguments->builds > 1)
+        bench_fail("--skew does not go with --check-bits, --value-bits or --builds");
+    settings->value_bits = 64;
 }
 
 bench_arguments bench_parse_arguments(int argc, char **argv) {
@@ -77,6 +93,10 @@ bench_arguments bench_parse_arguments(int argc, char **argv) {
             arguments.settings.value_bits = bench_parse_count(option, argv[++i], 64);
         else if (strcmp(option, "--mutable") == 0)
             arguments.settings.is_mutable = true;
+        else if (strcmp(option, "--skew") == 0 && argv[i + 1])
+            arguments.skew = argv[++i];
+        else if (strcmp(option, "--exclude") == 0)
+            arguments.settings.has_exclusions = true;
         else if (strcmp(option, "--builds") == 0)
             arguments.builds = bench_parse_count(option, argv[++i], most_others);
         else if (strcmp(option, "--time-limit") == 0)
@@ -96,8 +116,7 @@ bench_arguments bench_parse_arguments(int argc, char **argv) {
         else
             fail_with_usage(argv[0]);
     }
-    if (arguments.settings.is_mutable && !(arguments.settings.check_bits && arguments.settings.value_bits))
-        bench_fail("--mutable needs --check-bits and --value-bits");
+    settle_options(&arguments);
     arguments.contender = find_contender(argv, &arguments.settings);
     return arguments;
 }

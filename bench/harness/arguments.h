@@ -7,6 +7,7 @@
 typedef struct bench_arguments {
     const bench_contender *contender;
     const char *sort_name;
+    const char *skew; /* or NULL */
     bench_settings settings;
     size_t n;
     size_t builds;

@@ -36,6 +36,8 @@ typedef struct bench_settings {
     size_t gamma;
     size_t rank_interval;
     bool no_spill;
+    /* A filter whose members are the keys with value 1. The others, with value 0, are excluded. */
+    bool has_exclusions;
 } bench_settings;
 
 /* What the answers to members are checked against. */

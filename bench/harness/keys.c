@@ -42,11 +42,13 @@ bench_keys bench_make_keys(bench_sort sort, uint64_t first, size_t count) {
     return (bench_keys){.strings = make_strings(first, count), .count = count};
 }
 
+/* From the far end of the sequence. */
+uint64_t bench_value_word(uint64_t index) { return random_word(INT64_MAX - index); }
+
 void bench_make_values(bench_settings *settings, size_t count) {
     const size_t bits = settings->value_bits;
     uint64_t *values = bench_map(count * sizeof *values);
-    /* From the far end of the sequence, so that they have nothing to do with the keys. */
-    for (size_t i = 0; i < count; i++) values[i] = random_word(INT64_MAX - i) >> (64 - bits);
+    for (size_t i = 0; i < count; i++) values[i] = bench_value_word(i) >> (64 - bits);
     settings->values = values;
     if (bits != 8 && bits != 16 && bits != 32) return;
     char *narrow = bench_map(count * bits / 8);

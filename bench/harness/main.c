@@ -3,6 +3,7 @@
 #include "check.h"
 #include "keys.h"
 #include "measure.h"
+#include "skew.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,7 +32,11 @@ int main(int argc, char **argv) {
     bench_arguments arguments = bench_parse_arguments(argc, argv);
     const bench_contender *contender = arguments.contender;
     bench_keys keys = bench_make_keys(contender->sort, 0, arguments.n * arguments.builds);
-    if (arguments.settings.value_bits) bench_make_values(&arguments.settings, arguments.n);
+    double entropy = 0;
+    if (arguments.skew)
+        entropy = bench_make_skewed(arguments.skew, &keys, &arguments.settings);
+    else if (arguments.settings.value_bits)
+        bench_make_values(&arguments.settings, arguments.n);
 
     alarm(arguments.time_limit);
     bench_build build = bench_time_builds(contender, &arguments.settings, &keys, arguments.n);
@@ -42,8 +47,11 @@ int main(int argc, char **argv) {
     lookup_times other_times = {0};
     double false_positives = 0;
     const bool counts_false_positives = arguments.check && arguments.settings.check_bits;
-    if (arguments.lookups || counts_false_positives) {
-        bench_keys members = bench_slice(&table->members, 0, BENCH_MAX_QUERIES);
+    const bench_keys members = bench_slice(&table->members, 0, BENCH_MAX_QUERIES);
+    if (arguments.skew) {
+        /* Such a table promises nothing about other keys. */
+        if (arguments.lookups) member_times = time_lookups(table, &members);
+    } else if (arguments.lookups || counts_false_positives) {
         size_t count = members.count > FEWEST_OTHERS ? members.count : FEWEST_OTHERS;
         bench_keys others = bench_make_keys(contender->sort, keys.count, count);
         if (arguments.lookups) {
@@ -62,6 +70,7 @@ int main(int argc, char **argv) {
            arguments.check ? "true" : "false");
     printf("\"bits\": %.4f, \"build\": %.3f, \"memory\": %.3f", 8 * (double)contender->size_bytes(table->handle) / n,
            build.nanoseconds, (double)build.peak_bytes / n);
+    if (arguments.skew) printf(", \"entropy\": %.6f", entropy);
     print_lookups("members", member_times);
     print_lookups("others", other_times);
     if (counts_false_positives) printf(", \"fp_ratio\": %.4f", false_positives);
