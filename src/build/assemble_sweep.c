@@ -28,7 +28,8 @@ typedef struct level_build {
     kl_sweep_plan plan;
     kl_store bumped;
     atomic_uint_fast64_t bumped_count;
-    kl_blob free_slots;
+    kl_blob free_slots; // the gaps between them, in 32 bits each
+    uint64_t last_free_slot;
     kl_sequencer sequencer;
 } level_build;
 
@@ -80,7 +81,25 @@ static bool build_tail(level_build *level, kl_set *set) {
 
 static bool append_free_slots(void *context, uint64_t part, void *slots, size_t size) {
     (void)part;
-    return kl_blob_append(context, slots, size);
+    level_build *level = context;
+    const size_t count = size / sizeof(uint64_t);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t gap = kl_load_word(slots, i) - level->last_free_slot;
+        if (gap > UINT32_MAX) return kl_fail_crowded(level->build->job);
+        level->last_free_slot += gap;
+        memcpy((uint32_t *)slots + i, &gap, sizeof(uint32_t));
+    }
+    return kl_blob_append(&level->free_slots, slots, count * sizeof(uint32_t));
+}
+
+// Moves `slot` on to the free slot with this index, from the one before.
+static bool next_free_slot(kl_window *gaps, uint64_t index, uint64_t *slot) {
+    uint32_t gap;
+    const uint8_t *bytes = kl_window_at(gaps, index * sizeof gap, sizeof gap);
+    if (!bytes) return false;
+    memcpy(&gap, bytes, sizeof gap);
+    *slot += gap;
+    return true;
 }
 
 static bool solve_part(void *context, unsigned worker, kl_part *part, kl_arena *work) {
@@ -108,10 +127,10 @@ static bool solve_level(level_build *level, kl_set *set) {
     *entry = (kl_sweep_level_entry){.keys = set->keys, .buckets = level->plan.grid.buckets};
     kl_arena measure = {0};
     KL_PICK_KERNEL(build->job->isa, kl_solve_sweep)(&level->plan, NULL, &measure, NULL);
-    kl_sequencer_init(&level->sequencer, build->job, append_free_slots, &level->free_slots);
+    kl_sequencer_init(&level->sequencer, build->job, append_free_slots, level);
     const bool ok =
         kl_blob_extend(build->assembly->image, entry->buckets, &entry->seeds_at) && kl_store_start(&level->bumped) &&
-        kl_blob_expect(&level->free_slots, level->bumped.expected * sizeof(uint64_t)) &&
+        kl_blob_expect(&level->free_slots, level->bumped.expected * sizeof(uint32_t)) &&
         kl_visit_parts(set, (kl_visit){level->plan.part_bits, measure.used, solve_part, level, &level->sequencer});
     kl_sequencer_free(&level->sequencer);
     return ok && (level->bumped_count || kl_fail_crowded(build->job));
@@ -137,10 +156,9 @@ static bool write_free_list(level_build *level) {
     kl_open_window(&samples, image, *at, 8 * layout.sample_words, true);
     kl_open_window(&lows, image, samples.begin + samples.size, 8 * layout.low_words, true);
     kl_open_window(&unary, image, lows.begin + lows.size, 8 * layout.unary_words, true);
-    for (uint64_t i = 0; i < count; i++) {
-        const uint8_t *next = kl_window_at(&slots, 8 * i, 8);
-        if (!next) return false;
-        const uint64_t slot = kl_load(next), position = (slot >> layout.low_bits) + i;
+    for (uint64_t i = 0, slot = 0; i < count; i++) {
+        if (!next_free_slot(&slots, i, &slot)) return false;
+        const uint64_t position = (slot >> layout.low_bits) + i;
         if (!set_bits(&unary, position, 1) ||
             !set_bits(&lows, i * layout.low_bits, slot & kl_low_mask(layout.low_bits)) ||
             (i % KL_LIST_SAMPLING == 0 && !set_bits(&samples, i / KL_LIST_SAMPLING * 64, position)))
@@ -161,11 +179,11 @@ static bool fill_free_cells(level_build *level, cell_array next) {
     kl_open_window(&slots, &level->free_slots, 0, level->free_slots.size, false);
     kl_open_window(&from, next.blob, next.at, next.bytes, false);
     kl_open_window(&to, level->cells.blob, level->cells.at, level->cells.bytes, true);
-    for (uint64_t i = 0, count = level->bumped_count; format->bits && i < count; i++) {
-        const uint8_t *slot = kl_window_at(&slots, 8 * i, 8), *source = cell_group(&from, format, i);
-        uint8_t *target = slot && source ? cell_group(&to, format, kl_load(slot)) : NULL;
+    for (uint64_t i = 0, slot = 0, count = level->bumped_count; format->bits && i < count; i++) {
+        const uint8_t *source = cell_group(&from, format, i);
+        uint8_t *target = source && next_free_slot(&slots, i, &slot) ? cell_group(&to, format, slot) : NULL;
         if (!target) return false;
-        kl_flip_cell(format, target, kl_load(slot) % 8, kl_trim_cell(format, kl_load_cell(format, source, i % 8)));
+        kl_flip_cell(format, target, slot % 8, kl_trim_cell(format, kl_load_cell(format, source, i % 8)));
     }
     return kl_close_window(&to);
 }

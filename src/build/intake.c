@@ -60,7 +60,7 @@ bool kl_start_intake(keyless_builder *builder) {
     if (!builder->lanes) return false;
     builder->lane_count = lane_count;
     for (unsigned i = 0; i < lane_count; i++)
-        builder->lanes[i] = (kl_intake_lane){PTHREAD_MUTEX_INITIALIZER, KL_NO_VALUES, 0};
+        builder->lanes[i] = (kl_intake_lane){.lock = PTHREAD_MUTEX_INITIALIZER, .values = KL_NO_VALUES};
     builder->range = KL_ALL_HASHES;
     builder->pass = keep_records;
     builder->pass_context = builder;
@@ -117,6 +117,7 @@ static bool make_records(keyless_builder *builder, kl_piece *piece) {
     uint64_t *restrict records = piece->records,
                        made[KL_SIGN_BLOCK]; // values: strings' ids, or whether keys are members
     kl_selection kept;
+    kept.wants_indexes = shape.has_value;
     sign_keys(builder, *piece, &kept);
     if (batch->values_bytes && !kl_intern(&builder->dictionary, batch->values_bytes + piece->first, piece->count, made))
         return false;
@@ -134,13 +135,23 @@ static bool make_records(keyless_builder *builder, kl_piece *piece) {
     return true;
 }
 
-// A free lane if there is one, starting with the worker's own so that its buffers stay in its cache.
-static unsigned take_lane(keyless_builder *builder, unsigned worker) {
-    for (unsigned i = 0; i < builder->lane_count; i++)
-        if (pthread_mutex_trylock(&builder->lanes[(worker + i) % builder->lane_count].lock) == 0)
-            return (worker + i) % builder->lane_count;
+// The lane that this thread used last, whose buffers are in its cache; or else any that is free.
+static unsigned find_lane(keyless_builder *builder) {
+    for (int any = 0; any < 2; any++)
+        for (unsigned i = 0; i < builder->lane_count; i++) {
+            const pthread_t user = builder->lanes[i].last_user;
+            if ((any || !user || pthread_equal(user, pthread_self())) &&
+                pthread_mutex_trylock(&builder->lanes[i].lock) == 0)
+                return i;
+        }
     const unsigned lane = (unsigned)kl_mulhi(kl_secret_salt(), builder->lane_count);
     pthread_mutex_lock(&builder->lanes[lane].lock);
+    return lane;
+}
+
+static unsigned take_lane(keyless_builder *builder) {
+    const unsigned lane = find_lane(builder);
+    if (!pthread_equal(builder->lanes[lane].last_user, pthread_self())) builder->lanes[lane].last_user = pthread_self();
     return lane;
 }
 
@@ -150,10 +161,11 @@ typedef struct addition {
 } addition;
 
 static bool add_slice(void *context, unsigned worker, uint64_t slice) {
+    (void)worker;
     const addition *adding = context;
     keyless_builder *builder = adding->builder;
     const size_t begin = slice * SLICE_RECORDS, end = kl_min(begin + SLICE_RECORDS, adding->batch.count);
-    const unsigned lane = take_lane(builder, worker);
+    const unsigned lane = take_lane(builder);
     uint64_t records[KL_SIGN_BLOCK * KL_MOST_RECORD_WORDS];
     bool ok = true;
     for (size_t first = begin; ok && first < end; first += KL_SIGN_BLOCK) {

@@ -38,6 +38,7 @@ static inline uint64_t kl_place_in(const keyless_batch *batch, size_t i) {
 typedef bool kl_pass_fn(void *context, kl_piece piece);
 
 typedef struct kl_intake_lane {
+    _Alignas(KL_CACHE_LINE) _Atomic pthread_t last_user; // on a cache line that is seldom written
     _Alignas(KL_CACHE_LINE) pthread_mutex_t lock;
     kl_value_range values;
     uint64_t digest;

@@ -13,6 +13,7 @@ typedef struct kl_hash_range {
 
 // The keys that are kept, in order. Vector stores run a little past the last.
 typedef struct kl_selection {
+    bool wants_indexes; // set by the caller
     size_t count;
     uint64_t digest; // the sum of the high halves, kept or not
     uint64_t indexes[KL_SIGN_BLOCK + 4];

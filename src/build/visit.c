@@ -167,9 +167,9 @@ static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
     // What is left over is for the bumped keys and the like, and for splitting.
     const uint64_t room = kl_job_room(self->job),
                    slack = set->reserved +
-                           lanes * (KL_MIB / 2 + kl_lane_bytes(1 << KL_MOST_BIN_BITS, set->shape.words) / 8);
-    const uint64_t cap = (room - kl_min(room, slack)) / 8 * (bits < self->visit.part_bits ? 6 : 7);
-    const uint64_t per_bin = bin_bytes(set, bits) / 16 * 17 + lanes * 8 * kl_lane_bytes(1, set->shape.words);
+                           lanes * (KL_MIB / 2 + kl_lane_bytes(1 << KL_MOST_BIN_BITS, set->shape.words) / 4);
+    const uint64_t cap = (room - kl_min(room, slack)) / 32 * (bits < self->visit.part_bits ? 24 : 30);
+    const uint64_t per_bin = bin_bytes(set, bits) / 64 * 65 + lanes * 8 * kl_lane_bytes(1, set->shape.words);
     const uint64_t all = (uint64_t)1 << bits;
     const uint64_t most = set->builder->in_quarters ? kl_max(all / KL_QUARTERS, self->workers) : all;
     for (uint64_t bins = kl_clamp(cap / per_bin, 1, kl_min(most, all - *first)); bins; bins /= 2) {
@@ -201,7 +201,7 @@ static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
 static bool visit_source(visitor *self) {
     // Bins are parts, unless a range would then have too many.
     const uint64_t passes = kl_max(bin_bytes(self->set, 0) / kl_max(kl_job_room(self->job), 1), KL_QUARTERS / 2);
-    const unsigned bits = (unsigned)kl_min(self->visit.part_bits, kl_bit_width(passes) + KL_MOST_BIN_BITS);
+    const unsigned bits = (unsigned)kl_min(self->visit.part_bits, kl_bit_width(passes) + KL_MOST_BIN_BITS + 2);
     for (uint64_t first = 0; first >> bits == 0;)
         if (!visit_range(self, bits, &first)) return false;
     return true;

@@ -56,7 +56,8 @@ bool kl_open_entropy(kl_reader *reader, const kl_image *image) {
                 return false;
     }
     *(kl_entropy_reader *)reader = (kl_entropy_reader){
-        *reader, image->bytes + view.root.parameter + counts, view.directory, view.bodies, parts, entry_bytes};
+        *reader,        image->bytes + view.root.parameter + counts, view.directory, view.bodies, parts, entry_bytes,
+        tree.node_count};
     reader->lookups = *KL_PICK_KERNEL(image->isa, kl_entropy_lookups);
     return true;
 }

@@ -54,7 +54,7 @@ typedef struct kl_entropy_tree {
 typedef struct kl_entropy_reader {
     kl_reader base;
     const uint8_t *nodes, *directory, *bodies;
-    uint64_t parts, entry_bytes;
+    uint64_t parts, entry_bytes, node_count;
 } kl_entropy_reader;
 
 kl_open_fn kl_open_entropy;

@@ -3,102 +3,137 @@
 
 KL_INLINE const kl_entropy_reader *as_entropy(const kl_reader *reader) { return (const kl_entropy_reader *)reader; }
 
-// A key on its way down the tree. Each step reads one ribbon.
-typedef struct walk {
-    kl_signature signature, own;
-    const uint8_t *entry, *start;
-    kl_entropy_node node; // with no filter bits once the key has passed the filter
-    kl_ribbon ribbon;
-} walk;
-
-KL_INLINE unsigned bits_wanted(const walk *key) {
-    return key->node.filter_bits ? key->node.filter_bits : key->node.width;
+KL_INLINE kl_entropy_node node_at(const kl_entropy_reader *entropy, size_t index) {
+    kl_entropy_node node;
+    memcpy(&node, entropy->nodes + index * sizeof node, sizeof node);
+    return node;
 }
 
-// Returns false once there is nothing more to read.
-KL_INLINE bool go_to(const kl_entropy_reader *entropy, walk *key, size_t node) {
-    memcpy(&key->node, entropy->nodes + node * sizeof key->node, sizeof key->node);
-    return bits_wanted(key) != 0;
-}
-
-KL_INLINE bool begin(const kl_entropy_reader *entropy, walk *key, kl_signature signature) {
-    key->signature.high = signature.high;
-    key->signature.low = signature.low;
-    key->entry = entropy->directory + kl_mulhi(signature.high, entropy->parts) * entropy->entry_bytes;
-    return go_to(entropy, key, 0);
-}
-
-KL_INLINE void find_ribbon(const kl_entropy_reader *entropy, walk *key) {
-    kl_entropy_ribbon ribbon;
-    memcpy(&ribbon, key->entry + sizeof(uint64_t) + key->node.ribbon * sizeof ribbon, sizeof ribbon);
-    key->own = kl_entropy_signature(key->signature, key->node.ribbon);
-    key->ribbon = kl_view_entropy_ribbon(entropy->bodies + kl_load(key->entry), ribbon);
-}
-
-KL_INLINE void find_start(walk *key) {
-    key->start = KL_LIKELY(key->ribbon.segments) ? kl_entropy_start(&key->ribbon, bits_wanted(key), key->own) : NULL;
+// Where the key's equation starts in one of its part's ribbons, or NULL if that is empty.
+KL_INLINE const uint8_t *find_start(const kl_entropy_reader *entropy, uint64_t hash, kl_signature own, size_t ribbon,
+                                    unsigned bits) {
+    const uint8_t *entry = entropy->directory + kl_mulhi(hash, entropy->parts) * entropy->entry_bytes;
+    kl_entropy_ribbon stored;
+    memcpy(&stored, entry + sizeof(uint64_t) + ribbon * sizeof stored, sizeof stored);
+    const kl_ribbon view = kl_view_entropy_ribbon(entropy->bodies + kl_load(entry), stored);
+    return KL_LIKELY(stored.segments) ? kl_entropy_start(&view, bits, own) : NULL;
 }
 
 // An empty filter holds no key, and an empty decision is 0.
-KL_INLINE bool take_step(const kl_entropy_reader *entropy, walk *key) {
-    kl_entropy_node *node = &key->node;
-    const uint64_t bits =
-        KL_LIKELY(key->start) ? kl_entropy_read(key->start, bits_wanted(key), key->own) : node->filter_bits;
-    if (!node->first_child) {
-        node->value += bits;
-        return false;
-    }
-    if (!node->filter_bits) return go_to(entropy, key, node->first_child + bits);
-    if (bits || !node->width) return go_to(entropy, key, (size_t)node->first_child + !bits);
-    node->filter_bits = 0;
-    node->ribbon++;
-    return true;
+KL_INLINE uint64_t read_bits(const uint8_t *start, unsigned bits, kl_signature own, bool is_filter) {
+    return KL_LIKELY(start) ? kl_entropy_read(start, bits, own) : is_filter;
 }
 
-KL_INLINE kl_answer answer_of(const walk *key) { return kl_answer_if(!key->node.is_absent, key->node.value); }
+// ---- One key ----
+
+KL_INLINE uint64_t read_one(const kl_entropy_reader *entropy, kl_signature signature, unsigned ribbon, unsigned bits,
+                            bool is_filter) {
+    const kl_signature own = kl_entropy_signature(signature, ribbon);
+    return read_bits(find_start(entropy, signature.high, own, ribbon, bits), bits, own, is_filter);
+}
 
 static kl_answer answer(const kl_reader *reader, kl_signature signature) {
-    walk key;
-    for (bool more = begin(as_entropy(reader), &key, signature); more; more = take_step(as_entropy(reader), &key)) {
-        find_ribbon(as_entropy(reader), &key);
-        find_start(&key);
+    const kl_entropy_reader *entropy = as_entropy(reader);
+    for (size_t index = 0;;) {
+        const kl_entropy_node node = node_at(entropy, index);
+        index = node.first_child;
+        if (node.filter_bits && read_one(entropy, signature, node.ribbon, node.filter_bits, true)) continue;
+        const uint64_t bits =
+            node.width ? read_one(entropy, signature, node.ribbon + (node.filter_bits > 0u), node.width, false)
+                       : index > 0;
+        if (!index) return kl_answer_if(!node.is_absent, node.value + bits);
+        index += bits;
     }
-    return answer_of(&key);
 }
 
-// A block of keys takes each step together, in three rounds, so that the cache misses of each overlap.
+// ---- Batches: a block's keys go down the tree together, a node at a time ----
+
+enum { BLOCK = 512, END = BLOCK };
+
+typedef struct descent {
+    kl_signature signatures[BLOCK];
+    uint16_t first_at[KL_ENTROPY_MOST_NODES], next[BLOCK]; // the keys that wait at each node
+    size_t count;                                          // of those in hand
+    uint16_t keys[BLOCK];
+    uint64_t bits[BLOCK];
+} descent;
+
+// NOLINTBEGIN(clang-analyzer-core.*): the lists of keys are filled as far as they are read
+KL_INLINE void read_all_of_width(const kl_entropy_reader *entropy, descent *block, unsigned ribbon, unsigned bits,
+                                 bool is_filter) {
+    const size_t count = block->count;
+    const uint8_t *starts[BLOCK];
+    uint64_t hashes[BLOCK];
+    for (size_t i = 0; i < count; i++) {
+        const kl_signature signature = block->signatures[block->keys[i]], own = kl_entropy_signature(signature, ribbon);
+        hashes[i] = own.high;
+        starts[i] = find_start(entropy, signature.high, own, ribbon, bits);
+        __builtin_prefetch(starts[i]);
+        if (bits > 1 && starts[i]) __builtin_prefetch(starts[i] + KL_RIBBON_SPAN * kl_ribbon_group_bytes(bits));
+    }
+    for (size_t i = 0; i < count; i++)
+        block->bits[i] =
+            read_bits(starts[i], bits, (kl_signature){hashes[i], block->signatures[block->keys[i]].low}, is_filter);
+}
+
+static void read_all(const kl_entropy_reader *shared, descent *block, unsigned ribbon, unsigned bits, bool is_filter) {
+    const kl_entropy_reader entropy = *shared;
+    if (bits == 1)
+        read_all_of_width(&entropy, block, ribbon, 1, is_filter);
+    else
+        read_all_of_width(&entropy, block, ribbon, bits, is_filter);
+}
+
+KL_INLINE void send(descent *block, uint16_t key, size_t node) {
+    block->next[key] = block->first_at[node];
+    block->first_at[node] = key;
+}
+
+// Sends on the keys that fail the node's filter, and keeps the others in hand.
+static void apply_filter(const kl_entropy_reader *entropy, descent *block, kl_entropy_node node) {
+    read_all(entropy, block, node.ribbon, node.filter_bits, true);
+    uint16_t failed = block->first_at[node.first_child];
+    size_t passed = 0;
+    for (size_t i = 0, count = block->count; i < count; i++) {
+        const uint16_t key = block->keys[passed] = block->keys[i];
+        block->next[key] = failed;
+        failed = block->bits[i] ? key : failed;
+        passed += !block->bits[i];
+    }
+    block->first_at[node.first_child] = failed;
+    block->count = passed;
+}
+
+static void visit_node(const kl_entropy_reader *entropy, descent *block, kl_entropy_node node, kl_query query) {
+    if (node.filter_bits) apply_filter(entropy, block, node);
+    if (node.width) read_all(entropy, block, node.ribbon + (node.filter_bits > 0u), node.width, false);
+    const size_t count = block->count;
+    if (node.first_child)
+        for (size_t i = 0; i < count; i++)
+            send(block, block->keys[i], node.first_child + (node.width ? block->bits[i] : 1));
+    else
+        for (size_t i = 0; i < count; i++)
+            kl_deliver(query, block->keys[i],
+                       kl_answer_if(!node.is_absent, node.value + (node.width ? block->bits[i] : 0)));
+}
+
 static void many(const kl_reader *reader, kl_query query) {
-    enum { BLOCK = 128 };
-    const kl_entropy_reader entropy = *as_entropy(reader);
-    walk keys[BLOCK], *walking[BLOCK];
+    const kl_entropy_reader *entropy = as_entropy(reader);
+    descent block;
     for (size_t first = 0; first < query.count; first += BLOCK) {
-        const kl_query block = kl_query_slice(query, first, BLOCK);
-        size_t left = 0;
-        for (size_t i = 0; i < block.count; i++) {
-            walking[left] = &keys[i];
-            left += begin(&entropy, &keys[i], kl_query_signature(reader, block, i));
+        const kl_query slice = kl_query_slice(query, first, BLOCK);
+        for (size_t node = 0; node < entropy->node_count; node++) block.first_at[node] = END;
+        for (size_t i = 0; i < slice.count; i++) {
+            block.signatures[i] = kl_query_signature(reader, slice, i);
+            block.keys[i] = (uint16_t)i;
         }
-        for (size_t count; (count = left);) {
-            for (size_t i = 0; i < count; i++) {
-                walk *key = walking[i];
-                find_ribbon(&entropy, key);
-                __builtin_prefetch(key->ribbon.directory +
-                                   kl_mulhi(key->own.high, key->ribbon.segments) * KL_ENTROPY_ENTRY_BYTES);
-            }
-            for (size_t i = 0; i < count; i++) {
-                find_start(walking[i]);
-                if (!walking[i]->start) continue;
-                __builtin_prefetch(walking[i]->start);
-                __builtin_prefetch(walking[i]->start + KL_RIBBON_SPAN * kl_ribbon_group_bytes(bits_wanted(walking[i])));
-            }
-            left = 0;
-            for (size_t i = 0; i < count; i++) {
-                walking[left] = walking[i];
-                left += take_step(&entropy, walking[i]);
-            }
+        for (size_t node = 0, count = slice.count; node < entropy->node_count; node++, count = 0) {
+            for (uint16_t key = block.first_at[node]; key != END; key = block.next[key]) block.keys[count++] = key;
+            block.count = count;
+            if (count) visit_node(entropy, &block, node_at(entropy, node), slice);
         }
-        for (size_t i = 0; i < block.count; i++) kl_deliver(block, i, answer_of(&keys[i]));
     }
 }
+// NOLINTEND(clang-analyzer-core.*)
 
 KL_DEFINE_LOOKUPS(kl_entropy_lookups, answer, many);
