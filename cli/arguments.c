@@ -33,6 +33,7 @@ typedef enum option_id {
     FP_RATE,
     METHOD,
     SEED,
+    EXCLUDE,
     ON_DUPLICATE,
     MUTABLE,
     VALUE_BITS,
@@ -93,6 +94,7 @@ static const option_spec OPTIONS[OPTION_COUNT] = {
     [FP_RATE] = {"fp-rate", "P", FOR_BUILD, .help = "how often another key may get an answer: 0.001, 1e-6, 2^-16"},
     [METHOD] = {"method", "M", FOR_BUILD, .choices = {method_name, KEYLESS_METHOD_AUTO}},
     [SEED] = {"seed", "N", FOR_BUILD, .help = "seeds the hashing (default 0)"},
+    [EXCLUDE] = {"exclude", "FILE", FOR_RECORDS, .help = "keys that a filter must call absent; may be repeated"},
     [ON_DUPLICATE] = {"on-duplicate", "RULE", FOR_RECORDS,
                       .help = "for a repeated key: ", .choices = {rule_name, KEYLESS_DUPLICATE_ERROR}},
     [MUTABLE] = {"mutable", NULL, FOR_BUILD, .help = "a map whose numeric values `keyless set` can change"},
@@ -242,6 +244,10 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
     case KEY_TYPE: reading->key_type = (keyless_key_type)choice; break;
     case VALUE_TYPE: reading->value_type = (keyless_value_type)choice; break;
     case INPUT: parsed->input_paths.words[parsed->input_paths.count++] = text; break;
+    case EXCLUDE:
+        parsed->excluded_paths.words[parsed->excluded_paths.count++] = text;
+        parsed->build.has_exclusions = true;
+        return *text ? NULL : "a file name";
     case KEY: reading->key_columns = text; break;
     case VALUE: reading->value_column = text; break;
     case ROW_NUMBERS: reading->row_numbers = true; break;
@@ -284,6 +290,7 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
     static const char LETTERS[] = "-:o:qvh0::1::2::3::4::5::6::7::8::9::";
     *parsed = (arguments){.operands.words = allocate((size_t)argc, sizeof(char *)),
                           .input_paths.words = allocate((size_t)argc, sizeof(char *)),
+                          .excluded_paths.words = allocate((size_t)argc, sizeof(char *)),
                           .build.size = sizeof parsed->build};
     struct option known[OPTION_COUNT + 1] = {0};
     for (option_id id = 0; id < OPTION_COUNT; id++)
@@ -314,6 +321,17 @@ word_list or_standard_input(word_list paths) {
     return paths.count ? paths : (word_list){standard_input, 1};
 }
 
+bool gather_inputs(input_set *set, const input_options *options, const arguments *given, problem *why) {
+    const size_t included = given->operands.count - 1, count = included + given->excluded_paths.count;
+    char **paths = allocate(count, sizeof *paths);
+    for (size_t i = 0; i < count; i++)
+        paths[i] = i < included ? given->operands.words[i + 1] : given->excluded_paths.words[i - included];
+    bool gathered = input_set_init(set, options, paths, count, why);
+    for (size_t i = included; i < set->count; i++) set->inputs[i].is_excluded = true;
+    free(paths);
+    return gathered;
+}
+
 bool has_input_options(const arguments *given) {
     const input_options *reading = &given->input;
     return given->input_paths.count || reading->format || reading->delimiter || reading->key_columns ||
@@ -323,4 +341,5 @@ bool has_input_options(const arguments *given) {
 void arguments_free(arguments *parsed) {
     free(parsed->operands.words);
     free(parsed->input_paths.words);
+    free(parsed->excluded_paths.words);
 }

@@ -22,7 +22,8 @@ typedef struct word_list {
 
 typedef struct arguments {
     word_list operands;
-    word_list input_paths; /* from --input */
+    word_list input_paths;    /* from --input */
+    word_list excluded_paths; /* from --exclude */
     input_options input;
     keyless_options build;
     const char *output;
@@ -36,6 +37,9 @@ void arguments_free(arguments *parsed);
 
 /* The paths, or standard input if there are none. */
 word_list or_standard_input(word_list paths);
+
+/* input_set_init for the operands after the first, followed by the files of --exclude. */
+bool gather_inputs(input_set *set, const input_options *options, const arguments *given, problem *why);
 
 /* Whether any option says where to find records, or how to read them. */
 bool has_input_options(const arguments *given);

@@ -23,6 +23,11 @@ static bool check_bbhash(const keyless_options *options, problem *why) {
            fail(why, "--gamma, --rank-interval and --levels need an mphf with --method bbhash");
 }
 
+static bool check_exclusions(const keyless_options *options, problem *why) {
+    return !options->has_exclusions || options->kind == KEYLESS_FILTER ||
+           fail(why, "--exclude is for a filter; drop it, or start with `keyless build filter`");
+}
+
 static bool check_no_spill(const keyless_options *options, const input_set *set, problem *why) {
     for (size_t i = 0; options->no_spill && i < set->count; i++)
         if (!stream_is_repeatable(&set->inputs[i].stream))
@@ -48,7 +53,7 @@ static int run_build(const arguments *given, problem *why) {
     keyless_options options = given->build;
     if (!parse_kind(given->operands.words[0], &options.kind, why) ||
         !check_mutable(&options, given->input.value_type, why) || !check_bbhash(&options, why) ||
-        !check_output(given, why))
+        !check_exclusions(&options, why) || !check_output(given, why))
         return EXIT_ERROR;
 
     input_options reading = given->input;
@@ -56,13 +61,12 @@ static int run_build(const arguments *given, problem *why) {
     reading.needs_numbers = options.is_mutable;
     input_set set;
     keyless_output output = {.path = given->output};
-    bool built = input_set_init(&set, &reading, given->operands.words + 1, given->operands.count - 1, why) &&
-                 check_output_is_no_input(given->output, &set, why) && check_no_spill(&options, &set, why) &&
-                 share_memory(&options, &set, why) && build_with_progress(&set, options, given->quiet, &output, why);
+    bool built = gather_inputs(&set, &reading, given, why) && check_output_is_no_input(given->output, &set, why) &&
+                 check_no_spill(&options, &set, why) && share_memory(&options, &set, why) &&
+                 build_with_progress(&set, options, given->quiet, &output, why);
+    if (built && !given->quiet) print_summary(&output, set.excluded_records, seconds_now() - start);
     input_set_free(&set);
-    if (!built) return EXIT_ERROR;
-    if (!given->quiet) print_summary(&output, seconds_now() - start);
-    return EXIT_SUCCESS;
+    return built ? EXIT_SUCCESS : EXIT_ERROR;
 }
 
 const command COMMAND_BUILD = {
@@ -74,8 +78,12 @@ const command COMMAND_BUILD = {
                "A filter answers present or absent, and takes few other keys for its own (2^-8).\n"
                "An mphf gives each of its n keys its own number below n; without --fp-rate, any\n"
                "other key gets one of those numbers too.\n\n"
+               "A filter never takes a key from --exclude for its own. With --fp-rate 1 it is\n"
+               "then exact for the keys that it has seen, and says nothing about the rest.\n"
+               "Method entropy suits a map with skewed values, and cascade takes up to 16 values.\n\n"
                "  keyless build mphf words.txt -o words.kl\n"
                "  keyless build filter words.txt --fp-rate 1e-6 -o known.kl\n"
+               "  keyless build filter revoked.txt --exclude valid.txt --fp-rate 1 -o revoked.kl\n"
                "  keyless build map stock.tsv --mutable --value-bits 16 -o stock.kl\n"
                "  keyless build map ages.tsv -o ages.kl\n"
                "  keyless build map users.tsv --key email --value id -o users.kl\n"

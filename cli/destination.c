@@ -74,7 +74,7 @@ bool check_output_is_not(const char *path, const char *input_path, problem *why)
 }
 
 /* The build has succeeded by now, so a table that cannot be opened again merely gets no summary. */
-void print_summary(const keyless_output *output, double seconds) {
+void print_summary(const keyless_output *output, uint64_t excluded_records, double seconds) {
     keyless_table *table;
     if (keyless_open(output->path, KEYLESS_NO_VERIFY, &table, NULL) != KEYLESS_OK) return;
     const keyless_info *info = keyless_describe(table);
@@ -83,9 +83,12 @@ void print_summary(const keyless_output *output, double seconds) {
                   keyless_kind_name(info->kind), info->keys, keyless_key_type_name(info->key_type), plural(info->keys));
     if (info->kind == KEYLESS_MAP) (void)fprintf(stderr, " to %s values", keyless_value_type_name(info->value_type));
     if (repeats) (void)fprintf(stderr, " (%" PRIu64 " repeat%s merged)", repeats, plural(repeats));
+    if (info->has_exclusions)
+        (void)fprintf(stderr, ", %" PRIu64 " record%s excluded", excluded_records, plural(excluded_records));
     (void)fprintf(stderr, ", %zu bytes", keyless_size_bytes(table));
     if (info->keys) (void)fprintf(stderr, ", %.2f bits/key", bits_per_key(table));
-    (void)fprintf(stderr, ", fp-rate %s%s, %.2f s\n", name_fp_rate(table).text,
-                  info->check_bits ? "" : " (any key gets an answer)", seconds);
+    const char *unchecked = info->has_exclusions ? " (exact only for the keys given)" : " (any key gets an answer)";
+    (void)fprintf(stderr, ", fp-rate %s%s, %.2f s\n", name_fp_rate(table).text, info->check_bits ? "" : unchecked,
+                  seconds);
     keyless_free(table);
 }

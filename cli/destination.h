@@ -10,6 +10,6 @@ bool check_output(const arguments *given, problem *why);
 bool check_output_is_no_input(const char *path, const input_set *set, problem *why);
 bool check_output_is_not(const char *path, const char *input_path, problem *why);
 
-void print_summary(const keyless_output *output, double seconds);
+void print_summary(const keyless_output *output, uint64_t excluded_records, double seconds);
 
 #endif

@@ -47,7 +47,7 @@ static int run_import(const arguments *given, problem *why) {
                  (keyless_save(table, given->output, &why->library) == KEYLESS_OK || fail_in_library(why));
     input_set_free(&keys);
     keyless_free(table);
-    if (saved && !given->quiet) print_summary(&(keyless_output){.path = given->output}, seconds_now() - start);
+    if (saved && !given->quiet) print_summary(&(keyless_output){.path = given->output}, 0, seconds_now() - start);
     return saved ? EXIT_SUCCESS : EXIT_ERROR;
 }
 

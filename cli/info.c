@@ -43,6 +43,7 @@ static void print_info(const keyless_table *table, bool json) {
     print_count(&list, "strings", info->strings);
     print_field(&list, "fp_rate", json ? rate : name_fp_rate(table).text, false);
     print_count(&list, "check_bits", info->check_bits);
+    print_field(&list, "exclusions", info->has_exclusions ? "true" : "false", false);
     print_field(&list, "mutable", info->is_mutable ? "true" : "false", false);
     print_count(&list, "bytes", keyless_size_bytes(table));
     print_field(&list, "bits_per_key", info->keys ? bits : NULL, false);

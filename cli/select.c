@@ -63,7 +63,8 @@ static bool check_output_is_elsewhere(const input_set *set, problem *why) {
 }
 
 static bool select_from_inputs(const keyless_table *table, const arguments *given, problem *why) {
-    if (keyless_describe(table)->check_bits == 0)
+    const keyless_info *info = keyless_describe(table);
+    if (info->check_bits == 0 && !info->has_exclusions)
         return fail(why,
                     "%s: cannot tell whether a key is present, as its fp-rate is 1; build it with a lower --fp-rate, "
                     "or build a filter",

@@ -16,7 +16,8 @@ typedef struct audit {
     const keyless_table *table;
     const keyless_info *info;
     input_set set;
-    /* With a rule for repeats, no one record tells a key's value. A map built afresh from the inputs does. */
+    /* With a rule for repeats, no one record tells a key's value, or whether it is excluded. A table built afresh
+     * from the inputs does. */
     keyless_table *reference;
     uint64_t *taken; /* an mphf's numbers that records have had, as bits; NULL if keys may repeat */
     uint64_t records, faults;
@@ -71,6 +72,10 @@ static void check_value(audit *state, finding at, const uint64_t *numbers) {
     if (!same_bytes(keyless_value_bytes(state->table, at.value), wanted)) report(state, at, "not ", quote(wanted).text);
 }
 
+static void check_presence(audit *state, finding at, bool is_wanted, bool is_found) {
+    if (is_found != is_wanted) report(state, at, is_wanted ? "is absent" : "is excluded, but present", NULL);
+}
+
 /* The look-ups run in parallel. The comparisons take turns, so that faults are found and listed in input order. */
 static bool check_records(void *context, task *work, problem *why) {
     (void)why;
@@ -82,7 +87,10 @@ static bool check_records(void *context, task *work, problem *why) {
     if (!await_turn(work)) return false;
     for (size_t i = 0; i < batch->count; i++) {
         finding at = {batch, i, given.values[i]};
-        if (!given.found[i])
+        if (state->info->kind == KEYLESS_FILTER)
+            check_presence(state, at, state->reference ? wanted[i] != 0 : !work->chunk.source->is_excluded,
+                           given.found[i]);
+        else if (!given.found[i])
             report(state, at, "is absent", NULL);
         else if (state->info->kind == KEYLESS_MAP)
             check_value(state, at, wanted);
@@ -95,21 +103,25 @@ static bool check_records(void *context, task *work, problem *why) {
 
 static bool build_reference(audit *state, const arguments *given, problem *why) {
     if (!input_set_is_repeatable(&state->set))
-        return fail(why, "verifying a map with --on-duplicate reads the inputs twice; give files, not a pipe");
+        return fail(why, "verifying %s with --on-duplicate reads the inputs twice; give files, not a pipe",
+                    state->info->kind == KEYLESS_MAP ? "a map" : "exclusions");
     keyless_options options = given->build;
-    options.kind = KEYLESS_MAP;
+    options.kind = state->info->kind;
     options.fp_rate = 1;
     return build_from_inputs(&state->set, &options, &(keyless_output){.table = &state->reference}, why);
 }
 
 static bool check_inputs(audit *state, const arguments *given, problem *why) {
+    if (given->build.has_exclusions && !state->info->has_exclusions)
+        return fail(why, "%s: was built without --exclude; drop it, or build a filter with it",
+                    given->operands.words[0]);
     input_options reading = given->input;
     reading.for_map = state->info->kind == KEYLESS_MAP;
-    if (!adopt_table_types(&reading, state->table, why) ||
-        !input_set_init(&state->set, &reading, given->operands.words + 1, given->operands.count - 1, why))
+    if (!adopt_table_types(&reading, state->table, why) || !gather_inputs(&state->set, &reading, given, why))
         return false;
     bool may_repeat = given->build.on_duplicate != KEYLESS_DUPLICATE_ERROR;
-    if (reading.for_map && may_repeat && !build_reference(state, given, why)) return false;
+    if ((reading.for_map || given->build.has_exclusions) && may_repeat && !build_reference(state, given, why))
+        return false;
     if (state->info->kind == KEYLESS_MPHF && !may_repeat)
         state->taken = allocate((size_t)(state->info->keys / 64 + 1), sizeof *state->taken);
     return read_records(&state->set, &(consumer){.consume = check_records, .context = state, .is_ordered = true}, why);
@@ -136,7 +148,7 @@ static int run_verify(const arguments *given, problem *why) {
     if (!open_table(given->operands.words[0], true, &table, why))
         return why->library.status == KEYLESS_ERROR_FORMAT ? EXIT_NEGATIVE : EXIT_ERROR;
     audit state = {.table = table, .info = keyless_describe(table)};
-    bool checked = given->operands.count == 1 || check_inputs(&state, given, why);
+    bool checked = (given->operands.count == 1 && !given->build.has_exclusions) || check_inputs(&state, given, why);
     int status = checked ? conclude(&state, given, why) : EXIT_ERROR;
     input_set_free(&state.set);
     free(state.taken);
@@ -150,8 +162,9 @@ const command COMMAND_VERIFY = {
     .bit = FOR_VERIFY,
     .usage = "TABLE [INPUT...]",
     .summary = "Check a table's checksums, and its answer for each record of the inputs.",
-    .details = "Give it the input options and --on-duplicate that build was given.\n\n"
+    .details = "Give it the input options, --exclude and --on-duplicate that build was given.\n\n"
                "  keyless verify words.kl\n"
+               "  keyless verify revoked.kl revoked.txt --exclude valid.txt\n"
                "  keyless verify users.kl users.tsv --key email --value id\n",
     .fewest_operands = 1,
     .run = run_verify,

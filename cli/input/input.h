@@ -46,13 +46,15 @@ static inline bool has_value_field(const input_options *options) { return option
 typedef struct input {
     stream stream;
     const format *format;
-    columns columns; /* with this input's header applied, once its first records have been read */
+    columns columns;  /* with this input's header applied, once its first records have been read */
+    bool is_excluded; /* a filter must call its keys absent; such inputs come last */
 } input;
 
 typedef struct input_set {
     input_options options;
     input *inputs;
     size_t count;
+    _Atomic uint64_t excluded_records; /* counted by build_from_inputs */
 } input_set;
 
 /* Checks that the files exist and that the options suit them. "-" is standard input. Free the set even on failure. */

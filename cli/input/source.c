@@ -15,7 +15,9 @@ static bool add_records(void *context, task *work, problem *why) {
     const feed *state = context;
     const input_options *options = &state->set->options;
     const records *found = &work->chunk.records;
-    keyless_batch batch = {.count = found->count, .places = found->places};
+    keyless_batch batch = {
+        .count = found->count, .places = found->places, .is_excluded = work->chunk.source->is_excluded};
+    if (batch.is_excluded) state->set->excluded_records += found->count;
     if (options->key_type == KEYLESS_KEY_INT)
         batch.keys_u64 = found->key_numbers;
     else
@@ -31,6 +33,7 @@ static keyless_status read_inputs(void *context, keyless_builder *builder, keyle
     feed *state = context;
     state->builder = builder;
     state->input_failed = false;
+    state->set->excluded_records = 0;
     if (read_records(state->set, &(consumer){.consume = add_records, .context = state}, state->why)) return KEYLESS_OK;
     *error = state->why->library;
     state->why->library.status = KEYLESS_OK;
@@ -45,17 +48,28 @@ static keyless_status read_inputs(void *context, keyless_builder *builder, keyle
 
 static bool is_place(const input_set *set, uint64_t place) { return place_input(place) < set->count; }
 
-static bool refuse_repeat(const input_set *set, const keyless_error *error, problem *why) {
-    const char *fault = set->options.for_map ? "has two values" : "is repeated";
-    const char *advice =
-        set->options.for_map ? "choose one with --on-duplicate first|last" : "count it once with --on-duplicate first";
+typedef struct conflict_wording {
+    const char *fault, *earlier, *advice;
+} conflict_wording;
+
+static conflict_wording word_conflict(const keyless_options *options) {
+    if (options->has_exclusions)
+        return (conflict_wording){"is both included and excluded", "included",
+                                  "remove it from one list, or keep it as a member with --on-duplicate first"};
+    if (options->kind == KEYLESS_MAP)
+        return (conflict_wording){"has two values", "first", "choose one with --on-duplicate first|last"};
+    return (conflict_wording){"is repeated", "first", "count it once with --on-duplicate first"};
+}
+
+static bool refuse_repeat(const input_set *set, conflict_wording words, const keyless_error *error, problem *why) {
     const char *noun = error->key[0] ? "key " : "a key";
     uint64_t first = error->places[0], second = error->places[1];
     if (is_place(set, first) && is_place(set, second))
-        return fail_at(why, set, second, "%s%s %s (first %s); %s", noun, error->key, fault,
-                       name_other_place(set, first, second).text, advice);
+        return fail_at(why, set, second, "%s%s %s (%s %s); %s", noun, error->key, words.fault, words.earlier,
+                       name_other_place(set, first, second).text, words.advice);
     return fail(why, "%s: %s%s %s; %s%s", set->count == 1 ? set->inputs[0].stream.name : "the inputs", noun, error->key,
-                fault, advice, input_set_is_repeatable(set) ? "" : ", or read from a file, not a pipe, to learn where");
+                words.fault, words.advice,
+                input_set_is_repeatable(set) ? "" : ", or read from a file, not a pipe, to learn where");
 }
 
 /* A sum has two places, and a single value has one. */
@@ -85,7 +99,7 @@ bool build_from_inputs(input_set *set, const keyless_options *options, keyless_o
     keyless_error error;
     keyless_status status = keyless_build(&settled, &source, output, &error);
     if (status == KEYLESS_OK) return true;
-    if (status == KEYLESS_ERROR_DUPLICATE) return refuse_repeat(set, &error, why);
+    if (status == KEYLESS_ERROR_DUPLICATE) return refuse_repeat(set, word_conflict(options), &error, why);
     if (state.input_failed) return false;
     if (status == KEYLESS_ERROR_RANGE) return refuse_misfit(set, &settled, &error, why);
     return fail(why, "%s%s", error.message, status == KEYLESS_ERROR_MEMORY ? " (see --memory)" : "");

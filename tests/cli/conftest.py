@@ -14,6 +14,10 @@ def as_bytes(text):
     return text.encode() if isinstance(text, str) else text
 
 
+def lines(keys):
+    return "".join(f"{key}\n" for key in keys).encode()
+
+
 class Keyless:
     def __init__(self, program, folder):
         self.program = program

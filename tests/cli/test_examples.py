@@ -29,3 +29,11 @@ def test_a_pruned_join_reads_few_rows_and_loses_none(keyless):
     assert counts(output)["joined.txt"] == 2000
     assert 2000 <= counts(output)["candidates.tsv"] < 2600
     assert output.endswith("the same rows.\n")
+
+
+def test_the_watch_list_never_matches_a_known_innocent_name(keyless):
+    found = counts(run_example(keyless, "watch-list"))
+    assert (found["matched-watched.txt"], found["matched-innocent.txt"]) == (1000, 0)
+    assert found["false-alarms.txt"] > 0
+    assert found["matched-strangers.txt"] < 500
+    assert found["watch.kl"] < 2 * found["plain.kl"]

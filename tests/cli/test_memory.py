@@ -80,7 +80,7 @@ def start_spilling(keyless, data, *arguments):
     return process
 
 
-# Every kind, and every method, meets all three ways.
+# Every kind, and every method that spills, meets all three ways.
 @pytest.mark.parametrize(
     ("kind", "method", "ways"),
     [
@@ -92,6 +92,7 @@ def start_spilling(keyless, data, *arguments):
         ("map", "slots", "no-spill"),
         ("map", "ribbon", "file"),
         ("map", "peel", "pipe"),
+        ("map", "entropy", "file pipe no-spill"),
     ],
 )
 def test_ten_million_keys_stay_within_64m_and_give_the_same_bytes(keyless, data, kind, method, ways):
@@ -110,6 +111,36 @@ def test_ten_million_keys_stay_within_64m_and_give_the_same_bytes(keyless, data,
     for name in ["t.kl", "expected.kl"]:
         (keyless.folder / name).unlink()
     assert not os.listdir(keyless.folder)
+
+
+@pytest.mark.parametrize(
+    ("members", "rate"),
+    [(0, 1), (4000, 1), (SPILLING_KEYS // 2, "2^-8"), (SPILLING_KEYS - 4000, 1), (SPILLING_KEYS, "2^-8")],
+)
+def test_exclusions_are_exact_through_scratch_files(keyless, data, members, rate):
+    content = (data / "spilling.u64le").read_bytes()
+    included, excluded = keyless.write("in.u64le", content[: 8 * members]), content[8 * members :]
+    lists = [included, "--exclude", keyless.write("out.u64le", excluded)]
+    build_in_memory(keyless, "filter", *lists, "--fp-rate", rate)
+    build_within(
+        keyless, 32, "filter", included, "--exclude", "-", "--format", "u64le", "--fp-rate", rate, input=excluded
+    )
+    assert is_as_in_memory(keyless)
+    assert keyless.run("select", "t.kl", data / "spilling.u64le").stdout == keyless.read(included)
+
+
+def test_exclusions_are_counted_once_when_read_again(keyless, data):
+    keyless.write("in.u64le", array("Q", [SPILLING_KEYS]).tobytes())
+    lists = ["in.u64le", "--exclude", data / "spilling.u64le"]
+    build_in_memory(keyless, "filter", *lists)
+    summary = keyless.run("build", "filter", *lists, "-o", "t.kl", *SMALL, "--no-spill").stderr
+    assert f" {SPILLING_KEYS} records excluded" in summary
+    assert is_as_in_memory(keyless)
+
+
+def test_a_cascade_past_the_cap_names_another_method(keyless, data):
+    command = ["build", "map", data / "pairs.u64le", "-o", "t.kl", "--method", "cascade", *SMALL]
+    assert "in memory only" in keyless.refusal(*command)
 
 
 def test_a_table_may_exceed_the_cap_whatever_the_threads(keyless, data):

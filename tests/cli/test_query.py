@@ -111,6 +111,7 @@ def test_info_describes_the_table(ages):
         "key_type": "text",
         "value_type": "uint",
         "fp_rate": 2**-32,
+        "exclusions": False,
         "mutable": False,
         "bytes": size,
         "bits_per_key": size * 4,

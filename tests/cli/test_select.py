@@ -5,14 +5,10 @@ import select
 import struct
 
 import pytest
-from conftest import TIMEOUT
+from conftest import TIMEOUT, lines
 
 METHODS = ["auto", "slots", "ribbon", "peel"]
 EXACT = ["--fp-rate", "2^-40"]
-
-
-def lines(keys):
-    return "".join(f"{key}\n" for key in keys).encode()
 
 
 def selected(keyless, *arguments, **options):
@@ -59,7 +55,10 @@ def test_a_key_absent_from_a_filter_exits_with_1(names):
     assert ':2: key "bob" is absent' in names.run("verify", "t.kl", "-", pipe="ada\nbob\n", status=1).stderr
 
 
-@pytest.mark.parametrize(("kind", "method"), [("mphf", "sweep"), *[(k, m) for k in ["map", "filter"] for m in METHODS]])
+@pytest.mark.parametrize(
+    ("kind", "method"),
+    [("mphf", "sweep"), ("map", "entropy"), *[(k, m) for k in ["map", "filter"] for m in METHODS]],
+)
 def test_records_are_split_in_order_by_any_table(keyless, many_keys, kind, method):
     members = set(random.Random(1).sample(many_keys, 15_000) + many_keys[20_000:40_000])
     values = ["--row-numbers"] if kind == "map" else []
