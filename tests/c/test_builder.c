@@ -171,7 +171,7 @@ static void a_threaded_build_works_after_a_fork(void **state) {
 
 int main(int argc, char **argv) {
     static const promise promises[] = {
-        PROMISE(the_builder_keeps_no_pointer_into_a_batch, IMMUTABLE),
+        PROMISE(the_builder_keeps_no_pointer_into_a_batch, IMMUTABLE | ANY_VALUES),
         PROMISE(a_batch_that_does_not_suit_fails_every_later_call, LEADING),
         PROMISE(a_builder_finishes_once, LEADING),
         PROMISE(an_output_needs_exactly_one_target, ONCE),

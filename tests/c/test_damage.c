@@ -60,7 +60,7 @@ static void a_table_with_long_runs_of_damage_stays_in_bounds(void **state) {
     free_sample(&built);
 }
 
-/* Offsets from docs/format.md, and of the directory's offset in the descriptors of `ribbon` and `peel`. */
+/* Offsets from docs/format.md, and of the directory's offset in the descriptors of `ribbon`, `peel` and `entropy`. */
 enum { FIELDS_AT = 8, ROOT_AT = 56, HEADER_CHECKSUM_AT = 88, DIRECTORY_AT = 16, WORD = 8 };
 
 static uint64_t word_at(const uint8_t *bytes, size_t at) {
@@ -116,6 +116,16 @@ static void forge_fields(forgery *trial, const uint8_t *bytes, size_t from, size
     }
 }
 
+/* The code of an `entropy`, whose offset is its descriptor's second word, or the filters' entries of a `cascade`. */
+static void forge_method_fields(forgery *trial, const uint8_t *bytes, size_t root, keyless_method method) {
+    enum { CODE_BYTES = 8 + 3 * 16, FILTERS_AT = 19 * WORD, FILTERS_BYTES = 4 * 16 };
+    if (method == KEYLESS_METHOD_CASCADE)
+        forge_fields(trial, bytes, root + FILTERS_AT, root + FILTERS_AT + FILTERS_BYTES, WORD);
+    if (method != KEYLESS_METHOD_ENTROPY) return;
+    size_t code = word_at(bytes, root + WORD);
+    for (size_t width = 1; width <= 4; width *= 2) forge_fields(trial, bytes, code, code + CODE_BYTES, width);
+}
+
 static void hostile_fields_under_repaired_checksums_stay_in_bounds(void **state) {
     enum { BYTE_FIELDS_END = 24, ROOT_BYTES = 11 * WORD, DIRECTORY_BYTES = 24 };
     static const size_t counts[] = {0, 100, 17000};
@@ -128,7 +138,9 @@ static void hostile_fields_under_repaired_checksums_stay_in_bounds(void **state)
         forge_fields(&trial, bytes, FIELDS_AT, BYTE_FIELDS_END, 1);
         forge_fields(&trial, bytes, BYTE_FIELDS_END, HEADER_CHECKSUM_AT, WORD);
         if (root) forge_fields(&trial, bytes, root, root + ROOT_BYTES, WORD);
-        if (root && (options->method == KEYLESS_METHOD_RIBBON || options->method == KEYLESS_METHOD_PEEL)) {
+        if (root) forge_method_fields(&trial, bytes, root, options->method);
+        if (root && (options->method == KEYLESS_METHOD_ENTROPY || options->method == KEYLESS_METHOD_RIBBON ||
+                     options->method == KEYLESS_METHOD_PEEL)) {
             size_t directory = word_at(bytes, root + DIRECTORY_AT);
             for (size_t width = 1; width <= WORD; width *= 2)
                 forge_fields(&trial, bytes, directory, directory + DIRECTORY_BYTES, width);

@@ -175,6 +175,22 @@ static void a_changed_byte_is_refused_or_harmless(void **state) {
     free_reference(&saved);
 }
 
+/* A key that hits no bit must not pass for the one whose number it would fall back on. */
+static void a_changed_byte_that_leaves_a_key_no_bit_is_refused(void **state) {
+    (void)state;
+    enum { FIRST_LEVEL_AT = 44 };
+    for (uint64_t id = 0; id < 8; id++) {
+        reference saved = save_reference(make_records(&integers, id, 1), "2", NULL);
+        uint64_t word;
+        memcpy(&word, saved.bytes + FIRST_LEVEL_AT, sizeof word);
+        assert_int_equal(__builtin_popcountll(word), 1);
+        uint8_t *byte = saved.bytes + FIRST_LEVEL_AT + __builtin_ctzll(word) / 8;
+        *byte = *byte == 1 ? 2 : 1;
+        assert_keys_refused(&saved, &saved.set);
+        free_reference(&saved);
+    }
+}
+
 int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(every_key_keeps_its_number, ONCE),
@@ -183,6 +199,7 @@ int main(int argc, char **argv) {
         PROMISE(another_hasher_is_refused, ONCE),
         PROMISE(a_file_of_any_other_length_is_refused, ONCE),
         PROMISE(a_changed_byte_is_refused_or_harmless, ONCE),
+        PROMISE(a_changed_byte_that_leaves_a_key_no_bit_is_refused, ONCE),
     };
     return check_promises(promises, COUNT(promises), argc, argv);
 }

@@ -8,6 +8,7 @@ static void assert_all_rules_merge(void **state, repeat_pattern pattern) {
     for (keyless_on_duplicate rule = KEYLESS_DUPLICATE_ERROR; rule <= KEYLESS_DUPLICATE_SUM; rule++) {
         if (rule == KEYLESS_DUPLICATE_ERROR && options.kind == KEYLESS_MPHF) continue;
         if (rule == KEYLESS_DUPLICATE_SUM && options.kind != KEYLESS_MAP) continue;
+        if (rule == KEYLESS_DUPLICATE_SUM && options.method == KEYLESS_METHOD_CASCADE && pattern.keys > 16) continue;
         options.on_duplicate = rule;
         assert_repeats_merge(&options, &options, pattern);
     }

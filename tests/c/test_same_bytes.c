@@ -134,7 +134,7 @@ int main(int argc, char **argv) {
         PROMISE(a_source_with_any_estimate_gives_the_same_bytes, EVERY_CASE),
         PROMISE(a_build_into_a_file_gives_the_same_bytes, EVERY_CASE),
         PROMISE(a_rule_for_repeats_changes_nothing_without_them, EVERY_CASE),
-        PROMISE(string_values_give_the_same_bytes_in_any_order, MAPS | IMMUTABLE),
+        PROMISE(string_values_give_the_same_bytes_in_any_order, MAPS | IMMUTABLE | ANY_VALUES),
         PROMISE(another_seed_gives_other_false_positives, LEADING),
     };
     return check_promises(promises, COUNT(promises), argc, argv);

@@ -89,7 +89,7 @@ static void other_keys_stay_in_bounds_on_many_small_tables(void **state) {
         free(bytes);
         free_sample(&built);
     }
-    assert_binomial(hits, TABLES * QUERIES, rate_of(&options, case_of(state)->check_bits));
+    assert_hits_meet_rate(&options, hits, TABLES * QUERIES, case_of(state)->check_bits);
     free_records(&strangers);
 }
 

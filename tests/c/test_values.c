@@ -117,12 +117,12 @@ static void a_number_that_names_no_string_gives_an_empty_one(void **state) {
 
 int main(int argc, char **argv) {
     static const promise promises[] = {
-        PROMISE(unsigned_values_of_every_width_return, MAPS | IMMUTABLE),
-        PROMISE(signed_values_of_every_width_return, MAPS | IMMUTABLE),
+        PROMISE(unsigned_values_of_every_width_return, MAPS | IMMUTABLE | ANY_VALUES),
+        PROMISE(signed_values_of_every_width_return, MAPS | IMMUTABLE | ANY_VALUES),
         PROMISE(one_value_for_all_keys_returns, MAPS),
-        PROMISE(floats_return_bit_for_bit, MAPS),
+        PROMISE(floats_return_bit_for_bit, MAPS | ANY_VALUES),
         PROMISE(text_values_return, MAPS | IMMUTABLE),
-        PROMISE(byte_values_of_any_length_return, MAPS | IMMUTABLE),
+        PROMISE(byte_values_of_any_length_return, MAPS | IMMUTABLE | ANY_VALUES),
         PROMISE(a_different_string_for_each_key_returns, MAPS | LEADING),
         PROMISE(equal_strings_are_stored_once, MAPS | IMMUTABLE),
         PROMISE(a_number_that_names_no_string_gives_an_empty_one, MAPS | IMMUTABLE),

@@ -35,6 +35,9 @@ static const struct row {
     {KEYLESS_MPHF, KEYLESS_METHOD_BBHASH, 0, 0, LEADING | INT_KEYS},
     {KEYLESS_MPHF, KEYLESS_METHOD_BBHASH, 0x1p-7, 7, BOTH_KEYS},
     {KEYLESS_MPHF, KEYLESS_METHOD_BBHASH, 0, 0, FEW_LEVELS | TEXT_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_ENTROPY, 0.05, 5, INT_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_ENTROPY, 0, 32, TEXT_KEYS},
+    {KEYLESS_MAP, KEYLESS_METHOD_CASCADE, 0.05, 5, BOTH_KEYS},
 };
 
 static const keyless_key_type key_types[] = {KEYLESS_KEY_INT, KEYLESS_KEY_TEXT};
@@ -68,6 +71,7 @@ static unsigned make_case(size_t number, test_case *subject) {
     if (row->kind != KEYLESS_FILTER) traits |= NOT_FILTERS;
     if (row->check_bits > 0) traits |= CHECKED;
     if (row->method == KEYLESS_METHOD_BBHASH) traits |= BBHASH;
+    if (row->method != KEYLESS_METHOD_CASCADE) traits |= ANY_VALUES;
     if (number == 0) traits |= ONCE;
     return traits;
 }

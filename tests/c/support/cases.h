@@ -34,6 +34,7 @@ enum {
     IMMUTABLE = 1 << 9,
     BBHASH = 1 << 10,
     FEW_LEVELS = 1 << 11, /* a `bbhash` with many keys in its table of last resort */
+    ANY_VALUES = 1 << 12, /* not `cascade`, whose generated records have 16 values */
 };
 
 typedef struct promise {

@@ -21,7 +21,7 @@ uint64_t value_of(uint64_t id) { return scramble(~id) >> 45; }
 
 void set_record(records *set, size_t position, uint64_t id, uint64_t value) {
     uint64_t key = scramble(id);
-    if (set->values) set->values[position] = value;
+    if (set->values) set->values[position] = value & set->value_mask;
     if (set->keys_u64) {
         set->keys_u64[position] = key;
         return;
@@ -34,7 +34,7 @@ void set_record(records *set, size_t position, uint64_t id, uint64_t value) {
 }
 
 records make_records(const keyless_options *options, uint64_t first_id, size_t count) {
-    records set = {.count = count};
+    records set = {.count = count, .value_mask = options->method == KEYLESS_METHOD_CASCADE ? 15 : UINT64_MAX};
     if (options->key_type == KEYLESS_KEY_INT) {
         set.keys_u64 = allocate(count, sizeof *set.keys_u64);
     } else {
@@ -63,6 +63,7 @@ keyless_batch batch_of(const records *set, size_t start, size_t count) {
 
 typedef struct feeder {
     const feed *input;
+    bool is_excluded;
     keyless_builder *builder;
     atomic_size_t *next_start;
     keyless_error error;
@@ -71,27 +72,27 @@ typedef struct feeder {
 
 static void *add_batches(void *context) {
     feeder *self = context;
-    const records *set = self->input->set;
+    const records *set = self->is_excluded ? self->input->set->excluded : self->input->set;
     size_t step = self->input->batch_size ? self->input->batch_size : 1000;
     for (size_t start; (start = atomic_fetch_add(self->next_start, step)) < set->count;) {
         keyless_batch batch = batch_of(set, start, set->count - start < step ? set->count - start : step);
+        batch.is_excluded = self->is_excluded;
         if (self->input->threads > 1) {
             batch.has_first_place = true;
-            batch.first_place = start;
+            batch.first_place = start + (self->is_excluded ? self->input->set->count : 0);
         }
         if (keyless_builder_add(self->builder, &batch, &self->error) != KEYLESS_OK) break;
     }
     return NULL;
 }
 
-keyless_status read_feed(void *context, keyless_builder *builder, keyless_error *error) {
-    feed *input = context;
-    input->reads++;
+static keyless_status add_all(const feed *input, bool is_excluded, keyless_builder *builder, keyless_error *error) {
     unsigned count = input->threads ? input->threads : 1;
     atomic_size_t next_start = 0;
     feeder *feeders = allocate(count, sizeof *feeders);
     for (unsigned i = 0; i < count; i++) {
-        feeders[i] = (feeder){.input = input, .builder = builder, .next_start = &next_start};
+        feeders[i] =
+            (feeder){.input = input, .is_excluded = is_excluded, .builder = builder, .next_start = &next_start};
         if (i > 0 && pthread_create(&feeders[i].thread, NULL, add_batches, &feeders[i]) != 0) abort();
     }
     add_batches(&feeders[0]);
@@ -105,6 +106,13 @@ keyless_status read_feed(void *context, keyless_builder *builder, keyless_error 
     }
     free(feeders);
     return status;
+}
+
+keyless_status read_feed(void *context, keyless_builder *builder, keyless_error *error) {
+    feed *input = context;
+    input->reads++;
+    keyless_status status = add_all(input, false, builder, error);
+    return status == KEYLESS_OK && input->set->excluded ? add_all(input, true, builder, error) : status;
 }
 
 keyless_source source_of(feed *input, bool repeatable) {

@@ -24,11 +24,13 @@ enum { MAX_TEXT_KEY = 24 };
 
 typedef struct records {
     size_t count;
-    uint64_t *keys_u64;           /* NULL unless the keys are integers */
-    keyless_bytes *keys_bytes;    /* NULL unless they are strings */
-    char *text;                   /* MAX_TEXT_KEY bytes for each string key */
-    uint64_t *values;             /* NULL unless the case is a map */
-    const keyless_bytes *strings; /* set by a test, and not freed: they are built in place of `values` */
+    uint64_t *keys_u64;             /* NULL unless the keys are integers */
+    keyless_bytes *keys_bytes;      /* NULL unless they are strings */
+    char *text;                     /* MAX_TEXT_KEY bytes for each string key */
+    uint64_t *values;               /* NULL unless the case is a map */
+    const keyless_bytes *strings;   /* set by a test, and not freed: they are built in place of `values` */
+    const struct records *excluded; /* likewise: they are fed after these, as excluded keys */
+    uint64_t value_mask;            /* what set_record keeps of a value */
 } records;
 
 /* Zeroed memory, or an abort. */

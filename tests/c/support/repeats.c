@@ -13,7 +13,8 @@ static void fill(keyless_on_duplicate rule, repeat_pattern pattern, records *set
             bool differs = round > 0 && rule != KEYLESS_DUPLICATE_ERROR;
             uint64_t value = differs ? value_of(FIRST_STRANGER + position) : value_of(id);
             set_record(set, position++, id, value);
-            if (round > 0 && merged->values) merged->values[id] = merge(rule, merged->values[id], value);
+            if (round > 0 && merged->values)
+                merged->values[id] = merge(rule, merged->values[id], value & set->value_mask);
         }
         for (; next_single < pattern.keys &&
                (next_single - pattern.repeated) * (pattern.times - 1) < singles * (round + 1);

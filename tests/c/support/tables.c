@@ -17,6 +17,11 @@ void assert_mentions(const char *text, const char *part) {
 
 keyless_status try_build(const keyless_options *options, const records *set, keyless_table **table,
                          keyless_error *error) {
+    if (set->excluded) {
+        feed input = {.set = set};
+        keyless_source source = source_of(&input, true);
+        return keyless_build(options, &source, &(keyless_output){.table = table}, error);
+    }
     if (set->strings) return try_stream(options, &(feed){.set = set}, &(keyless_output){.table = table}, error);
     if (set->keys_u64) return keyless_build_u64(options, set->keys_u64, set->values, set->count, table, error);
     return keyless_build_bytes(options, set->keys_bytes, set->values, set->count, table, error);
@@ -172,11 +177,6 @@ size_t assert_builds(const keyless_options *options, const records *set) {
     return size;
 }
 
-double rate_of(const keyless_options *options, unsigned check_bits) {
-    /* Two more bits name one of a key's three cells, and their fourth value means absent. */
-    return ldexp(options->is_mutable && options->method == KEYLESS_METHOD_PEEL ? 0.75 : 1, -(int)check_bits);
-}
-
 static double surprise(size_t count, double mean) { return count ? (double)count * log((double)count / mean) : 0; }
 
 void assert_binomial(size_t hits, size_t trials, double rate) {
@@ -185,6 +185,13 @@ void assert_binomial(size_t hits, size_t trials, double rate) {
     double mean = (double)trials * rate;
     REQUIRE(surprise(hits, mean) + surprise(trials - hits, (double)trials - mean) <= 15,
             "%zu of %zu other keys are present, not about %g", hits, trials, mean);
+}
+
+void assert_hits_meet_rate(const keyless_options *options, size_t hits, size_t trials, unsigned check_bits) {
+    /* Two more bits name one of a key's three cells, and their fourth value means absent. */
+    double rate = ldexp(options->is_mutable && options->method == KEYLESS_METHOD_PEEL ? 0.75 : 1, -(int)check_bits);
+    bool is_upper_bound = options->method == KEYLESS_METHOD_CASCADE || options->has_exclusions;
+    if (!is_upper_bound || (double)hits > rate * (double)trials) assert_binomial(hits, trials, rate);
 }
 
 size_t count_false_positives(const keyless_table *table, const records *strangers) {
@@ -199,8 +206,9 @@ size_t count_false_positives(const keyless_table *table, const records *stranger
 
 void assert_false_positive_rate(const keyless_table *table, const records *strangers, unsigned check_bits) {
     const keyless_info *info = keyless_describe(table);
-    double rate = rate_of(&(keyless_options){.method = info->method, .is_mutable = info->is_mutable}, check_bits);
-    assert_binomial(count_false_positives(table, strangers), strangers->count, rate);
+    keyless_options options = {
+        .method = info->method, .is_mutable = info->is_mutable, .has_exclusions = info->has_exclusions};
+    assert_hits_meet_rate(&options, count_false_positives(table, strangers), strangers->count, check_bits);
 }
 
 uint8_t *serialize(const keyless_table *table) {
@@ -224,4 +232,38 @@ void assert_same_and_free(keyless_table *table, const keyless_table *expected) {
     REQUIRE(same_bytes(table, expected), "the table (%zu bytes, %" PRIu64 " keys) differs from the expected one (%zu)",
             keyless_size_bytes(table), keyless_describe(table)->keys, keyless_size_bytes(expected));
     keyless_free(table);
+}
+
+static records reverse(const records *set) {
+    records copy = {.count = set->count};
+    if (set->keys_u64) copy.keys_u64 = allocate(set->count, sizeof *copy.keys_u64);
+    if (set->keys_bytes) copy.keys_bytes = allocate(set->count, sizeof *copy.keys_bytes);
+    if (set->values) copy.values = allocate(set->count, sizeof *copy.values);
+    for (size_t i = 0; i < set->count; i++) {
+        if (copy.keys_u64) copy.keys_u64[i] = set->keys_u64[set->count - 1 - i];
+        if (copy.keys_bytes) copy.keys_bytes[i] = set->keys_bytes[set->count - 1 - i];
+        if (copy.values) copy.values[i] = set->values[set->count - 1 - i];
+    }
+    return copy;
+}
+
+void assert_same_bytes_every_way(keyless_options options, const records *set, uint64_t memory,
+                                 const keyless_table *expected) {
+    options.threads = 1;
+    assert_same_and_free(build_portable(&options, set), expected);
+
+    records reversed = reverse(set), excluded = reverse(set->excluded ? set->excluded : &(records){0});
+    if (set->excluded) reversed.excluded = &excluded;
+    options.threads = 5;
+    assert_same_and_free(build(&options, &reversed), expected);
+    free_records(&reversed);
+    free_records(&excluded);
+
+    options.memory = memory;
+    for (int no_spill = 0; no_spill < 2; no_spill++) {
+        options.no_spill = no_spill;
+        options.tmpdir = no_spill ? "missing" : ".";
+        assert_same_and_free(build_from_source(&options, source_of(&(feed){.set = set, .threads = 3}, no_spill)),
+                             expected);
+    }
 }

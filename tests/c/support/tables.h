@@ -62,10 +62,9 @@ size_t assert_builds(const keyless_options *options, const records *set);
 /* How many of these other keys are present. Checks that an mphf keeps them in [0, n). */
 size_t count_false_positives(const keyless_table *table, const records *strangers);
 
-/* The share of other keys that are present: 2^-check_bits, and 3/4 of that in a mutable `peel`. */
-double rate_of(const keyless_options *options, unsigned check_bits);
-
-/* Checks that other keys are present at that rate. */
+/* Checks that other keys are present at the rate 2^-check_bits: 3/4 of that in a mutable `peel`, and at most that in a
+ * `cascade` or a filter with exclusions. */
+void assert_hits_meet_rate(const keyless_options *options, size_t hits, size_t trials, unsigned check_bits);
 void assert_false_positive_rate(const keyless_table *table, const records *strangers, unsigned check_bits);
 void assert_binomial(size_t hits, size_t trials, double rate);
 
@@ -75,5 +74,10 @@ bool same_bytes(const keyless_table *one, const keyless_table *other);
 
 /* Checks that `table` has the bytes of `expected`, and frees it. */
 void assert_same_and_free(keyless_table *table, const keyless_table *expected);
+
+/* Checks that other threads, the portable CPU path, the reverse order, and a budget of `memory` bytes with and without
+ * scratch files all give the bytes of `expected`. */
+void assert_same_bytes_every_way(keyless_options options, const records *set, uint64_t memory,
+                                 const keyless_table *expected);
 
 #endif
