@@ -35,6 +35,7 @@ typedef enum keyless_status {
     KEYLESS_ERROR_LIMIT,     /* too many keys, or keys chosen to crowd one part of the table */
     KEYLESS_ERROR_CANCELLED, /* the progress callback returned false */
     KEYLESS_ERROR_ABSENT,    /* a key to set is not in the table */
+    KEYLESS_ERROR_KEY,       /* a record's key is not of the key type; see key and places[0] */
 } keyless_status;
 
 #define KEYLESS_UNKNOWN_PLACE UINT64_MAX
@@ -73,6 +74,10 @@ typedef enum keyless_key_type {
     KEYLESS_KEY_TEXT,        /* UTF-8, which the caller vouches for; compared byte for byte */
     KEYLESS_KEY_BYTES,
     KEYLESS_KEY_INT, /* 64 bits; negative numbers are taken modulo 2^64 */
+    /* These two are passed as text. A key that is misspelled fails a build, and is absent from a table. */
+    KEYLESS_KEY_HEX,  /* an even number of hex digits, up to 8192, in either letter case: the bytes that they stand for
+                       */
+    KEYLESS_KEY_KMER, /* options.kmer_length of A, C, G and T in either case; one key with its reverse complement */
 } keyless_key_type;
 
 /* Numbers travel as uint64_t: an int in two's complement, a float as the bits of its double. */
@@ -135,6 +140,8 @@ typedef struct keyless_options {
      * A key that is both a member and excluded is a conflict: KEYLESS_DUPLICATE_FIRST makes it a member, and _LAST
      * excludes it. */
     bool has_exclusions;
+    /* 1 to 64, for KEYLESS_KEY_KMER only. */
+    unsigned kmer_length;
 } keyless_options;
 
 /* The number of CPUs and the bytes of memory that this process may use, control groups included. */
@@ -182,6 +189,9 @@ typedef struct keyless_batch {
     bool has_first_place;
     uint64_t first_place;
     bool is_excluded; /* see options.has_exclusions */
+    /* For KEYLESS_KEY_KMER: keys_bytes holds sequences. Each window that has only bases is a record, with its
+     * sequence's value and place. */
+    bool are_sequences;
 } keyless_batch;
 
 /* Where a build puts its table. Set one of `table` and `path`. */
@@ -254,6 +264,12 @@ KEYLESS_API void keyless_get_many_u64(const keyless_table *table, const uint64_t
 KEYLESS_API void keyless_get_many_bytes(const keyless_table *table, const keyless_bytes *keys, size_t n,
                                         uint64_t *values, bool *found);
 
+/* Answers, as keyless_get_many_bytes does, for each window of a k-mer's length in a sequence, and returns their number:
+ * 0 for a shorter sequence or another key type. A window with a letter that is not a base is absent, and false in
+ * `is_kmer`. Any of the three arrays may be NULL. */
+KEYLESS_API size_t keyless_get_kmers(const keyless_table *table, const void *sequence, size_t size, uint64_t *values,
+                                     bool *found, bool *is_kmer);
+
 /* A map with text or bytes values answers with a string's number; this gives the string. It points into the table and
  * does not end in a zero byte. Any other number gives an empty string. */
 KEYLESS_API keyless_bytes keyless_value_bytes(const keyless_table *table, uint64_t value);
@@ -319,6 +335,7 @@ typedef struct keyless_info {
     uint64_t strings; /* distinct string values */
     uint64_t seed;
     bool has_exclusions; /* excluded keys do not count in `keys` */
+    unsigned kmer_length;
 } keyless_info;
 
 /* Valid until keyless_free. Later versions add fields at the end. */

@@ -1,6 +1,8 @@
 // Finding a repeated key in the source again, and wording the error.
 #include "build/census.h"
 
+#include "base/spelling.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -29,7 +31,7 @@ static size_t character_size(const uint8_t *text, size_t available) {
     return code >= least[size] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11 ? size : 0;
 }
 
-static void quote_key(char *out, size_t capacity, keyless_bytes key) {
+void kl_quote_key(char *out, size_t capacity, keyless_bytes key) {
     const uint8_t *text = key.data;
     size_t used = 0, i = 0;
     out[used++] = '"';
@@ -49,6 +51,20 @@ static void quote_key(char *out, size_t capacity, keyless_bytes key) {
     (void)snprintf(out + used, capacity - used, "\"%s", i < key.size ? "..." : "");
 }
 
+// From the key as it is signed.
+static void name_key(search *found, keyless_bytes key) {
+    const keyless_options *options = &found->builder->job.options;
+    char letters[sizeof found->key];
+    if (options->key_type == KEYLESS_KEY_INT) {
+        (void)snprintf(found->key, sizeof found->key, "%" PRIu64, kl_load(key.data));
+        return;
+    }
+    if (kl_is_spelled(options->key_type))
+        key = (keyless_bytes){letters,
+                              kl_spell_key(options->key_type, options->kmer_length, key, letters, sizeof letters)};
+    kl_quote_key(found->key, sizeof found->key, key);
+}
+
 static void note(search *found, sighting seen) {
     const bool differs = found->any_value || seen.value != found->first.value;
     if (seen.place < found->first.place) {
@@ -66,7 +82,7 @@ static bool look_for_culprit(void *context, kl_piece piece) {
         const uint64_t *record = piece.records + i * shape.words;
         if (!kl_same_signature(kl_record_signature(record, shape), found->culprit)) continue;
         pthread_mutex_lock(&found->builder->job.lock);
-        if (!found->key[0]) quote_key(found->key, sizeof found->key, piece.batch->keys_bytes[piece.first + i]);
+        if (!found->key[0]) name_key(found, piece.batch->keys_bytes[piece.first + i]);
         note(found, (sighting){kl_place_in(piece.batch, piece.first + i), kl_record_value(record, shape)});
         pthread_mutex_unlock(&found->builder->job.lock);
     }
@@ -78,8 +94,8 @@ void kl_explain_conflict(keyless_builder *builder, kl_signature culprit) {
     const bool is_sum = job->options.on_duplicate == KEYLESS_DUPLICATE_SUM, is_mphf = job->options.kind == KEYLESS_MPHF;
     const sighting none = {KEYLESS_UNKNOWN_PLACE, 0};
     search found = {builder, culprit, is_sum || is_mphf, none, none, ""};
-    if (!builder->shape.wide)
-        (void)snprintf(found.key, sizeof found.key, "%" PRIu64, kl_unsign_u64(culprit, kl_salt(job->options.seed)));
+    const uint64_t integer = kl_unsign_u64(culprit, kl_salt(job->options.seed));
+    if (!builder->shape.wide) name_key(&found, (keyless_bytes){&integer, sizeof integer});
     job->failed = false;
     if (builder->source.repeatable && !(kl_begin_phase(job, "locating a repeat", 0) &&
                                         kl_read_again(builder, KL_ALL_HASHES, look_for_culprit, &found)))

@@ -2,7 +2,8 @@
 
 #include "base/parallel.h"
 #include "base/simd.h"
-#include "base/string_hash.h"
+#include "base/spelling.h"
+#include "build/spelled.h"
 
 // A batch is cut into slices of this many records, and shared among threads if it has several.
 enum {
@@ -72,7 +73,8 @@ bool kl_start_intake(keyless_builder *builder) {
                                 .cap = cap - cap / 16,
                                 .expected = expected};
     // Signing an integer again costs less than a fresh page for it does.
-    builder->in_quarters = !streams && builder->is_array && !builder->shape.wide && expected >= REREAD_RECORDS &&
+    builder->in_quarters = !streams && builder->is_array && job->options.key_type == KEYLESS_KEY_INT &&
+                           expected >= REREAD_RECORDS &&
                            expected * builder->shape.words * sizeof(uint64_t) / KL_QUARTERS <= cap / 2;
     builder->rereads = builder->in_quarters || (streams && builder->source.repeatable);
     return (builder->rereads || kl_store_start(&builder->store)) && kl_begin_phase(job, "reading", expected);
@@ -160,32 +162,54 @@ typedef struct addition {
     keyless_batch batch;
 } addition;
 
+typedef struct lane_user {
+    keyless_builder *builder;
+    unsigned lane;
+} lane_user;
+
+static bool add_records(lane_user user, const keyless_batch *batch, size_t begin, size_t end) {
+    keyless_builder *builder = user.builder;
+    uint64_t records[KL_SIGN_BLOCK * KL_MOST_RECORD_WORDS];
+    builder->lanes[user.lane].records += end - begin;
+    for (size_t first = begin; first < end; first += KL_SIGN_BLOCK) {
+        kl_piece piece = {records, kl_min(end - first, KL_SIGN_BLOCK), user.lane, batch, first};
+        if (!make_records(builder, &piece) || !builder->pass(builder->pass_context, piece)) return false;
+    }
+    return true;
+}
+
+static bool add_spelled(void *user, const keyless_batch *batch) {
+    return add_records(*(lane_user *)user, batch, 0, batch->count);
+}
+
 static bool add_slice(void *context, unsigned worker, uint64_t slice) {
     (void)worker;
     const addition *adding = context;
     keyless_builder *builder = adding->builder;
     const size_t begin = slice * SLICE_RECORDS, end = kl_min(begin + SLICE_RECORDS, adding->batch.count);
-    const unsigned lane = take_lane(builder);
-    uint64_t records[KL_SIGN_BLOCK * KL_MOST_RECORD_WORDS];
-    bool ok = true;
-    for (size_t first = begin; ok && first < end; first += KL_SIGN_BLOCK) {
-        kl_piece piece = {records, kl_min(end - first, KL_SIGN_BLOCK), lane, &adding->batch, first};
-        ok = make_records(builder, &piece) && builder->pass(builder->pass_context, piece);
-    }
+    lane_user user = {builder, take_lane(builder)};
+    kl_intake_lane *lane = &builder->lanes[user.lane];
+    const uint64_t before = lane->records;
+    const bool ok = kl_is_spelled(builder->job.options.key_type)
+                        ? kl_read_spelled(&builder->job, &adding->batch, begin, end, add_spelled, &user)
+                        : add_records(user, &adding->batch, begin, end);
+    const uint64_t added = lane->records - before;
     kl_finish_streaming();
-    pthread_mutex_unlock(&builder->lanes[lane].lock);
-    return ok && kl_advance(&builder->job, builder->count ? 0 : end - begin); // later passes count what they keep
+    pthread_mutex_unlock(&lane->lock);
+    return ok && kl_advance(&builder->job, builder->count ? 0 : added); // later passes count what they keep
 }
 
 static bool check_batch(keyless_builder *builder, const keyless_batch *batch) {
     kl_job *job = &builder->job;
-    const bool wide = builder->shape.wide, is_map = job->options.kind == KEYLESS_MAP;
+    const bool wide = job->options.key_type != KEYLESS_KEY_INT, is_map = job->options.kind == KEYLESS_MAP;
     const bool strings = kl_has_string_values(job->options.value_type);
     if (!builder->pass) return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the builder has finished");
     if (!batch->count) return true;
     if ((batch->keys_bytes != NULL) != wide || (batch->keys_u64 != NULL) == wide)
         return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "key type %s takes its keys as %s",
                        keyless_key_type_name(job->options.key_type), wide ? "byte strings" : "64-bit integers");
+    if (batch->are_sequences && job->options.key_type != KEYLESS_KEY_KMER)
+        return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "sequences need key type kmer");
     if (batch->is_excluded && !job->options.has_exclusions)
         return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "excluded keys need options.has_exclusions");
     if (!is_map && (batch->values_u64 || batch->values_bytes))
@@ -207,15 +231,15 @@ keyless_status keyless_builder_add(keyless_builder *builder, const keyless_batch
     return kl_job_status(&builder->job, error);
 }
 
-// Returns the pass's digest through `digest`.
-static bool run_pass(keyless_builder *builder, uint64_t *digest) {
+static bool run_pass(keyless_builder *builder, uint64_t *count, uint64_t *digest) {
     keyless_error error = {.message = "the source failed", .places = {KEYLESS_UNKNOWN_PLACE, KEYLESS_UNKNOWN_PLACE}};
     if (builder->source.read) error.status = builder->source.read(builder->source.context, builder, &error);
     builder->pass = NULL;
-    *digest = 0;
+    *count = *digest = 0;
     for (unsigned i = 0; i < builder->lane_count; i++) {
         *digest += builder->lanes[i].digest;
-        builder->lanes[i].digest = 0;
+        *count += builder->lanes[i].records;
+        builder->lanes[i].digest = builder->lanes[i].records = 0;
     }
     return error.status ? kl_fail_with(&builder->job, &error) : !builder->job.failed;
 }
@@ -224,8 +248,7 @@ bool kl_end_first_pass(keyless_builder *builder) {
     if (builder->rereads && builder->is_array && !builder->shape.has_value) { // there is nothing to learn
         builder->count = builder->source.expected;
     } else {
-        if (!run_pass(builder, &builder->digest)) return false;
-        builder->count = builder->added;
+        if (!run_pass(builder, &builder->count, &builder->digest)) return false;
     }
     builder->values = KL_NO_VALUES;
     for (unsigned i = 0; i < builder->lane_count; i++)
@@ -245,12 +268,12 @@ bool kl_store_source(keyless_builder *builder) {
 }
 
 bool kl_read_again(keyless_builder *builder, kl_hash_range range, kl_pass_fn *pass, void *context) {
-    uint64_t digest;
+    uint64_t count, digest;
     builder->range = range;
     builder->pass = pass;
     builder->pass_context = context;
     builder->added = 0;
-    if (!run_pass(builder, &digest)) return false;
-    return builder->is_array || (builder->added == builder->count && digest == builder->digest) ||
+    if (!run_pass(builder, &count, &digest)) return false;
+    return builder->is_array || (count == builder->count && digest == builder->digest) ||
            kl_fail_changed(&builder->job);
 }

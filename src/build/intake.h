@@ -41,7 +41,7 @@ typedef struct kl_intake_lane {
     _Alignas(KL_CACHE_LINE) _Atomic pthread_t last_user; // on a cache line that is seldom written
     _Alignas(KL_CACHE_LINE) pthread_mutex_t lock;
     kl_value_range values;
-    uint64_t digest;
+    uint64_t records, digest;
 } kl_intake_lane;
 
 // A digest is the sum of the signatures and numeric values, by which a later pass knows that it saw the same records.
@@ -59,7 +59,7 @@ struct keyless_builder {
     kl_hash_range range; // of the records that the pass wants
     kl_pass_fn *pass;
     void *pass_context;
-    atomic_uint_fast64_t added, excluded; // in this pass; in the first
+    atomic_uint_fast64_t added, excluded; // the batches' items in this pass; records in the first
     uint64_t count, digest;               // of the first pass
     kl_value_range values;
     bool finished;

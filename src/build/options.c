@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/spelling.h"
 #include "methods/bbhash.h"
 #include "table/format.h"
 
@@ -32,6 +33,9 @@ static const char *find_fault(const keyless_options *options) {
     if (!keyless_kind_name(options->kind)) return "the kind must be map, filter or mphf";
     if (!keyless_method_name(options->method)) return "the method is unknown";
     if (!keyless_key_type_name(options->key_type)) return "the key type is unknown";
+    if (options->key_type == KEYLESS_KEY_KMER && (!options->kmer_length || options->kmer_length > KL_LONGEST_KMER))
+        return "the k-mer length must be from 1 to 64";
+    if (options->key_type != KEYLESS_KEY_KMER && options->kmer_length) return "only key type kmer has a k-mer length";
     if (is_map && !keyless_value_type_name(options->value_type)) return "the value type is unknown";
     if (!is_map && options->value_type) return "only a map has a value type";
     if (!keyless_on_duplicate_name(options->on_duplicate)) return "the rule for repeated keys is unknown";
@@ -107,5 +111,6 @@ kl_shape kl_record_shape(const keyless_options *options) {
     const bool is_map = options->kind == KEYLESS_MAP;
     const bool is_ordered =
         options->on_duplicate == KEYLESS_DUPLICATE_FIRST || options->on_duplicate == KEYLESS_DUPLICATE_LAST;
-    return kl_make_shape(options->key_type != KEYLESS_KEY_INT, is_map || options->has_exclusions, is_map && is_ordered);
+    return kl_make_shape(!kl_signs_integers(options->key_type, options->kmer_length), is_map || options->has_exclusions,
+                         is_map && is_ordered);
 }

@@ -21,7 +21,7 @@ const char *keyless_version(void) { return KEYLESS_VERSION; }
 
 const char *keyless_kind_name(keyless_kind kind) { NAME_OF(kind, NULL, "map", "filter", "mphf"); }
 
-const char *keyless_key_type_name(keyless_key_type type) { NAME_OF(type, NULL, "text", "bytes", "int"); }
+const char *keyless_key_type_name(keyless_key_type type) { NAME_OF(type, NULL, "text", "bytes", "int", "hex", "kmer"); }
 
 const char *keyless_value_type_name(keyless_value_type type) {
     NAME_OF(type, NULL, "uint", "int", "float", "text", "bytes");

@@ -14,7 +14,7 @@ typedef struct kl_header {
     uint8_t magic[KL_MAGIC_BYTES];
     uint32_t version;
     uint8_t kind, method, key_type, value_type;
-    uint8_t check_bits, value_bits, is_mutable, has_exclusions, reserved[4];
+    uint8_t check_bits, value_bits, is_mutable, has_exclusions, kmer_length, reserved[3];
     uint64_t keys, seed, value_base;
     uint64_t size, root;
     uint64_t strings, strings_at, string_bytes;

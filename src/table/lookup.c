@@ -1,5 +1,5 @@
 // The public look-ups: they turn keys into signatures and pass them to the table's method.
-#include "base/string_hash.h"
+#include "base/spelling.h"
 #include "table/table.h"
 
 KL_INLINE kl_answer absent(const kl_reader *reader, kl_signature signature) {
@@ -39,9 +39,40 @@ void keyless_contains_many_u64(const keyless_table *table, const uint64_t *keys,
     keyless_get_many_u64(table, keys, n, NULL, found);
 }
 
+// ---- Strings ----
+
+// Answers for the first KL_SIGN_BLOCK of n strings.
+static void find_strings(const keyless_table *table, const keyless_bytes *keys, size_t n, uint64_t *values,
+                         bool *found) {
+    uint64_t signatures[2 * KL_SIGN_BLOCK];
+    KL_PICK_KERNEL(table->isa, kl_sign_strings)(keys, n, table->info.seed, signatures);
+    table->reader.lookups.many(&table->reader, (kl_query){signatures, true, kl_min(n, KL_SIGN_BLOCK), values, found});
+}
+
+static void find_block(const keyless_table *table, const kl_key_block *block, uint64_t *values, bool *found) {
+    const kl_query query = {block->words, false, block->count, values, found};
+    if (kl_signs_integers(table->info.key_type, table->info.kmer_length))
+        table->reader.lookups.many(&table->reader, query);
+    else
+        find_strings(table, block->strings, block->count, values, found);
+    for (size_t i = 0; block->misspelled && i < block->count; i++)
+        if (!block->is_valid[i]) kl_deliver(query, i, kl_answer_if(false, 0));
+}
+
+KL_NOINLINE bool kl_sign_spelled(const keyless_table *table, const void *key, size_t size, kl_signature *signature) {
+    if (!kl_is_spelled(table->info.key_type)) return false;
+    kl_key_block block;
+    kl_read_keys(table->info.key_type, table->info.kmer_length, &(keyless_bytes){key, size}, 1, &block);
+    *signature = kl_signs_integers(table->info.key_type, table->info.kmer_length)
+                     ? kl_sign_u64(block.words[0], table->reader.salt)
+                     : kl_sign_bytes(block.strings[0].data, block.strings[0].size, table->info.seed);
+    return !block.misspelled;
+}
+
 __attribute__((flatten)) static kl_answer find_bytes(const keyless_table *table, const void *key, size_t size) {
-    if (KL_UNLIKELY(table->info.key_type == KEYLESS_KEY_INT)) return kl_answer_if(false, 0);
-    return table->reader.lookups.find(&table->reader, kl_sign_bytes(key, size, table->info.seed));
+    kl_signature signature;
+    return kl_sign_key(table, key, size, &signature) ? table->reader.lookups.find(&table->reader, signature)
+                                                     : kl_answer_if(false, 0);
 }
 
 uint64_t keyless_index_bytes(const keyless_table *table, const void *key, size_t size) {
@@ -64,13 +95,31 @@ void keyless_get_many_bytes(const keyless_table *table, const keyless_bytes *key
         absent_many(&table->reader, (kl_query){NULL, true, n, values, found});
         return;
     }
-    uint64_t signatures[2 * KL_SIGN_BLOCK];
-    for (size_t first = 0; first < n; first += KL_SIGN_BLOCK) {
-        const kl_query query = {signatures, true, kl_min(n - first, KL_SIGN_BLOCK), values ? values + first : NULL,
-                                found ? found + first : NULL};
-        KL_PICK_KERNEL(table->isa, kl_sign_strings)(keys + first, n - first, table->info.seed, signatures);
-        table->reader.lookups.many(&table->reader, query);
+    kl_key_block block;
+    block.count = KL_SIGN_BLOCK;
+    for (size_t first = 0; first < n; first += block.count) {
+        uint64_t *next_values = values ? values + first : NULL;
+        bool *next_found = found ? found + first : NULL;
+        if (kl_is_spelled(table->info.key_type)) {
+            kl_read_keys(table->info.key_type, table->info.kmer_length, keys + first, n - first, &block);
+            find_block(table, &block, next_values, next_found);
+        } else {
+            find_strings(table, keys + first, n - first, next_values, next_found);
+        }
     }
+}
+
+size_t keyless_get_kmers(const keyless_table *table, const void *sequence, size_t size, uint64_t *values, bool *found,
+                         bool *is_kmer) {
+    const unsigned k = table->info.kmer_length;
+    const size_t windows = k ? kl_count_windows(size, k) : 0;
+    kl_key_block block;
+    for (size_t first = 0; first < windows; first += block.count) {
+        kl_read_windows(k, (const uint8_t *)sequence + first, windows - first, &block);
+        find_block(table, &block, values ? values + first : NULL, found ? found + first : NULL);
+        if (is_kmer) memcpy(is_kmer + first, block.is_valid, block.count);
+    }
+    return windows;
 }
 
 void keyless_index_many_bytes(const keyless_table *table, const keyless_bytes *keys, size_t n, uint64_t *indexes) {

@@ -1,5 +1,6 @@
 // From a file or a buffer to a checked table.
 #include "base/error.h"
+#include "base/spelling.h"
 #include "table/table.h"
 
 #include <errno.h>
@@ -27,7 +28,8 @@ static bool is_consistent(const kl_header *header) {
            keyless_key_type_name(header->key_type) &&
            (is_map ? keyless_value_type_name(header->value_type) != NULL
                    : !header->value_type && !header->value_bits) &&
-           header->version > 0 &&
+           (header->key_type == KEYLESS_KEY_KMER) == (header->kmer_length > 0) &&
+           header->kmer_length <= KL_LONGEST_KMER && header->version > 0 &&
            (!header->is_mutable || (header->check_bits && !kl_has_string_values(header->value_type))) &&
            header->check_bits <= 64 && header->value_bits <= 64 && header->keys <= KL_MOST_KEYS &&
            header->strings <= header->keys && header->string_bytes <= header->size &&
@@ -96,6 +98,7 @@ static keyless_status check_table(keyless_table *table, const char *name, unsign
         .strings = header->strings,
         .seed = header->seed,
         .has_exclusions = header->has_exclusions,
+        .kmer_length = header->kmer_length,
     };
     return KEYLESS_OK;
 }

@@ -1,6 +1,6 @@
 // Changing a mutable map's values, in memory.
 #include "base/error.h"
-#include "base/string_hash.h"
+
 #include "table/table.h"
 
 #include <sys/mman.h>
@@ -18,7 +18,7 @@ static keyless_status make_writable(keyless_table *table, keyless_error *error) 
     return KEYLESS_OK;
 }
 
-static keyless_status set_value(keyless_table *table, bool is_integer, kl_signature signature, uint64_t value,
+static keyless_status set_value(keyless_table *table, bool is_valid, kl_signature signature, uint64_t value,
                                 keyless_error *error) {
     const kl_reader *reader = &table->reader;
     const kl_cell_format *format = &reader->cell;
@@ -28,8 +28,8 @@ static keyless_status set_value(keyless_table *table, bool is_integer, kl_signat
         return kl_misfit_error(error, value, table->info.value_type, format->value_bits);
     const keyless_status status = table->is_changed ? KEYLESS_OK : make_writable(table, error);
     if (status) return status;
-    const bool may_be_present = reader->keys && is_integer == (table->info.key_type == KEYLESS_KEY_INT);
-    const kl_field field = may_be_present ? reader->find_value(reader, signature) : (kl_field){NULL, 0};
+
+    const kl_field field = reader->keys && is_valid ? reader->find_value(reader, signature) : (kl_field){NULL, 0};
     if (!field.bytes)
         return kl_error(error, KEYLESS_ERROR_ABSENT, "the key is not in the table, and keys cannot be added");
     table->is_changed = true;
@@ -39,10 +39,13 @@ static keyless_status set_value(keyless_table *table, bool is_integer, kl_signat
 }
 
 keyless_status keyless_set_u64(keyless_table *table, uint64_t key, uint64_t value, keyless_error *error) {
-    return set_value(table, true, kl_sign_u64(key, table->reader.salt), value, error);
+    return set_value(table, table->info.key_type == KEYLESS_KEY_INT, kl_sign_u64(key, table->reader.salt), value,
+                     error);
 }
 
 keyless_status keyless_set_bytes(keyless_table *table, const void *key, size_t size, uint64_t value,
                                  keyless_error *error) {
-    return set_value(table, false, kl_sign_bytes(key, size, table->info.seed), value, error);
+    kl_signature signature;
+    const bool is_valid = kl_sign_key(table, key, size, &signature);
+    return set_value(table, is_valid, signature, value, error);
 }

@@ -2,6 +2,7 @@
 #ifndef KL_TABLE_H
 #define KL_TABLE_H
 
+#include "base/string_hash.h"
 #include "methods/bbhash.h"
 #include "methods/cascade.h"
 #include "methods/entropy.h"
@@ -41,6 +42,20 @@ keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned fl
                                keyless_error *error);
 
 keyless_status kl_damaged(keyless_error *error, const char *name, const char *reason);
+
+// A key that comes as a string. Returns false if it cannot be one of this table's.
+bool kl_sign_spelled(const keyless_table *table, const void *key, size_t size, kl_signature *signature);
+
+KL_INLINE bool kl_sign_key(const keyless_table *table, const void *key, size_t size, kl_signature *signature) {
+    if (KL_UNLIKELY(table->info.key_type > KEYLESS_KEY_BYTES)) {
+        kl_signature spelled = {0}; // so that the usual path keeps its signature in registers
+        const bool is_valid = kl_sign_spelled(table, key, size, &spelled);
+        *signature = spelled;
+        return is_valid;
+    }
+    *signature = kl_sign_bytes(key, size, table->info.seed);
+    return true;
+}
 
 // Calls every key absent.
 extern const kl_lookups kl_absent_lookups;

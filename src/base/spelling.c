@@ -1,0 +1,124 @@
+#include "base/spelling.h"
+
+#include "base/simd.h"
+
+// ---- Hex ----
+
+// Decodes 16 digits, and returns nonzero lanes where they are not digits.
+KL_INLINE kl_u8x16 decode_digits(const uint8_t *digits, uint8_t *out) {
+    typedef uint16_t pairs __attribute__((vector_size(16)));
+    typedef uint8_t bytes __attribute__((vector_size(8)));
+    kl_u8x16 text;
+    memcpy(&text, digits, sizeof text);
+    const kl_u8x16 is_number = (kl_u8x16)(text - '0' <= 9), is_letter = (kl_u8x16)((text | 0x20) - 'a' <= 5);
+    const pairs nibbles = (pairs)((text & 15) + (is_letter & 9));
+    const bytes decoded = __builtin_convertvector((nibbles << 4 | nibbles >> 8) & 0xff, bytes);
+    memcpy(out, &decoded, sizeof decoded);
+    return ~(is_number | is_letter);
+}
+
+// Writes at least 8 bytes.
+static bool decode_hex(keyless_bytes key, uint8_t *out) {
+    uint8_t padded[16];
+    const uint8_t *digits = key.data;
+    size_t size = key.size;
+    if (size < sizeof padded) {
+        memset(padded, '0', sizeof padded);
+        if (size) memcpy(padded, digits, size);
+        digits = padded;
+        size = sizeof padded;
+    }
+    kl_u8x16 faults = decode_digits(digits + size - 16, out + size / 2 - 8);
+    for (size_t at = 0; at + 16 < size; at += 16) faults |= decode_digits(digits + at, out + at / 2);
+    return !(kl_load(&faults) | kl_load((const uint8_t *)&faults + 8));
+}
+
+static void read_hex_keys(const keyless_bytes *keys, size_t n, kl_key_block *block) {
+    uint8_t *out = (uint8_t *)block->words, *const end = out + sizeof block->words - 8;
+    size_t i = 0;
+    for (; i < n; i++) {
+        const bool is_sized = keys[i].size % 2 == 0 && keys[i].size <= KL_LONGEST_HEX_KEY;
+        const size_t size = is_sized ? keys[i].size / 2 : 0;
+        if (size > (size_t)(end - out)) break;
+        block->is_valid[i] = is_sized && decode_hex(keys[i], out);
+        block->strings[i] = (keyless_bytes){out, size};
+        out += size;
+    }
+    block->count = i;
+}
+
+// ---- K-mers ----
+
+// A, C, G and T are 0 to 3, plus IS_BASE.
+enum { IS_BASE = 4 };
+static const uint8_t base_codes[256] = {
+    ['A'] = 4, ['C'] = 5, ['G'] = 6, ['T'] = 7, ['a'] = 4, ['c'] = 5, ['g'] = 6, ['t'] = 7};
+
+// The first base is the most significant.
+#define DEFINE_ROLL(name, kmer_type)                                                                                   \
+    static void name(unsigned k, const uint8_t *letters, size_t windows, uint8_t *kmers, bool *is_valid) {             \
+        const kmer_type mask = ~(kmer_type)0 >> (8 * sizeof(kmer_type) - 2 * (size_t)k);                               \
+        kmer_type forward = 0, reverse = 0, complements[4];                                                            \
+        for (unsigned base = 0; base < 4; base++) complements[base] = (kmer_type)(3 - base) << (2 * k - 2);            \
+        for (size_t i = 0, first_clean = 0; i < windows + k - 1; i++) {                                                \
+            const unsigned code = base_codes[letters[i]];                                                              \
+            if (KL_UNLIKELY(!(code & IS_BASE))) first_clean = i + 1;                                                   \
+            forward = forward * 4 + code % 4;                                                                          \
+            reverse = reverse >> 2 | complements[code % 4];                                                            \
+            if (i + 1 < k) continue;                                                                                   \
+            const kmer_type canonical = (forward & mask) < reverse ? forward & mask : reverse;                         \
+            memcpy(kmers + (i + 1 - k) * sizeof canonical, &canonical, sizeof canonical);                              \
+            is_valid[i + 1 - k] = i + 1 - k >= first_clean;                                                            \
+        }                                                                                                              \
+    }
+
+DEFINE_ROLL(roll_short_kmers, uint64_t)
+DEFINE_ROLL(roll_long_kmers, kl_u128)
+
+static void roll(unsigned k, const uint8_t *letters, size_t windows, kl_key_block *block, size_t first) {
+    if (k <= KL_LONGEST_INTEGER_KMER) {
+        roll_short_kmers(k, letters, windows, (uint8_t *)(block->words + first), block->is_valid + first);
+        return;
+    }
+    roll_long_kmers(k, letters, windows, (uint8_t *)(block->words + 2 * first), block->is_valid + first);
+    for (size_t i = first; i < first + windows; i++)
+        block->strings[i] = (keyless_bytes){block->words + 2 * i, sizeof(kl_u128)};
+}
+
+static void read_kmer_keys(unsigned k, const keyless_bytes *keys, size_t n, kl_key_block *block) {
+    static const uint8_t no_bases[KL_LONGEST_KMER];
+    for (size_t i = 0; i < n; i++) roll(k, keys[i].size == k ? keys[i].data : no_bases, 1, block, i);
+    block->count = n;
+}
+
+static void count_misspelled(kl_key_block *block) {
+    size_t valid = 0;
+    for (size_t i = 0; i < block->count; i++) valid += block->is_valid[i];
+    block->misspelled = block->count - valid;
+}
+
+void kl_read_keys(keyless_key_type type, unsigned k, const keyless_bytes *keys, size_t n, kl_key_block *block) {
+    if (type == KEYLESS_KEY_HEX)
+        read_hex_keys(keys, kl_min(n, KL_SIGN_BLOCK), block);
+    else
+        read_kmer_keys(k, keys, kl_min(n, KL_SIGN_BLOCK), block);
+    count_misspelled(block);
+}
+
+void kl_read_windows(unsigned k, const uint8_t *letters, size_t windows, kl_key_block *block) {
+    block->count = kl_min(windows, KL_SIGN_BLOCK);
+    roll(k, letters, block->count, block, 0);
+    count_misspelled(block);
+}
+
+size_t kl_spell_key(keyless_key_type type, unsigned k, keyless_bytes key, char *letters, size_t size) {
+    const uint8_t *bytes = key.data;
+    const size_t count = kl_min(type == KEYLESS_KEY_HEX ? 2 * key.size : k, size);
+    for (size_t i = 0; i < count; i++) {
+        if (type == KEYLESS_KEY_HEX)
+            letters[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+        else
+            letters[i] = "ACGT"[bytes[(k - 1 - i) / 4] >> (k - 1 - i) % 4 * 2 & 3];
+    }
+    return count;
+}

@@ -1,0 +1,33 @@
+// The key types that are spelled in text: hex keys stand for their decoded bytes, and a k-mer for the lesser of itself
+// and its reverse complement, at two bits per base. That is an integer up to 32 bases, and a string of 16 bytes beyond.
+#ifndef KL_SPELLING_H
+#define KL_SPELLING_H
+
+#include "base/string_hash.h"
+
+enum { KL_LONGEST_INTEGER_KMER = 32, KL_LONGEST_KMER = 64, KL_LONGEST_HEX_KEY = 8192 }; // in letters
+
+static inline bool kl_is_spelled(keyless_key_type type) { return type == KEYLESS_KEY_HEX || type == KEYLESS_KEY_KMER; }
+
+static inline bool kl_signs_integers(keyless_key_type type, unsigned kmer_length) {
+    return type == KEYLESS_KEY_INT || (type == KEYLESS_KEY_KMER && kmer_length <= KL_LONGEST_INTEGER_KMER);
+}
+
+// Keys as they are signed: `words` if they are integers, else `strings`. A misspelled one is arbitrary.
+typedef struct kl_key_block {
+    size_t count, misspelled;
+    bool is_valid[KL_SIGN_BLOCK];
+    keyless_bytes strings[KL_SIGN_BLOCK];
+    uint64_t words[4 * KL_SIGN_BLOCK];
+} kl_key_block;
+
+// These two fill the block from at least the first of n keys, or of the windows of `k` letters that start at `letters`.
+void kl_read_keys(keyless_key_type type, unsigned k, const keyless_bytes *keys, size_t n, kl_key_block *block);
+void kl_read_windows(unsigned k, const uint8_t *letters, size_t windows, kl_key_block *block);
+
+static inline size_t kl_count_windows(size_t letters, unsigned k) { return letters < k ? 0 : letters - k + 1; }
+
+// The way back, into `size` letters or fewer. Returns their number.
+size_t kl_spell_key(keyless_key_type type, unsigned k, keyless_bytes key, char *letters, size_t size);
+
+#endif
