@@ -116,7 +116,9 @@ bool kl_assemble(keyless_builder *builder, kl_blob *image) {
     set.excluded = builder->excluded;
     if (job->options.method != KEYLESS_METHOD_CASCADE) {
         if (attempt(builder, &set, false, image)) return true;
-        if (job->error.status != KEYLESS_ERROR_LIMIT) return false;
+        // Repeats also make a build look larger than it is.
+        if (job->error.status != KEYLESS_ERROR_LIMIT && job->error.status != KEYLESS_ERROR_MEMORY) return false;
+
         job->failed = false;
     }
     return kl_blob_clear(image) && kl_store_source(builder) && kl_take_census(builder, &set) &&

@@ -151,8 +151,7 @@ static bool list_block(void *context, unsigned worker, const uint64_t *records, 
 
 static bool write_rest(bbhash_build *build) {
     const size_t size = 2 * build->remaining * sizeof *build->rest; // qsort takes as much again
-    if (!build->writer.assembly->is_distinct && kl_footprint(size) > kl_job_room(build->job))
-        return kl_fail_crowded(build->job);
+
     build->rest = kl_job_allocate(build->job, size);
     const bool ok = build->rest && (!build->remaining || scan_input(build, "listing the last keys", list_block)) &&
                     (build->rest_count == build->remaining || kl_fail_changed(build->job)) &&

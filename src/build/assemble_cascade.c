@@ -128,8 +128,8 @@ static bool solve_cascade(void *context, unsigned worker, kl_part *part, kl_aren
 bool kl_assemble_cascade(const kl_assembly *assembly) {
     kl_set *set = assembly->set;
     cascade_build build = {.assembly = assembly, .job = set->job};
-    const uint64_t needed = set->keys * (set->shape.words + 1) * sizeof(uint64_t) +
-                            kl_packed_bytes(set->keys, 3 * (assembly->cell.check_bits + 5) / 2);
+    set->reserved = kl_packed_bytes(set->keys, 3 * (assembly->cell.check_bits + 5) / 2) + 4 * KL_MIB; // the filters
+    const uint64_t needed = set->keys * (set->shape.words + 1) * sizeof(uint64_t) + set->reserved;
     if (needed > set->job->options.memory || set->keys >= UINT32_MAX)
         return kl_fail(set->job, KEYLESS_ERROR_MEMORY,
                        "method cascade works in memory only, and these keys exceed the budget; use method entropy");

@@ -125,10 +125,12 @@ static bool make_records(keyless_builder *builder, kl_piece *piece) {
         return false;
     if (shape.has_value) {
         for (size_t i = 0; builder->job.options.has_exclusions && i < piece->count; i++) made[i] = !batch->is_excluded;
+        // NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): check_batch has seen to it that there are values
         const uint64_t *values = batch->values_u64 ? batch->values_u64 + piece->first : made;
         for (size_t i = 0; i < piece->count; i++) kept.digest += values[i];
         for (size_t i = 0; i < kept.count; i++)
             records[i * shape.words + kl_value_word(shape)] = values[kept.indexes[i]];
+        // NOLINTEND(clang-analyzer-core.uninitialized.Assign)
     }
     for (size_t i = 0; shape.has_place && i < kept.count; i++)
         records[i * shape.words + kl_place_word(shape)] = kl_place_in(batch, piece->first + kept.indexes[i]);

@@ -11,6 +11,7 @@ void kl_bloom_insert(const kl_bloom *bloom, uint8_t *bytes, const kl_signature *
 }
 
 // The keys take each hash function together, so that their cache misses overlap.
+// NOLINTBEGIN(clang-analyzer-core.uninitialized.*): the lists of keys are filled as far as they are read
 void kl_bloom_test(const kl_bloom *bloom, const kl_signature *keys, size_t count, unsigned value, uint16_t *passed) {
     if (!bloom->bits) return;
     uint64_t positions[KL_CASCADE_BLOCK];
@@ -28,6 +29,8 @@ void kl_bloom_test(const kl_bloom *bloom, const kl_signature *keys, size_t count
     }
     for (size_t i = 0; i < count; i++) passed[passing[i]] |= (uint16_t)(1 << value);
 }
+
+// NOLINTEND(clang-analyzer-core.uninitialized.*)
 
 static kl_bloom_entry entry_at(const kl_cascade_reader *cascade, size_t index) {
     kl_bloom_entry entry;

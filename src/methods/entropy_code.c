@@ -224,7 +224,8 @@ void kl_design_entropy_code(const uint64_t *sample, size_t sampled, uint64_t key
     tally *tallies = work;
     const unsigned part_bits = kl_part_bits(keys, KL_PART_KEYS), value_bits = is_filter ? 1 : cell.value_bits;
 
-    designer design = {.worthwhile = (uint64_t)2 * RIBBON_FIXED_BITS * sampled / (keys >> part_bits) + LEAST_SAMPLED};
+    designer design = {.worthwhile =
+                           (uint64_t)2 * RIBBON_FIXED_BITS * sampled / kl_max(keys >> part_bits, 1) + LEAST_SAMPLED};
     uint64_t by_width[65] = {0};
     *code = (kl_entropy_code){.value_base = cell.value_base};
     const size_t frequent = count_values(sample, sampled, cell.value_base, tallies, by_width);

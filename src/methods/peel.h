@@ -55,7 +55,7 @@ typedef struct kl_peel_reader {
 kl_open_fn kl_open_peel;
 extern const kl_part_method kl_peel_method; // its parameter is log2 of the cells per segment
 
-size_t kl_solve_peel(const kl_parts_plan *plan, kl_part *part, kl_arena *work, uint8_t **solution);
+size_t kl_solve_peel(const kl_parts_plan *plan, kl_part *part, kl_arena *arena, uint8_t **solution);
 
 // The cells that a part of this many keys gets at an attempt, less the last two segments.
 uint32_t kl_peel_starts(const kl_parts_plan *plan, uint64_t keys, unsigned attempt);

@@ -40,7 +40,7 @@ static bool is_consistent(const kl_header *header) {
 static keyless_status read_header(const uint8_t *bytes, size_t size, const char *name, kl_header *header,
                                   keyless_error *error) {
     *header = (kl_header){0};
-    if (!bytes || !keyless_has_magic(bytes, size))
+    if (!keyless_has_magic(bytes, size))
         return kl_error(error, KEYLESS_ERROR_FORMAT, "%s is not a keyless table%s", name, size ? "" : ": it is empty");
     memcpy(header, bytes, kl_min(size, sizeof *header));
     if (header->version > KL_FORMAT_VERSION)
@@ -74,7 +74,7 @@ static bool open_sections(keyless_table *table) {
 }
 
 static keyless_status check_table(keyless_table *table, const char *name, unsigned flags, keyless_error *error) {
-    const uint8_t *bytes = table->storage.bytes;
+    const uint8_t *bytes = table->storage.bytes ? table->storage.bytes : (const uint8_t *)"";
     const size_t size = table->storage.size;
     const kl_header *header = &table->header;
     const keyless_status status = read_header(bytes, size, name, &table->header, error);

@@ -88,6 +88,44 @@ static void one_key_millions_of_times_stays_within_the_budget(void **state) {
     free_sample(&expected);
 }
 
+static keyless_options least_budget(void **state) {
+    keyless_options options = case_of(state)->options;
+    options.memory = (options.method == KEYLESS_METHOD_PEEL ? 32 : 16) << 20; /* for its larger parts */
+    options.tmpdir = ".";
+    return options;
+}
+
+static void one_key_millions_of_times_needs_no_scratch_file(void **state) {
+    generator input = {.options = least_budget(state), .count = 3000000, .repeatable = true, .has_one_key = true};
+    input.options.on_duplicate = KEYLESS_DUPLICATE_FIRST;
+    input.options.no_spill = true;
+    ASSERT_OK(build_file(&input, &error));
+    sample expected = make_sample(&case_of(state)->options, 1);
+    assert_file_holds("table.kl", expected.table);
+    free_sample(&expected);
+}
+
+static void a_conflict_a_million_times_is_named_with_no_scratch_file(void **state) {
+    keyless_options options = least_budget(state);
+    options.no_spill = true;
+    records set = make_records(&options, 0, 1000000);
+    for (size_t i = 0; i < set.count; i++) set_record(&set, i, 0, i % 2);
+    keyless_table *table = NULL;
+    keyless_error error = {0};
+    assert_failure(try_build(&options, &set, &table, &error), &error, KEYLESS_ERROR_DUPLICATE);
+    assert_int_equal(strtoull(error.key, NULL, 10), set.keys_u64[0]);
+    assert_int_equal(error.places[0], 0);
+    assert_int_equal(error.places[1], 1);
+    free_records(&set);
+}
+
+static void a_bbhash_merges_one_repeat_in_the_least_budget(void **state) {
+    keyless_options options = least_budget(state);
+    options.on_duplicate = KEYLESS_DUPLICATE_FIRST;
+    repeat_pattern pattern = {.keys = TOO_MANY_KEYS, .repeated = 1, .times = 2};
+    assert_repeats_merge(&options, &case_of(state)->options, pattern);
+}
+
 static void scratch_files_and_rereading_give_the_same_bytes(void **state) {
     sample expected = make_sample(&case_of(state)->options, TOO_MANY_KEYS);
     generator input = {.options = small_budget(state), .count = TOO_MANY_KEYS};
@@ -185,6 +223,9 @@ int main(int argc, char **argv) {
         /* First, while this process holds no freed memory that its child could use unseen. */
         PROMISE(ten_million_keys_build_in_64_mib, LEADING),
         PROMISE(one_key_millions_of_times_stays_within_the_budget, LEADING | INT_KEYS),
+        PROMISE(one_key_millions_of_times_needs_no_scratch_file, LEADING | INT_KEYS),
+        PROMISE(a_conflict_a_million_times_is_named_with_no_scratch_file, NOT_FILTERS | LEADING | INT_KEYS),
+        PROMISE(a_bbhash_merges_one_repeat_in_the_least_budget, BBHASH | LEADING),
         PROMISE(scratch_files_and_rereading_give_the_same_bytes, LEADING),
         PROMISE(repeats_far_apart_merge_through_scratch_files, LEADING | INT_KEYS),
         PROMISE(a_killed_build_leaves_no_scratch_file, ONCE),
