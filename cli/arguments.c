@@ -19,7 +19,9 @@ typedef struct choices {
 
 static const char *kind_name(int value) { return keyless_kind_name((keyless_kind)value); }
 static const char *method_name(int value) { return keyless_method_name((keyless_method)value); }
-static const char *key_type_name(int value) { return keyless_key_type_name((keyless_key_type)value); }
+static const char *key_type_name(int value) {
+    return value == KEYLESS_KEY_KMER ? "kmer:K" : keyless_key_type_name((keyless_key_type)value);
+}
 static const char *value_type_name(int value) { return keyless_value_type_name((keyless_value_type)value); }
 static const char *rule_name(int value) { return keyless_on_duplicate_name((keyless_on_duplicate)value); }
 
@@ -49,6 +51,7 @@ typedef enum option_id {
     JSON,
     WITH_KEY,
     INVERT,
+    MIN_HITS,
     NO_VERIFY,
     FORMAT,
     KEY_TYPE,
@@ -87,6 +90,7 @@ enum {
     LEAST_RANK_INTERVAL = 64,
     MOST_RANK_INTERVAL = 65536,
     MOST_LEVELS = 64,
+    LONGEST_KMER = 64,
 };
 
 static const option_spec OPTIONS[OPTION_COUNT] = {
@@ -111,25 +115,22 @@ static const option_spec OPTIONS[OPTION_COUNT] = {
     [JSON] = {"json", NULL, FOR_GET | FOR_INFO, .help = "print JSON"},
     [WITH_KEY] = {"with-key", NULL, FOR_GET, .help = "print the key and a tab before each answer"},
     [INVERT] = {"invert", NULL, FOR_SELECT, .help = "copy the records whose key is absent", .letter = 'v'},
+    [MIN_HITS] = {"min-hits", "N", FOR_SELECT, .help = "the present k-mers that a sequence needs (default 1)"},
     [NO_VERIFY] = {"no-verify", NULL, FOR_GET | FOR_SELECT | FOR_INFO,
                    .help = "skip the checksum, to open in constant time"},
     [FORMAT] = {"format", "F", FOR_READERS, .choices = {format_name, 0}},
     [KEY_TYPE] = {"key-type", "T", FOR_ANY_KEYS, .choices = {key_type_name, KEYLESS_KEY_TEXT}},
     [VALUE_TYPE] = {"value-type", "T", FOR_RECORDS, .choices = {value_type_name, KEYLESS_VALUE_UINT}},
     [KEY] = {"key", "COL", FOR_READERS, .help = "a number from 1 or a header name; 1,2 joins with a tab"},
-    [VALUE] = {"value", "COL", FOR_RECORDS | FOR_SET, .help = "a number from 1 or a header name"},
+    [VALUE] = {"value", "COL", FOR_RECORDS | FOR_SET, .help = "as --key; for sequences, count, record or name"},
     [ROW_NUMBERS] = {"row-numbers", NULL, FOR_RECORDS, .help = "a map's value is the record's position, from 0"},
-    [DELIMITER] = {"delimiter", "C", FOR_READERS, .help = "the character between columns (default: tab)"},
+    [DELIMITER] = {"delimiter", "C", FOR_READERS, .help = "the character between columns (default: tab; found in CSV)"},
     [HEADER] = {"header", NULL, FOR_READERS, .help = "each input starts with a header line"},
     [COMMENT] = {"comment", "PREFIX", FOR_READERS, .help = "skip the lines that start with PREFIX"},
     [THREADS] = {"threads", "N", FOR_READERS, .help = "default: the CPUs that the process may use"},
     [QUIET] = {"quiet", NULL, FOR_RECORDS | FOR_IMPORT, .help = "print no progress bar or summary", .letter = 'q'},
     [HELP] = {"help", NULL, FOR_ALL, .help = "print this help", .letter = 'h'},
 };
-
-typedef struct choice_list {
-    char text[256];
-} choice_list;
 
 static choice_list list_choices(choices offered) {
     choice_list list = {""};
@@ -155,17 +156,16 @@ bool parse_kind(const char *word, keyless_kind *kind, problem *why) {
     return true;
 }
 
-void print_options(command_bit command) {
-    for (const option_spec *option = OPTIONS; option < OPTIONS + OPTION_COUNT; option++) {
-        if (!(option->commands & command)) continue;
-        char usage[64];
-        (void)snprintf(usage, sizeof usage, "--%s %s", option->name, option->argument ? option->argument : "");
-        if (option->letter)
-            printf("  -%c, ", option->letter);
-        else
-            printf("      ");
-        printf("%-21s%s%s\n", usage, option->help ? option->help : "", list_choices(option->choices).text);
-    }
+bool describe_option(size_t number, option_description *description) {
+    if (number >= OPTION_COUNT) return false;
+    const option_spec *option = &OPTIONS[number];
+    *description = (option_description){.name = option->name,
+                                        .argument = option->argument ? option->argument : "",
+                                        .help = option->help ? option->help : "",
+                                        .choices = list_choices(option->choices),
+                                        .commands = option->commands,
+                                        .letter = option->letter};
+    return true;
 }
 
 static bool parse_real(keyless_bytes text, double least, double most, double *value) {
@@ -241,7 +241,13 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
     case METHOD: parsed->build.method = (keyless_method)choice; break;
     case ON_DUPLICATE: parsed->build.on_duplicate = (keyless_on_duplicate)choice; break;
     case FORMAT: reading->format = format_number((size_t)choice); break;
-    case KEY_TYPE: reading->key_type = (keyless_key_type)choice; break;
+    case MIN_HITS: return parse_count(text, 1, UINT_MAX, &parsed->min_hits) ? NULL : "a number from 1 to 2^32-1";
+    case KEY_TYPE:
+        reading->key_type = (keyless_key_type)choice;
+        reading->kmer_length = 0;
+        if (choice != KEYLESS_KEY_KMER) break;
+        return parse_count(strchr(text, ':') + 1, 1, LONGEST_KMER, &reading->kmer_length) ? NULL
+                                                                                          : "kmer:K for K from 1 to 64";
     case VALUE_TYPE: reading->value_type = (keyless_value_type)choice; break;
     case INPUT: parsed->input_paths.words[parsed->input_paths.count++] = text; break;
     case EXCLUDE:
@@ -259,7 +265,7 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
     case JSON: parsed->json = true; break;
     case WITH_KEY: parsed->with_key = true; break;
     case NO_VERIFY: parsed->no_verify = true; break;
-    case QUIET: parsed->quiet = true; break;
+    case QUIET: parsed->quiet = reading->quiet = true; break;
     case HELP: parsed->help = true; break;
     case OPTION_COUNT: break;
     }
@@ -270,7 +276,8 @@ static bool apply_option(arguments *parsed, option_id id, char *text, problem *w
     const option_spec *option = &OPTIONS[id];
     choice_list offered = list_choices(option->choices);
     int choice = 0;
-    bool is_offered = !option->choices.name || find_choice(option->choices, text, &choice);
+    const bool is_kmer = id == KEY_TYPE && starts_with(bytes_of(text), bytes_of("kmer:"));
+    bool is_offered = !option->choices.name || find_choice(option->choices, is_kmer ? "kmer:K" : text, &choice);
     const char *wanted = is_offered ? store_option(parsed, id, text, choice) : offered.text;
     return !wanted || fail(why, "--%s takes %s, not %s", option->name, wanted, quote(bytes_of(text)).text);
 }
@@ -282,6 +289,14 @@ static option_id find_option(int code, command_bit command) {
     option_id id = 0;
     while (id < OPTION_COUNT && !(option_code(id) == code && (OPTIONS[id].commands & command))) id++;
     return id;
+}
+
+/* A glob after --exclude would make members of all its files but the first. */
+static bool refuse_input_after_exclude(const char *path, problem *why) {
+    return fail(why,
+                "--exclude takes one file, so %s would be an input and its keys members; give each excluded file its "
+                "own --exclude, or put the inputs before it",
+                quote(bytes_of(path)).text);
 }
 
 bool parse_arguments(arguments *parsed, command_bit command, int argc, char **argv, problem *why) {
@@ -298,8 +313,11 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
                                     option_code(id)};
 
     word_list *operands = &parsed->operands;
+    int after_exclude = 0;
     for (int code, at = optind; (code = getopt_long(argc, argv, LETTERS, known, NULL)) != -1; at = optind) {
         if (code == 1 || (code >= '0' && code <= '9')) {
+            const bool has_input = operands->count > 1; /* the first is a kind or a table */
+            if (at == after_exclude && has_input) return refuse_input_after_exclude(argv[at], why);
             operands->words[operands->count++] = argv[at];
             continue;
         }
@@ -311,6 +329,7 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
                         "with a dash",
                         argv[0], argv[at], argv[0]);
         if (!apply_option(parsed, id, optarg, why)) return false;
+        if (id == EXCLUDE) after_exclude = optind;
     }
     while (optind < argc) operands->words[operands->count++] = argv[optind++];
     return true;

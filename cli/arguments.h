@@ -28,6 +28,7 @@ typedef struct arguments {
     keyless_options build;
     const char *output;
     const char *missing;
+    unsigned min_hits;
     bool force, quiet, json, with_key, invert, no_verify, help;
 } arguments;
 
@@ -44,7 +45,20 @@ bool gather_inputs(input_set *set, const input_options *options, const arguments
 /* Whether any option says where to find records, or how to read them. */
 bool has_input_options(const arguments *given);
 
-void print_options(command_bit command);
+typedef struct choice_list {
+    char text[256]; /* as in "a|b" */
+} choice_list;
+
+/* What an option does not have is empty. */
+typedef struct option_description {
+    const char *name, *argument, *help;
+    choice_list choices;
+    unsigned commands;
+    char letter;
+} option_description;
+
+/* Options are numbered from 0. Returns false past the last. */
+bool describe_option(size_t number, option_description *description);
 
 bool parse_kind(const char *word, keyless_kind *kind, problem *why);
 

@@ -17,4 +17,10 @@ typedef struct command {
 extern const command COMMAND_BUILD, COMMAND_GET, COMMAND_SELECT, COMMAND_SET, COMMAND_INFO, COMMAND_VERIFY,
     COMMAND_IMPORT_BBHASH;
 
+/* Ends with NULL. */
+extern const command *const COMMANDS[];
+
+/* Fails with NULL, and suggests a command whose name is near. */
+const command *find_command(const char *name, problem *why);
+
 #endif

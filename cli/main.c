@@ -1,55 +1,38 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "commands.h"
-#include "support/bytes.h"
+#include "help/help.h"
 #include "support/interrupt.h"
 #include "support/output.h"
-
-static const command *const COMMANDS[] = {&COMMAND_BUILD, &COMMAND_GET,    &COMMAND_SELECT,        &COMMAND_SET,
-                                          &COMMAND_INFO,  &COMMAND_VERIFY, &COMMAND_IMPORT_BBHASH, NULL};
-
-static void print_overview(FILE *out) {
-    (void)fputs("keyless: maps, filters and minimal perfect hashes that do not store their keys\n\nUsage:\n", out);
-    for (const command *const *each = COMMANDS; *each; each++)
-        (void)fprintf(out, "  keyless %s %s\n      %s\n", (*each)->name, (*each)->usage, (*each)->summary);
-    (void)fputs("  keyless COMMAND --help\n  keyless --version\n\n"
-                "Exit status: 0 success; 1 a key given as an argument is absent, or verify found\n"
-                "a fault; 2 any other error.\n",
-                out);
-}
-
-static int print_help(const command *chosen) {
-    if (!chosen) {
-        print_overview(stdout);
-        return EXIT_SUCCESS;
-    }
-    printf("Usage: keyless %s %s [OPTION...]\n\n%s\n\n%s\nOptions:\n", chosen->name, chosen->usage, chosen->summary,
-           chosen->details);
-    print_options(chosen->bit);
-    return EXIT_SUCCESS;
-}
-
-static const command *find_command(const char *name) {
-    const command *const *each = COMMANDS;
-    while (*each && strcmp((*each)->name, name) != 0) each++;
-    return *each;
-}
 
 static int run_command(const command *chosen, int argc, char **argv, problem *why) {
     arguments given;
     int status = EXIT_ERROR;
     if (parse_arguments(&given, chosen->bit, argc, argv, why)) {
-        if (given.help)
-            status = print_help(chosen);
-        else if (given.operands.count >= chosen->fewest_operands)
+        if (given.help) {
+            print_command_help(chosen);
+            status = EXIT_SUCCESS;
+        } else if (given.operands.count >= chosen->fewest_operands) {
             status = chosen->run(&given, why);
-        else
+        } else {
             problem_set(why, "too few arguments; usage: keyless %s %s", chosen->name, chosen->usage);
+        }
     }
     arguments_free(&given);
     return status;
+}
+
+/* `name` may be NULL. */
+static int print_help(const char *name, problem *why) {
+    if (!name) {
+        print_overview(stdout);
+        return EXIT_SUCCESS;
+    }
+    const command *chosen = find_command(name, why);
+    if (chosen) print_command_help(chosen);
+    return chosen ? EXIT_SUCCESS : EXIT_ERROR;
 }
 
 static int run(int argc, char **argv, problem *why) {
@@ -59,19 +42,19 @@ static int run(int argc, char **argv, problem *why) {
     }
     const char *word = argv[1];
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
-        return print_help(argc > 2 ? find_command(argv[2]) : NULL);
+        return print_help(argv[2], why);
     if (strcmp(word, "--version") == 0 || strcmp(word, "-V") == 0) {
         printf("keyless %s\n", keyless_version());
         return EXIT_SUCCESS;
     }
-    const command *chosen = find_command(word);
-    if (chosen) return run_command(chosen, argc - 1, argv + 1, why);
-    problem_set(why, "there is no command %s; see `keyless --help`", quote(bytes_of(word)).text);
-    return EXIT_ERROR;
+    if (strcmp(word, "--generate") == 0) return generate(argc > 2 ? argv[2] : "", why) ? EXIT_SUCCESS : EXIT_ERROR;
+    const command *chosen = find_command(word, why);
+    return chosen ? run_command(chosen, argc - 1, argv + 1, why) : EXIT_ERROR;
 }
 
 int main(int argc, char **argv) {
     (void)signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then a write error like any other */
+    (void)signal(SIGPIPE, SIG_DFL); /* a closed pipe ends the program quietly, even if its parent ignores them */
     reserve_standard_descriptors();
     problem why = {0};
     int status = run(argc, argv, &why);
