@@ -31,6 +31,14 @@ void stream_free(stream *bytes) {
     buffer_free(&bytes->kept);
 }
 
+size_t stream_peek(const stream *bytes, char *out, size_t most) {
+    int descriptor = bytes->is_standard_input ? STDIN_FILENO : open(bytes->name, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) return 0;
+    ssize_t size = pread(descriptor, out, most, bytes->origin);
+    if (!bytes->is_standard_input) close(descriptor);
+    return size < 0 ? 0 : (size_t)size;
+}
+
 static bool rewind_file(stream *bytes, problem *why) {
     struct stat now;
     const struct stat *before = &bytes->status;

@@ -26,6 +26,9 @@ void stream_free(stream *bytes);
 
 static inline bool stream_is_repeatable(const stream *bytes) { return S_ISREG(bytes->status.st_mode); }
 
+/* Reads the first bytes of a repeatable stream, apart from any reading. Returns how many: none if it cannot. */
+size_t stream_peek(const stream *bytes, char *out, size_t most);
+
 /* Begin and end one reading. A file that changed since its last reading is an error. */
 bool stream_start(stream *bytes, bool keep, problem *why);
 void stream_stop(stream *bytes);

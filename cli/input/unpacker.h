@@ -1,0 +1,41 @@
+/* The bytes of a stream, decompressed if they start as gzip or zstd does. Members and frames may follow one another. */
+#ifndef KEYLESS_CLI_UNPACKER_H
+#define KEYLESS_CLI_UNPACKER_H
+
+#include "input/intake.h"
+#include "input/stream.h"
+
+enum {
+    LARGEST_WINDOW_BITS = 31,   /* the most that zstd writes */
+    UNPACKER_BYTES = 768 << 10, /* its memory, apart from zstd's window */
+};
+
+/* Set the first four fields and zero the rest. */
+typedef struct unpacker {
+    stream *stream;
+    int cancel;           /* see stream_read */
+    unsigned window_bits; /* of the largest zstd window to accept */
+    bool is_plain;        /* if set at first, the bytes are not looked at */
+    bool is_at_end;
+    intake packed;
+    const struct codec *codec; /* of the latest member; NULL before the first */
+    bool is_in_member, may_hold_output, awaits_bgzip_end;
+    struct gzip_state *gzip;
+    struct ZSTD_DCtx_s *zstd;
+    size_t zstd_wants;
+    uint64_t bytes_in, bytes_out;
+    char fault[256]; /* what is wrong with the data, without its place; or empty */
+} unpacker;
+
+/* Appends up to READ_STEP bytes, and waits only if it has none. It appends none at the end, or once it has given all
+ * that precedes a `fault`. It fails only if the stream does. */
+bool unpacker_read(unpacker *from, buffer *out, problem *why);
+void unpacker_free(unpacker *from);
+
+/* Whether the stream is a compressed file, or a pipe, which cannot be looked at beforehand. */
+bool may_be_packed(const stream *bytes);
+
+/* As has_extension, but it looks under a final .gz, .bgz or .zst. */
+bool has_inner_extension(const char *path, const char *extension);
+
+#endif
