@@ -42,7 +42,8 @@ bool share_memory(keyless_options *options, input_set *set, problem *why) {
     input_options *reading = &set->options;
     reading->threads = (unsigned)smaller(reading->threads, cap / THREADS_DIVISOR / THREAD_BYTES);
     reading->longest_record = smaller(reading->longest_record, cap / LINE_DIVISOR);
-    const uint64_t reader_bytes = CHUNK_BYTES + 2 * (uint64_t)reading->longest_record; /* a line, and its joined key */
+    /* A record, its unquoted fields and its joined key. */
+    const uint64_t reader_bytes = CHUNK_BYTES + 3 * (uint64_t)reading->longest_record;
     reading->readers = (unsigned)larger(smaller(reading->threads, cap / READERS_DIVISOR / reader_bytes), 1);
     uint64_t own = PROGRAM_BYTES + (uint64_t)reading->threads * THREAD_BYTES + reading->readers * reader_bytes +
                    set->count * (sizeof(input) + PATH_BYTES);

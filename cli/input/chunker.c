@@ -4,11 +4,17 @@
 #include "input/sniff.h"
 #include "support/scan.h"
 
+static const char CLOSE_THE_QUOTE[] = "close it, or use --format tsv and --delimiter if quotes are ordinary characters";
+
 static keyless_bytes contents(const buffer *bytes) { return (keyless_bytes){bytes->data, bytes->size}; }
 
-static keyless_bytes whole_records(chunk *piece) {
-    return piece->source->format->cut(&piece->set->options, contents(&piece->bytes), &piece->most_records);
+static keyless_bytes cut_records(chunk *piece, keyless_bytes bytes) {
+    input_options options = piece->set->options;
+    options.delimiter = piece->delimiter;
+    return piece->source->format->cut(&options, bytes, &piece->most_records);
 }
+
+static keyless_bytes whole_records(chunk *piece) { return cut_records(piece, contents(&piece->bytes)); }
 
 /* Reads until there is a whole record, the input ends, or a record proves too long. */
 static bool fill(chunker *cutter, chunk *piece, keyless_bytes *whole, problem *why) {
@@ -22,6 +28,7 @@ static bool fill(chunker *cutter, chunk *piece, keyless_bytes *whole, problem *w
         buffer_reserve(bytes, most + 1 + SCAN_BLOCK); /* for a final line feed and a scanner's reach too */
         if (!stream_read(&piece->source->stream, bytes, most, cutter->cancel, why)) return false;
         cutter->is_at_end = bytes->size == before;
+        memset(bytes->data + bytes->size, 0, 1 + SCAN_BLOCK);
         *whole = whole_records(piece);
     } while (whole->size == 0 && !cutter->is_at_end && bytes->size < longest);
     return true;
@@ -29,6 +36,12 @@ static bool fill(chunker *cutter, chunk *piece, keyless_bytes *whole, problem *w
 
 /* Deals with bytes that hold no whole record although no more can be read. */
 static bool finish_last_record(const chunker *cutter, chunk *piece, keyless_bytes *whole, problem *why) {
+    const bool has_quotes = piece->source->format->has_quotes;
+    if (!cutter->is_at_end && has_quotes && memchr(piece->bytes.data, '\n', piece->bytes.size))
+        return fail_at(why, piece->set, piece->first_place,
+                       "a quote in this record is not closed within %zu KiB, %s; %s", piece->bytes.size >> 10,
+                       piece->bytes.size < LONGEST_RECORD ? "all that this --memory allows" : "the limit for a record",
+                       CLOSE_THE_QUOTE);
     if (!cutter->is_at_end && piece->bytes.size < LONGEST_RECORD)
         return fail_at(why, piece->set, piece->first_place,
                        "the line is longer than the %zu KiB that this much memory allows; raise --memory, or check "
@@ -44,6 +57,9 @@ static bool finish_last_record(const chunker *cutter, chunk *piece, keyless_byte
         *whole = whole_records(piece);
     }
     if (whole->size > 0) return true;
+    if (has_quotes)
+        return fail_at(why, piece->set, piece->first_place, "a quote in this record is never closed; %s",
+                       CLOSE_THE_QUOTE);
     return fail_at(why, piece->set, piece->first_place,
                    "the input ends %zu byte%s into this record; it is cut short, or not in format %s",
                    piece->bytes.size, plural(piece->bytes.size), piece->source->format->name);
@@ -54,20 +70,14 @@ static void skip_byte_order_mark(chunk *piece) {
     if (starts_with(bytes_between(piece->start, piece->end), mark)) piece->start += mark.size;
 }
 
-/* The header is the first line that is neither blank nor a comment. */
-static bool take_header(chunker *cutter, chunk *piece, problem *why) {
-    while (cutter->awaits_header && piece->start < piece->end) {
-        const char *line_feed = rawmemchr(piece->start, '\n');
-        keyless_bytes line = until_line_end(piece->start, line_feed);
-        uint64_t place = piece->first_place++;
-        piece->start = line_feed + 1;
-        const format *kind = piece->source->format;
-        size_t padding = kind->has_columns ? count_byte(line.data, line.size, delimiter_of(piece)) : 0;
-        if (line.size == padding || is_comment(line, piece->set->options.comment)) continue;
-        cutter->awaits_header = false;
-        if (piece->set->options.for_copying) piece->header = bytes_between(line.data, piece->start);
-        return !kind->read_header || kind->read_header(piece, line, place, why);
-    }
+/* Where records end depends on the delimiter that the heading settles, so the rest is cut again. */
+static bool pass_heading(chunker *cutter, chunk *piece, problem *why) {
+    if (!take_heading(&cutter->heading, piece, cutter->is_at_end, why)) return false;
+    piece->delimiter = cutter->heading.delimiter;
+    if (cutter->is_at_end) return true;
+    keyless_bytes rest = bytes_between(piece->start, piece->bytes.data + piece->bytes.size);
+    piece->end = piece->start + cut_records(piece, rest).size;
+    cutter->line = place_line(piece->first_place) + piece->most_records;
     return true;
 }
 
@@ -77,19 +87,21 @@ static bool read_chunk(chunker *cutter, chunk *piece, problem *why) {
     keyless_bytes whole;
     piece->header = (keyless_bytes){0};
     piece->first_place = place_of(cutter->input_number, cutter->line);
+    piece->delimiter = cutter->heading.delimiter;
     if (!fill(cutter, piece, &whole, why)) return false;
     if (cutter->is_at_start && !check_first_bytes(piece, contents(bytes), why)) return false;
     if (whole.size == 0 && bytes->size > 0 && !finish_last_record(cutter, piece, &whole, why)) return false;
 
     cutter->line += piece->most_records;
-    cutter->carried.size = 0;
-    buffer_append(&cutter->carried, bytes->data + whole.size, bytes->size - whole.size);
-    memset(bytes->data + whole.size, 0, SCAN_BLOCK);
     piece->start = bytes->data;
     piece->end = bytes->data + whole.size;
     if (cutter->is_at_start && piece->source->format->is_text) skip_byte_order_mark(piece);
     cutter->is_at_start = false;
-    return take_header(cutter, piece, why);
+    if (cutter->heading.is_pending && !pass_heading(cutter, piece, why)) return false;
+
+    cutter->carried.size = 0;
+    buffer_append(&cutter->carried, piece->end, (size_t)(bytes->data + bytes->size - piece->end));
+    return true;
 }
 
 static void stop_reading(chunker *cutter) {
@@ -103,7 +115,7 @@ chunk_result chunker_next(chunker *cutter, chunk *piece, problem *why) {
         piece->source = &cutter->set->inputs[cutter->input_number];
         if (!cutter->is_reading) {
             cutter->is_reading = cutter->is_at_start = true;
-            cutter->awaits_header = cutter->set->options.header;
+            heading_start(&cutter->heading, &cutter->set->options, piece->source->format);
             cutter->line = 1;
             if (!stream_start(&piece->source->stream, cutter->keep, why)) return CHUNK_FAILED;
         }

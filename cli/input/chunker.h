@@ -2,7 +2,7 @@
 #ifndef KEYLESS_CLI_CHUNKER_H
 #define KEYLESS_CLI_CHUNKER_H
 
-#include "input/format.h"
+#include "input/heading.h"
 
 enum { CHUNK_SIZE = 128 << 10 }; /* a chunk and the arrays made from it stay in the L2 cache */
 
@@ -13,7 +13,8 @@ typedef struct chunker {
     int cancel; /* see stream_read */
     size_t input_number;
     bool is_reading; /* that input has been started */
-    bool is_at_start, is_at_end, awaits_header;
+    bool is_at_start, is_at_end;
+    heading heading;
     uint64_t line;
     buffer carried; /* the start of a record that the last chunk cut off */
 } chunker;

@@ -1,5 +1,7 @@
 #include "input/columns.h"
 
+#include <strings.h>
+
 #include "input/input.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
@@ -53,6 +55,7 @@ bool columns_parse(columns *layout, const input_options *options, problem *why) 
     bool has_value = has_value_field(options);
     *layout =
         (columns){.is_key_implied = !options->key_columns, .is_value_implied = has_value && !options->value_column};
+    layout->width = SIZE_MAX;
     layout->must_use_all = !options->for_queries && (has_value ? layout->is_value_implied : layout->is_key_implied);
 
     if (!options->key_columns)
@@ -73,23 +76,52 @@ bool columns_have_names(const columns *layout) {
     return false;
 }
 
+static keyless_bytes without_spaces(keyless_bytes text) {
+    const char *start = text.data, *end = start + text.size;
+    while (start < end && *start == ' ') start++;
+    while (start < end && end[-1] == ' ') end--;
+    return bytes_between(start, end);
+}
+
+static bool is_alike(keyless_bytes field, keyless_bytes name) {
+    field = without_spaces(field);
+    name = without_spaces(name);
+    return field.size == name.size && strncasecmp(field.data, name.data, name.size) == 0;
+}
+
+typedef struct search {
+    size_t matches, index;
+} search;
+
+static search find_name(keyless_bytes name, const keyless_bytes *fields, size_t count) {
+    search exact = {0}, alike = {0};
+    for (size_t index = 0; name.size && index < count; index++) {
+        if (same_bytes(fields[index], name)) exact = (search){exact.matches + 1, index};
+        if (is_alike(fields[index], name)) alike = (search){alike.matches + 1, index};
+    }
+    return exact.matches ? exact : alike;
+}
+
+size_t columns_count_names(const columns *layout, const keyless_bytes *fields, size_t count) {
+    size_t found = 0;
+    for (size_t i = 0; i < layout->count; i++) found += find_name(layout->chosen[i].name, fields, count).matches > 0;
+    return found;
+}
+
+const column *columns_find_missing(const columns *layout, const keyless_bytes *fields, size_t count) {
+    for (const column *wanted = layout->chosen; wanted < layout->chosen + layout->count; wanted++)
+        if (wanted->name.size && find_name(wanted->name, fields, count).matches == 0) return wanted;
+    return NULL;
+}
+
 bool columns_apply_header(columns *layout, const keyless_bytes *fields, size_t count, const char *where, problem *why) {
     for (column *wanted = layout->chosen; wanted < layout->chosen + layout->count; wanted++) {
         if (!wanted->name.size) continue;
-        size_t matches = 0;
-        for (size_t index = 0; index < count; index++) {
-            if (!same_bytes(fields[index], wanted->name)) continue;
-            wanted->index = index;
-            matches++;
-        }
-        if (matches == 0)
-            return fail(why,
-                        "%s: no column is named %s in this header of %zu column%s, which starts with %s; check the "
-                        "name and --delimiter",
-                        where, quote(wanted->name).text, count, plural(count), quote(fields[0]).text);
-        if (matches > 1)
-            return fail(why, "%s: %zu columns are named %s; choose one by its number, with --header", where, matches,
-                        quote(wanted->name).text);
+        search found = find_name(wanted->name, fields, count);
+        if (found.matches > 1)
+            return fail(why, "%s: %zu columns are named %s; choose one by its number, with --header", where,
+                        found.matches, quote(wanted->name).text);
+        wanted->index = found.index;
     }
     settle(layout);
     return true;

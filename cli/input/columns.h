@@ -18,6 +18,7 @@ typedef struct columns {
     bool is_key_implied, is_value_implied; /* it is the first column that is not otherwise chosen */
     bool must_use_all;                     /* a further column would make the implied choice a guess */
     size_t needed;                         /* the columns that a record must have */
+    size_t width;                          /* and the most that it may fill */
 } columns;
 
 struct input_options;
@@ -26,7 +27,13 @@ struct input_options;
 bool columns_parse(columns *layout, const struct input_options *options, problem *why);
 bool columns_have_names(const columns *layout);
 
-/* Finds the named columns among a header's fields. `where` names the header's place. */
+/* A field has a name if they differ at most in surrounding spaces and the case of ASCII letters. These give the number
+ * of names that the fields have, and the first column whose name they lack, or NULL. */
+size_t columns_count_names(const columns *layout, const keyless_bytes *fields, size_t count);
+const column *columns_find_missing(const columns *layout, const keyless_bytes *fields, size_t count);
+
+/* Finds the named columns among a header's fields, which lack none. An exact match comes before others. `where` names
+ * the header's place. */
 bool columns_apply_header(columns *layout, const keyless_bytes *fields, size_t count, const char *where, problem *why);
 
 #endif

@@ -45,6 +45,11 @@ static uint64_t stop_at(chunk *piece, size_t index) {
     return piece->records.places[index];
 }
 
+/* Such as 1.23E+15, or 1,23E+15 */
+static bool is_in_scientific_form(keyless_bytes text) {
+    return memmem(text.data, text.size, "E+", 2) || memmem(text.data, text.size, "e+", 2);
+}
+
 static bool refuse_key(chunk *piece, size_t index, const char *fault, problem *why) {
     bool is_fixed = piece->set->options.types_are_fixed;
     quotation key = quote(piece->records.keys[index]);
@@ -52,6 +57,11 @@ static bool refuse_key(chunk *piece, size_t index, const char *fault, problem *w
     if (fault == NOT_UTF8)
         return fail_at(why, piece->set, place, "key %s %s; %s%s", key.text, fault, USE_ICONV,
                        is_fixed ? "" : ", or keep the bytes with --key-type bytes");
+    if (piece->set->options.key_type == KEYLESS_KEY_INT && is_in_scientific_form(piece->records.keys[index]))
+        return fail_at(why, piece->set, place,
+                       "key %s looks like an integer that a spreadsheet has rounded, so digits are lost; export the "
+                       "column again as text%s",
+                       key.text, is_fixed ? "" : ", or keep it as it is with --key-type text");
     return fail_at(why, piece->set, place, "key %s %s; fix the line%s, or %s", key.text, fault,
                    place_line(place) == 1 ? ", skip it with --header" : "",
                    is_fixed ? "choose the column with --key" : "use --key-type text");

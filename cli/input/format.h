@@ -22,6 +22,7 @@ typedef struct chunk {
     input *source;
     const char *start, *end;
     keyless_bytes header; /* with its line end, if this chunk held it; empty unless for_copying */
+    char delimiter;       /* between this input's columns; 0 until a row has shown it */
     uint64_t first_place;
     size_t most_records; /* the room in each array of `records` */
     records records;
@@ -33,15 +34,14 @@ struct format {
     const char *extension; /* selects the format, or NULL */
     bool is_text;
     bool has_columns;
+    bool has_quotes; /* around fields; the delimiter is then found in the input, unless it is given */
     /* The whole records at the start of `bytes`, and the number of lines (or binary records) in them. */
     keyless_bytes (*cut)(const input_options *options, keyless_bytes bytes, size_t *lines);
-    /* Takes an input's header, before any of its records is split. May be NULL. */
-    bool (*read_header)(chunk *piece, keyless_bytes line, uint64_t place, problem *why);
     /* Fills in piece->records. On failure, they are the records before the fault. */
     bool (*split)(chunk *piece, problem *why);
 };
 
-extern const format FORMAT_LINES, FORMAT_TSV, FORMAT_U64LE;
+extern const format FORMAT_LINES, FORMAT_TSV, FORMAT_CSV, FORMAT_U64LE;
 
 /* Each format in turn, and then NULL. */
 const format *format_number(size_t number);

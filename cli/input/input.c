@@ -8,7 +8,7 @@
 #include "support/bytes.h"
 #include "support/lock.h"
 
-static const format *const FORMATS[] = {&FORMAT_LINES, &FORMAT_TSV, &FORMAT_U64LE};
+static const format *const FORMATS[] = {&FORMAT_LINES, &FORMAT_TSV, &FORMAT_CSV, &FORMAT_U64LE};
 
 const format *format_number(size_t number) {
     return number < sizeof FORMATS / sizeof FORMATS[0] ? FORMATS[number] : NULL;
@@ -30,8 +30,6 @@ static const format *choose_format(const input_options *options, const char *pat
 static bool check_format(const input_options *options, const input *source, problem *why) {
     const char *name = source->stream.name;
     const format *chosen = source->format;
-    if (!options->format && has_extension(name, ".csv"))
-        return fail(why, "%s: CSV is not supported; if no field is quoted, use --format tsv --delimiter ,", name);
     if (has_column_option(options) && !chosen->has_columns)
         return fail(why, "%s: format %s has no columns; drop --key, --value and --delimiter, or use --format tsv", name,
                     chosen->name);

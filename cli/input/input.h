@@ -27,6 +27,7 @@ typedef struct input_options {
     keyless_key_type key_type;
     keyless_value_type value_type;
     unsigned threads;
+    bool quiet;
     /* What the command needs. */
     bool for_map;            /* each record has a value: its row number, or else a field */
     bool for_queries;        /* a blank line is a record, and unused columns need no option */
@@ -48,6 +49,7 @@ typedef struct input {
     const format *format;
     columns columns;  /* with this input's header applied, once its first records have been read */
     bool is_excluded; /* a filter must call its keys absent; such inputs come last */
+    bool has_told_of_titles;
 } input;
 
 typedef struct input_set {

@@ -13,11 +13,6 @@ static inline keyless_bytes until_line_end(const char *start, const char *line_f
     return bytes_between(start, line_feed);
 }
 
-static inline char delimiter_of(const chunk *piece) {
-    char chosen = piece->set->options.delimiter;
-    return chosen ? chosen : (char)'\t';
-}
-
 static inline bool is_comment(keyless_bytes line, keyless_bytes prefix) {
     return prefix.size > 0 && starts_with(line, prefix);
 }

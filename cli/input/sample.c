@@ -13,6 +13,7 @@ typedef struct sample {
     bool infers_type;
     uint64_t records, bytes;
     uint64_t integers, others; /* among the values of the first SAMPLE_RECORDS */
+    uint64_t numbers, blanks;  /* among the same: numbers however spelled, and empty fields */
     bool has_negative, has_fraction;
     bool starts_with_word;
     quotation first_value;
@@ -27,6 +28,8 @@ static void note_value(sample *seen, keyless_bytes value, uint64_t place) {
         seen->first_place = place;
     }
     bool is_integer = parse_wide_int(value, &number) != NOT_A_NUMBER;
+    seen->numbers += is_integer || parse_float(value, &number) != NOT_A_NUMBER;
+    seen->blanks += value.size == 0;
     if (!is_integer || !is_canonical(value)) {
         seen->has_fraction = seen->has_fraction || (!is_integer && parse_float(value, &number) == PARSED);
         seen->others++;
@@ -55,11 +58,14 @@ static bool infer_value_type(input_set *set, const sample *seen, problem *why) {
                        "value %s is not a number, and a mutable map holds only numbers; skip a header with --header, "
                        "choose the column with --value, or drop --mutable",
                        seen->first_value.text);
-    if (may_be_header && seen->others == 1 && seen->integers >= FEWEST_UNDER_HEADER)
+    bool is_lone_word = seen->starts_with_word && seen->numbers >= FEWEST_UNDER_HEADER &&
+                        seen->numbers + seen->blanks + 1 == seen->integers + seen->others;
+    if (is_lone_word && (may_be_header || !columns_have_names(&set->inputs[0].columns)))
         return fail_at(why, set, seen->first_place,
-                       "value %s looks like a header over a column of numbers; skip the line with --header, or keep it "
-                       "with --value-type text",
-                       seen->first_value.text);
+                       "value %s looks like a header over a column of numbers; %s, or keep it with --value-type text",
+                       seen->first_value.text,
+                       may_be_header ? "skip the line with --header"
+                                     : "if --header took a title for it, name a column with --key or --value");
     options->values_are_guessed = true;
     if (seen->others > 0 && !options->needs_numbers)
         options->value_type = KEYLESS_VALUE_TEXT;

@@ -44,7 +44,6 @@ def test_every_option_in_the_help_is_in_the_manual(keyless, command):
         ("build map in.txt absent -o t.kl", "absent: cannot read"),
         ("build map . -o t.kl", "is a directory"),
         ("build map - - -o t.kl", "only once"),
-        ("build map in.csv -o t.kl", "--format tsv --delimiter ,"),
         ("build map in.txt -o t.kl --method best", "--method takes auto|sweep|"),
         ("build map in.txt -o t.kl --method sweep", "sweep"),
         ("build map in.txt -o t.kl --format lines", "--row-numbers"),
@@ -102,5 +101,4 @@ def test_every_option_in_the_help_is_in_the_manual(keyless, command):
 )
 def test_a_mistake_is_named(keyless, command, message):
     keyless.build("map", "a\t1\n")
-    keyless.write("in.csv", "a,1\n")
     assert message in keyless.refusal(*shlex.split(command))
