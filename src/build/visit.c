@@ -165,14 +165,15 @@ static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
     kl_set *set = self->set;
     const unsigned lanes = set->builder->lane_count;
     // What is left over is for the bumped keys and the like, and for splitting.
-    const uint64_t room = kl_job_room(self->job),
-                   slack = set->reserved +
-                           lanes * (KL_MIB / 2 + kl_lane_bytes(1 << KL_MOST_BIN_BITS, set->shape.words) / 4);
+    const uint64_t room = kl_job_room(self->job);
+    const uint64_t slack =
+        set->reserved + lanes * (KL_MIB / 2 + kl_lane_bytes(1 << KL_MOST_BIN_BITS, set->shape.words) / 4);
     const uint64_t cap = (room - kl_min(room, slack)) / 32 * (bits < self->visit.part_bits ? 24 : 30);
     const uint64_t per_bin = bin_bytes(set, bits) / 64 * 65 + lanes * 8 * kl_lane_bytes(1, set->shape.words);
     const uint64_t all = (uint64_t)1 << bits;
     const uint64_t most = set->builder->in_quarters ? kl_max(all / KL_QUARTERS, self->workers) : all;
-    for (uint64_t bins = kl_clamp(cap / per_bin, 1, kl_min(most, all - *first)); bins; bins /= 2) {
+    const bool needs_store = most > 1 || bits < self->visit.part_bits;
+    for (uint64_t bins = kl_clamp(cap / per_bin, 1, kl_min(most, all - *first)); needs_store && bins; bins /= 2) {
         kl_store store = {.job = self->job,
                           .words = set->shape.words,
                           .bits = bits,
@@ -189,8 +190,8 @@ static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
         *first += bins;
         return ok;
     }
-    // One bin is too large, as it is when a key repeats a great deal. Its parts go from the source straight to the
-    // merger.
+    // The range is a single part, or one bin is too large, as it is when a key repeats a great deal. The parts go from
+    // the source straight to the merger.
     const unsigned finer_bits = self->visit.part_bits - bits;
     for (uint64_t part = *first << finer_bits; part < (*first + 1) << finer_bits; part++)
         if (!gather_part(&(gathering){self, NULL, 0}, 0, part)) return false;
