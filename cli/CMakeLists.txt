@@ -27,6 +27,7 @@ add_executable(keyless_cli
     input/csv.c
     input/decoder.c
     input/fasta.c
+    input/doubts.c
     input/heading.c
     input/input.c
     input/lines.c
@@ -40,9 +41,9 @@ add_executable(keyless_cli
     input/tsv.c
     input/u64le.c
     input/unpacker.c
-    support/backlog.c
     support/buffer.c
     support/bytes.c
+    support/holdback.c
     support/interrupt.c
     support/lock.c
     support/numbers.c

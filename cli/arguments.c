@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "input/decoder.h"
 #include "input/format.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
@@ -62,6 +63,7 @@ typedef enum option_id {
     DELIMITER,
     HEADER,
     COMMENT,
+    ENCODING,
     THREADS,
     QUIET,
     HELP,
@@ -127,6 +129,7 @@ static const option_spec OPTIONS[OPTION_COUNT] = {
     [DELIMITER] = {"delimiter", "C", FOR_READERS, .help = "the character between columns (default: tab; found in CSV)"},
     [HEADER] = {"header", NULL, FOR_READERS, .help = "each input starts with a header line"},
     [COMMENT] = {"comment", "PREFIX", FOR_READERS, .help = "skip the lines that start with PREFIX"},
+    [ENCODING] = {"encoding", "NAME", FOR_READERS, .help = "for text that is not UTF-8: windows-1252, UTF-16LE"},
     [THREADS] = {"threads", "N", FOR_READERS, .help = "default: the CPUs that the process may use"},
     [QUIET] = {"quiet", NULL, FOR_RECORDS | FOR_IMPORT, .help = "print no progress bar or summary", .letter = 'q'},
     [HELP] = {"help", NULL, FOR_ALL, .help = "print this help", .letter = 'h'},
@@ -237,6 +240,9 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
     case TMPDIR: parsed->build.tmpdir = text; return *text ? NULL : "a folder";
     case DELIMITER: return parse_delimiter(text, &reading->delimiter) ? NULL : "one ASCII character, or \\t";
     case COMMENT: reading->comment = bytes_of(text); return *text ? NULL : "a prefix of one character or more";
+    case ENCODING:
+        reading->encoding = text;
+        return is_known_encoding(text) ? NULL : "a name that `iconv -l` lists, such as windows-1252 or latin1";
     case MISSING: parsed->missing = text; return strpbrk(text, "\r\n") ? "text with no line break" : NULL;
     case METHOD: parsed->build.method = (keyless_method)choice; break;
     case ON_DUPLICATE: parsed->build.on_duplicate = (keyless_on_duplicate)choice; break;
@@ -354,7 +360,7 @@ bool gather_inputs(input_set *set, const input_options *options, const arguments
 bool has_input_options(const arguments *given) {
     const input_options *reading = &given->input;
     return given->input_paths.count || reading->format || reading->delimiter || reading->key_columns ||
-           reading->value_column || reading->header || reading->comment.size;
+           reading->value_column || reading->header || reading->comment.size || reading->encoding;
 }
 
 void arguments_free(arguments *parsed) {

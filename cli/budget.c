@@ -3,6 +3,8 @@
 #include <malloc.h>
 #include <pthread.h>
 
+#include "input/decoder.h"
+
 enum {
     KIB = 1 << 10,
     MIB = 1 << 20,
@@ -16,6 +18,7 @@ enum {
     /* The most that each of these may take is the cap divided by: */
     THREADS_DIVISOR = 16,
     READERS_DIVISOR = 6,
+    WINDOW_DIVISOR = 16,
     LINE_DIVISOR = 64,
     SAMPLE_DIVISOR = 32,
 };
@@ -34,6 +37,15 @@ static void restrain_runtime(void) {
     pthread_attr_destroy(&attributes);
 }
 
+/* Limits zstd's window, and returns the memory for decoding. One input is decoded at a time. */
+static uint64_t limit_decoding(input_set *set, uint64_t cap) {
+    unsigned *bits = &set->options.window_bits;
+    while ((uint64_t)1 << *bits > cap / WINDOW_DIVISOR) --*bits;
+    for (size_t i = 0; i < set->count; i++)
+        if (may_be_packed(&set->inputs[i].stream)) return DECODER_BYTES + UNPACKER_BYTES + ((uint64_t)1 << *bits);
+    return DECODER_BYTES;
+}
+
 bool share_memory(keyless_options *options, input_set *set, problem *why) {
     const uint64_t cap = options->memory ? options->memory : larger(keyless_available_memory() / 2, LEAST_CAP);
     if (cap < LEAST_CAP) return fail(why, "--memory is too small; a build needs at least %dM", LEAST_CAP / MIB);
@@ -46,7 +58,7 @@ bool share_memory(keyless_options *options, input_set *set, problem *why) {
     const uint64_t reader_bytes = CHUNK_BYTES + 3 * (uint64_t)reading->longest_record;
     reading->readers = (unsigned)larger(smaller(reading->threads, cap / READERS_DIVISOR / reader_bytes), 1);
     uint64_t own = PROGRAM_BYTES + (uint64_t)reading->threads * THREAD_BYTES + reading->readers * reader_bytes +
-                   set->count * (sizeof(input) + PATH_BYTES);
+                   set->count * (sizeof(input) + PATH_BYTES) + limit_decoding(set, cap);
     if (!input_set_is_repeatable(set)) { /* what is sampled from a pipe has to be kept */
         reading->sample_bytes = cap / SAMPLE_DIVISOR;
         own += reading->sample_bytes + reading->longest_record;

@@ -14,7 +14,19 @@ static keyless_bytes cut_records(chunk *piece, keyless_bytes bytes) {
     return piece->source->format->cut(&options, bytes, &piece->most_records);
 }
 
-static keyless_bytes whole_records(chunk *piece) { return cut_records(piece, contents(&piece->bytes)); }
+static size_t byte_order_mark_size(keyless_bytes text) {
+    keyless_bytes mark = bytes_of("\xef\xbb\xbf");
+    return starts_with(text, mark) ? mark.size : 0;
+}
+
+/* A quote that follows the byte-order mark is at the start of its field. */
+static keyless_bytes whole_records(chunk *piece) {
+    const buffer *bytes = &piece->bytes;
+    bool may_have_mark = piece->source->format->has_quotes && place_line(piece->first_place) == 1;
+    size_t mark = may_have_mark ? byte_order_mark_size(contents(bytes)) : 0;
+    size_t size = cut_records(piece, (keyless_bytes){bytes->data + mark, bytes->size - mark}).size;
+    return (keyless_bytes){bytes->data, size ? mark + size : 0};
+}
 
 /* Reads until there is a whole record, the input ends, or a record proves too long. */
 static bool fill(chunker *cutter, chunk *piece, keyless_bytes *whole, problem *why) {
@@ -26,7 +38,7 @@ static bool fill(chunker *cutter, chunk *piece, keyless_bytes *whole, problem *w
         size_t before = bytes->size, room = longest - before;
         size_t most = room < CHUNK_SIZE ? room : CHUNK_SIZE;
         buffer_reserve(bytes, most + 1 + SCAN_BLOCK); /* for a final line feed and a scanner's reach too */
-        if (!stream_read(&piece->source->stream, bytes, most, cutter->cancel, why)) return false;
+        if (!decoder_read(&cutter->decoder, bytes, most, piece->first_place, why)) return false;
         cutter->is_at_end = bytes->size == before;
         memset(bytes->data + bytes->size, 0, 1 + SCAN_BLOCK);
         *whole = whole_records(piece);
@@ -66,8 +78,7 @@ static bool finish_last_record(const chunker *cutter, chunk *piece, keyless_byte
 }
 
 static void skip_byte_order_mark(chunk *piece) {
-    keyless_bytes mark = bytes_of("\xef\xbb\xbf");
-    if (starts_with(bytes_between(piece->start, piece->end), mark)) piece->start += mark.size;
+    piece->start += byte_order_mark_size(bytes_between(piece->start, piece->end));
 }
 
 /* Where records end depends on the delimiter that the heading settles, so the rest is cut again. */
@@ -104,8 +115,27 @@ static bool read_chunk(chunker *cutter, chunk *piece, problem *why) {
     return true;
 }
 
+/* Sequences are cut anywhere, so nothing is carried. */
+static bool read_fragments(chunker *cutter, chunk *piece, problem *why) {
+    buffer *bytes = &piece->bytes;
+    piece->header = (keyless_bytes){0};
+    piece->first_place = place_of(cutter->input_number, cutter->line);
+    bytes->size = 0;
+    buffer_reserve(bytes, FASTA_CHUNK_SIZE);
+    if (!decoder_read(&cutter->decoder, bytes, FASTA_CHUNK_SIZE, piece->first_place, why)) return false;
+    piece->start = bytes->data;
+    piece->end = bytes->data + bytes->size;
+    cutter->is_at_end = bytes->size == 0;
+    if (cutter->is_at_start && !check_first_bytes(piece, contents(bytes), why)) return false;
+    if (cutter->is_at_start) skip_byte_order_mark(piece);
+    cutter->is_at_start = false;
+    cutter->line = fasta_parse(&cutter->fasta, piece);
+    return true;
+}
+
 static void stop_reading(chunker *cutter) {
     if (cutter->is_reading) stream_stop(&cutter->set->inputs[cutter->input_number].stream);
+    decoder_free(&cutter->decoder);
     cutter->is_reading = false;
 }
 
@@ -118,13 +148,15 @@ chunk_result chunker_next(chunker *cutter, chunk *piece, problem *why) {
             heading_start(&cutter->heading, &cutter->set->options, piece->source->format);
             cutter->line = 1;
             if (!stream_start(&piece->source->stream, cutter->keep, why)) return CHUNK_FAILED;
+            decoder_init(&cutter->decoder, cutter->set, piece->source, cutter->cancel);
         }
-        if (!read_chunk(cutter, piece, why)) return CHUNK_FAILED;
+        if (!(holds_sequences(piece->source) ? read_fragments : read_chunk)(cutter, piece, why)) return CHUNK_FAILED;
+        piece->stored_size = decoder_stored_size(&cutter->decoder, (size_t)(piece->end - piece->start));
         if (cutter->is_at_end) {
             stop_reading(cutter);
             cutter->input_number++;
         }
-        if (piece->start < piece->end || piece->header.size) return CHUNK_READY;
+        if (piece->start < piece->end || piece->header.size || holds_sequences(piece->source)) return CHUNK_READY;
     }
     return CHUNK_NONE_LEFT;
 }
@@ -132,6 +164,7 @@ chunk_result chunker_next(chunker *cutter, chunk *piece, problem *why) {
 void chunker_free(chunker *cutter) {
     stop_reading(cutter);
     buffer_free(&cutter->carried);
+    fasta_state_free(&cutter->fasta);
 }
 
 void chunk_clear_records(chunk *piece) {
@@ -153,4 +186,7 @@ void chunk_free(chunk *piece) {
     buffer_free(&piece->arrays);
     buffer_free(&piece->fields);
     buffer_free(&piece->joined_keys);
+    buffer_free(&piece->fragments);
+    buffer_free(&piece->letters);
+    buffer_free(&piece->fault);
 }

@@ -2,9 +2,11 @@
 #ifndef KEYLESS_CLI_CHUNKER_H
 #define KEYLESS_CLI_CHUNKER_H
 
+#include "input/decoder.h"
+#include "input/fasta.h"
 #include "input/heading.h"
 
-enum { CHUNK_SIZE = 128 << 10 }; /* a chunk and the arrays made from it stay in the L2 cache */
+enum { CHUNK_SIZE = READ_STEP }; /* a chunk and the arrays made from it stay in the L2 cache */
 
 /* Set the first three fields and zero the rest. */
 typedef struct chunker {
@@ -13,10 +15,12 @@ typedef struct chunker {
     int cancel; /* see stream_read */
     size_t input_number;
     bool is_reading; /* that input has been started */
+    decoder decoder;
     bool is_at_start, is_at_end;
     heading heading;
     uint64_t line;
     buffer carried; /* the start of a record that the last chunk cut off */
+    fasta_state fasta;
 } chunker;
 
 typedef enum chunk_result { CHUNK_READY, CHUNK_NONE_LEFT, CHUNK_FAILED } chunk_result;

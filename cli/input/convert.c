@@ -1,11 +1,12 @@
 #include "input/convert.h"
 
+#include "input/fasta.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
 #include "support/scan.h"
 
 static const char NOT_UTF8[] = "is not UTF-8 text, or holds a zero byte";
-static const char USE_ICONV[] = "convert the input with `iconv -f ENCODING -t UTF-8`";
+static const char NAME_ENCODING[] = "name the input's encoding, as in --encoding windows-1252";
 
 static bool field_is_text(keyless_bytes field) { return is_text(field.data, field.size); }
 
@@ -55,7 +56,7 @@ static bool refuse_key(chunk *piece, size_t index, const char *fault, problem *w
     quotation key = quote(piece->records.keys[index]);
     uint64_t place = stop_at(piece, index);
     if (fault == NOT_UTF8)
-        return fail_at(why, piece->set, place, "key %s %s; %s%s", key.text, fault, USE_ICONV,
+        return fail_at(why, piece->set, place, "key %s %s; %s%s", key.text, fault, NAME_ENCODING,
                        is_fixed ? "" : ", or keep the bytes with --key-type bytes");
     if (piece->set->options.key_type == KEYLESS_KEY_INT && is_in_scientific_form(piece->records.keys[index]))
         return fail_at(why, piece->set, place,
@@ -84,7 +85,7 @@ static bool check_text_values(chunk *piece, problem *why) {
         if (!field_is_text(found.values[i]))
             return fail_at(why, piece->set, stop_at(piece, i),
                            "value %s %s; %s, or keep the bytes with --value-type bytes", quote(found.values[i]).text,
-                           NOT_UTF8, USE_ICONV);
+                           NOT_UTF8, NAME_ENCODING);
     return true;
 }
 
@@ -118,7 +119,7 @@ static bool convert_numbers(chunk *piece, keyless_value_type type, problem *why)
 }
 
 bool convert_records(chunk *piece, problem *why) {
-    if (!piece->source->format->is_text) return true;
+    if (!piece->source->format->is_text || holds_sequences(piece->source)) return true;
     const keyless_key_type key_type = piece->set->options.key_type;
     const keyless_value_type value_type =
         has_value_field(&piece->set->options) ? piece->set->options.value_type : KEYLESS_VALUE_DEFAULT;

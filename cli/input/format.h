@@ -24,10 +24,18 @@ typedef struct chunk {
     keyless_bytes header; /* with its line end, if this chunk held it; empty unless for_copying */
     char delimiter;       /* between this input's columns; 0 until a row has shown it */
     uint64_t first_place;
+    double stored_size;  /* about how many bytes of the stream it was decoded from */
     size_t most_records; /* the room in each array of `records` */
     records records;
     buffer bytes, arrays, fields, joined_keys; /* storage, reused from chunk to chunk */
+    buffer fragments, letters, fault;          /* likewise, for fasta_parse */
 } chunk;
+
+/* What a chunk counts for against sample_bytes. A pipe's bytes are kept as they came, which may be the larger form. */
+static inline uint64_t sampled_size(const chunk *piece) {
+    uint64_t size = (uint64_t)(piece->end - piece->start), stored = (uint64_t)piece->stored_size;
+    return size > stored ? size : stored;
+}
 
 struct format {
     const char *name;

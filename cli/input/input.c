@@ -5,10 +5,12 @@
 #include <stdlib.h>
 
 #include "input/format.h"
+#include "input/sequences.h"
+#include "input/unpacker.h"
 #include "support/bytes.h"
 #include "support/lock.h"
 
-static const format *const FORMATS[] = {&FORMAT_LINES, &FORMAT_TSV, &FORMAT_CSV, &FORMAT_U64LE};
+static const format *const FORMATS[] = {&FORMAT_LINES, &FORMAT_TSV, &FORMAT_CSV, &FORMAT_U64LE, &FORMAT_FASTA};
 
 const format *format_number(size_t number) {
     return number < sizeof FORMATS / sizeof FORMATS[0] ? FORMATS[number] : NULL;
@@ -22,7 +24,7 @@ static const format *choose_format(const input_options *options, const char *pat
     if (options->format) return options->format;
     for (size_t number = 0; format_number(number); number++) {
         const format *candidate = format_number(number);
-        if (candidate->extension && has_extension(path, candidate->extension)) return candidate;
+        if (candidate->extension && has_inner_extension(path, candidate->extension)) return candidate;
     }
     return options->for_map || has_column_option(options) ? &FORMAT_TSV : &FORMAT_LINES;
 }
@@ -38,6 +40,7 @@ static bool check_format(const input_options *options, const input *source, prob
         return fail(why, "%s: format %s has no values for a map; use --format tsv%s", name, chosen->name,
                     options->for_changes ? "" : " or --row-numbers");
     }
+    if (options->encoding) return fail(why, "%s: format %s is not text; drop --encoding", name, chosen->name);
     if (options->header || options->comment.size)
         return fail(why, "%s: format %s has no lines; drop --header and --comment", name, chosen->name);
     if (options->key_type != KEYLESS_KEY_INT)
@@ -76,6 +79,7 @@ bool input_set_init(input_set *set, const input_options *options, char *const *p
     if (!set->options.threads) set->options.threads = keyless_available_threads();
     set->options.readers = set->options.threads;
     set->options.longest_record = LONGEST_RECORD;
+    set->options.window_bits = LARGEST_WINDOW_BITS;
     set->options.sample_bytes = UINT64_MAX;
     if (!check_value_options(options, why)) return false;
     if (count > place_input(UINT64_MAX)) return fail(why, "too many inputs; join them, or pipe them in");
@@ -94,9 +98,10 @@ bool input_set_init(input_set *set, const input_options *options, char *const *p
             return fail(why, "standard input can be read only once; give '-' once");
         standard_input_taken |= source->stream.is_standard_input;
     }
+    if (!settle_sequences(set, options, why)) return false;
     settle_types(set);
     for (size_t i = 0; i < count; i++)
-        if (!check_format(&set->options, &set->inputs[i], why)) return false;
+        if (!holds_sequences(&set->inputs[i]) && !check_format(&set->options, &set->inputs[i], why)) return false;
     return true;
 }
 

@@ -1,19 +1,23 @@
 /* The inputs of a command. Records pass through these stages:
  *
- *     stream (bytes) -> chunker (whole records) -> format (key and value fields) -> convert (their types) -> consumer
+ *     stream (bytes) -> decoder (unpacked, in UTF-8) -> chunker (whole records) -> format (key and value fields)
+ *         -> convert (their types) -> consumer
  *
- * The first two run on one thread at a time and the others on all; see reader.h. */
+ * The first three run on one thread at a time and the others on all; see reader.h. */
 #ifndef KEYLESS_CLI_INPUT_H
 #define KEYLESS_CLI_INPUT_H
 
 #include <limits.h>
 
 #include "input/columns.h"
+#include "input/doubts.h"
 #include "input/stream.h"
 
 typedef struct format format;
 
 enum { LONGEST_RECORD_MIB = 16, LONGEST_RECORD = LONGEST_RECORD_MIB << 20 };
+
+typedef enum sequence_value { SEQUENCE_NO_VALUE, SEQUENCE_COUNT, SEQUENCE_RECORD, SEQUENCE_NAME } sequence_value;
 
 typedef struct input_options {
     /* What the user asked for; zero is the default. */
@@ -21,10 +25,13 @@ typedef struct input_options {
     char delimiter;
     const char *key_columns;
     const char *value_column;
+    const char *encoding;
     keyless_bytes comment;
     bool header;
     bool row_numbers;
     keyless_key_type key_type;
+    unsigned kmer_length;
+    sequence_value sequence_value; /* from value_column or row_numbers, if the inputs are sequence files */
     keyless_value_type value_type;
     unsigned threads;
     bool quiet;
@@ -39,6 +46,7 @@ typedef struct input_options {
     /* What memory allows. input_set_init fills these in, and a command may then lower them. */
     unsigned readers;      /* threads that hold a chunk */
     size_t longest_record; /* in bytes, with its line end */
+    unsigned window_bits;  /* of the largest zstd window */
     uint64_t sample_bytes; /* a sample ends with the chunk that reaches this */
 } input_options;
 
@@ -56,7 +64,11 @@ typedef struct input_set {
     input_options options;
     input *inputs;
     size_t count;
-    _Atomic uint64_t excluded_records; /* counted by build_from_inputs */
+    bool has_sequences;
+    /* Found by build_from_inputs. */
+    _Atomic uint64_t excluded_records;
+    _Atomic bool has_other_than_digests; /* some key is not text that looks like a hex digest */
+    doubts doubts;
 } input_set;
 
 /* Checks that the files exist and that the options suit them. "-" is standard input. Free the set even on failure. */

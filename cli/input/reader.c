@@ -112,7 +112,7 @@ static void process_chunk(task *work, problem *why) {
     if (piece->records.count > 0 || piece->header.size) ok &= target->consume(target->context, work, why);
     if (target->sample) {
         shared->sampled += piece->records.count;
-        shared->sampled_bytes += (uint64_t)(piece->end - piece->start);
+        shared->sampled_bytes += sampled_size(piece);
     }
     if (!ok) record_failure(work, why);
     if (target->is_ordered) {

@@ -12,12 +12,15 @@ enum {
 typedef struct sample {
     bool infers_type;
     uint64_t records, bytes;
+    double stored_size;
     uint64_t integers, others; /* among the values of the first SAMPLE_RECORDS */
     uint64_t numbers, blanks;  /* among the same: numbers however spelled, and empty fields */
     bool has_negative, has_fraction;
     bool starts_with_word;
     quotation first_value;
     uint64_t first_place;
+    doubt first_other;
+    doubts doubts;
 } sample;
 
 static void note_value(sample *seen, keyless_bytes value, uint64_t place) {
@@ -33,6 +36,7 @@ static void note_value(sample *seen, keyless_bytes value, uint64_t place) {
     if (!is_integer || !is_canonical(value)) {
         seen->has_fraction = seen->has_fraction || (!is_integer && parse_float(value, &number) == PARSED);
         seen->others++;
+        note_doubt(&seen->first_other, value, place);
         return;
     }
     seen->integers++;
@@ -43,10 +47,13 @@ static bool note_records(void *context, task *work, problem *why) {
     (void)why;
     sample *seen = context;
     const records *found = &work->chunk.records;
-    for (size_t i = 0; seen->infers_type && i < found->count && seen->records + i < SAMPLE_RECORDS; i++)
-        note_value(seen, found->values[i], found->places[i]);
+    const size_t wanted = seen->records < SAMPLE_RECORDS ? SAMPLE_RECORDS - seen->records : 0;
+    const size_t count = found->count < wanted ? found->count : wanted;
+    for (size_t i = 0; seen->infers_type && i < count; i++) note_value(seen, found->values[i], found->places[i]);
+    note_doubtful_text(&seen->doubts, &work->chunk, count);
     seen->records += found->count;
-    seen->bytes += (uint64_t)(work->chunk.end - work->chunk.start);
+    seen->bytes += sampled_size(&work->chunk);
+    seen->stored_size += work->chunk.stored_size;
     return true;
 }
 
@@ -87,6 +94,10 @@ bool sample_inputs(input_set *set, uint64_t *expected, problem *why) {
     if (seen.records < SAMPLE_RECORDS && seen.bytes < set->options.sample_bytes)
         *expected = seen.records;
     else if (repeatable)
-        *expected = (uint64_t)((double)input_set_size(set) / (double)seen.bytes * (double)seen.records);
-    return !seen.infers_type || infer_value_type(set, &seen, why);
+        *expected = (uint64_t)((double)input_set_size(set) / seen.stored_size * (double)seen.records);
+    if (seen.infers_type && !infer_value_type(set, &seen, why)) return false;
+    if (set->options.value_type == KEYLESS_VALUE_TEXT && 2 * seen.numbers > seen.integers + seen.others)
+        seen.doubts.odd_number = seen.first_other;
+    set->doubts = seen.doubts;
+    return true;
 }

@@ -1,7 +1,6 @@
 """Files as people save them give the right table, or an error that says where and what to do."""
 
 import bz2
-import gzip
 import lzma
 import random
 
@@ -136,14 +135,9 @@ FAULTS = {
     "latin-1 key": (b"a\t1\ncaf\xe9\t2\n", [], r'in:2: key "caf\xe9" is not UTF-8', "--key-type bytes"),
     "latin-1 value": (b"a\tcaf\xe9\n", [], "in:1: value", "--value-type bytes"),
     "zero byte": (ROWS + "b\0b\t1\n", [], r'in:3: key "b\x00b"', "--key-type bytes"),
-    "utf-16": (ROWS.encode("utf-16"), [], "in: is UTF-16", "iconv"),
-    "utf-16 as bytes": (ROWS.encode("utf-16"), ["--key-type", "bytes"], "in: is UTF-16", "iconv"),
-    "utf-16 without a mark": (ROWS.encode("utf-16-be"), [], "in: is UTF-16BE", "iconv"),
-    "utf-32": (ROWS.encode("utf-32"), [], "in: is UTF-32", "iconv"),
-    "gzip": (gzip.compress(ROWS.encode()), ["--key-type", "bytes"], "in: is compressed", "gzip -dc"),
+    "utf-16 without a mark": (ROWS.encode("utf-16-be"), [], "in: looks like UTF-16BE", "--encoding UTF-16BE"),
     "xz": (lzma.compress(ROWS.encode()), [], "in: is compressed", "xz -dc"),
     "bzip2": (bz2.compress(ROWS.encode()), [], "in: is compressed", "bzip2 -dc"),
-    "carriage returns": (ROWS.replace("\n", "\r"), [], "in: its lines end", "tr "),
     "key not an integer": ("1\t1\n1.23E+15\t2\n", ["--key-type", "int"], "in:2: key", "--key-type text"),
     "key too large": (f"{2**64}\t1\n", ["--key-type", "int"], "in:1: key", "outside the range"),
     "key too small": (f"{-(2**63) - 1}\t1\n", ["--key-type", "int"], "in:1: key", "outside the range"),
