@@ -64,7 +64,12 @@ static int run_build(const arguments *given, problem *why) {
     bool built = gather_inputs(&set, &reading, given, why) && check_output_is_no_input(given->output, &set, why) &&
                  check_no_spill(&options, &set, why) && share_memory(&options, &set, why) &&
                  build_with_progress(&set, options, given->quiet, &output, why);
-    if (built && !given->quiet) print_summary(&output, set.excluded_records, seconds_now() - start);
+    if (built && !given->quiet) {
+        print_summary(&output, set.excluded_records, seconds_now() - start);
+        report_doubts(&set);
+        if (output.records && !set.has_other_than_digests)
+            complain("hint: every key looks like a hex digest; with --key-type hex, either letter case would match");
+    }
     input_set_free(&set);
     return built ? EXIT_SUCCESS : EXIT_ERROR;
 }
@@ -88,6 +93,8 @@ const command COMMAND_BUILD = {
                "  keyless build map ages.tsv -o ages.kl\n"
                "  keyless build map users.tsv --key email --value id -o users.kl\n"
                "  keyless build mphf ids.u64le --memory 256M --tmpdir /scratch -o ids.kl\n"
+               "  keyless build map hashes.txt --delimiter : --key-type hex -o hashes.kl\n"
+               "  keyless build map reads.fq --key-type kmer:31 --value count -o counts.kl\n"
                "  seq 1000 | keyless build map - --key-type int --row-numbers -o rows.kl\n",
     .fewest_operands = 2,
     .run = run_build,

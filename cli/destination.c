@@ -80,7 +80,7 @@ void print_summary(const keyless_output *output, uint64_t excluded_records, doub
     const keyless_info *info = keyless_describe(table);
     uint64_t repeats = output->records > info->keys ? output->records - info->keys : 0;
     (void)fprintf(stderr, "%s: %s%s of %" PRIu64 " %s key%s", output->path, info->is_mutable ? "mutable " : "",
-                  keyless_kind_name(info->kind), info->keys, keyless_key_type_name(info->key_type), plural(info->keys));
+                  keyless_kind_name(info->kind), info->keys, name_key_type(table).text, plural(info->keys));
     if (info->kind == KEYLESS_MAP) (void)fprintf(stderr, " to %s values", keyless_value_type_name(info->value_type));
     if (repeats) (void)fprintf(stderr, " (%" PRIu64 " repeat%s merged)", repeats, plural(repeats));
     if (info->has_exclusions)

@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "input/convert.h"
+#include "input/fasta.h"
 #include "input/reader.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
@@ -94,8 +95,25 @@ static void append_bare_integers(const printer style, const records queries, ans
 
 static bool write_in_turn(task *work, problem *why) { return await_turn(work) && write_output(&work->output, why); }
 
+static bool answer_kmers(const printer *style, task *work, problem *why) {
+    buffer *out = &work->output;
+    for (kmer_walk walk = look_up_kmers(style->table, &work->chunk.records, &work->answers); next_kmer(&walk);) {
+        const fragment *part = &fragments_of(&work->chunk)[walk.record];
+        buffer_append(out, part->name.data, part->name.size);
+        char *cursor = buffer_reserve(out, NUMBER_ROOM + 2);
+        *cursor++ = '\t';
+        cursor = print_uint(cursor, part->offset + walk.offset);
+        *cursor++ = '\t';
+        out->size = (size_t)(cursor - out->data);
+        append_line(style, &(records){.keys = &walk.kmer}, kmer_answer(&walk), 0, out);
+        if (out->size > MOST_BUFFERED && !write_in_turn(work, why)) return false;
+    }
+    return write_in_turn(work, why);
+}
+
 static bool answer_records(void *context, task *work, problem *why) {
     const printer *style = context;
+    if (holds_sequences(work->chunk.source)) return answer_kmers(style, work, why);
     const records *queries = &work->chunk.records;
     answers given = look_up(style->table, queries, &work->answers);
     if (style->has_bare_integers) {
@@ -176,7 +194,9 @@ const command COMMAND_GET = {
     .summary = "Print each key's value or number, or a filter's 1 or 0, a line each, in order.",
     .details = "With no KEY, it reads --input or standard input. An absent key prints an empty\n"
                "line. A value that could be mistaken for that, holds a line break or starts with\n"
-               "a quote is printed as a JSON string.\n\n"
+               "a quote is printed as a JSON string. FASTA or FASTQ input gives a line for each\n"
+               "k-mer: the record's name, the offset from 0, and the answer.\n\n"
+               "  keyless get counts.kl --input genes.fa\n"
                "  keyless get ages.kl ada alan\n"
                "  keyless get ages.kl --with-key --missing NA < names.txt\n"
                "  keyless get users.kl --input orders.tsv --key email\n",

@@ -37,7 +37,7 @@ static void print_info(const keyless_table *table, bool json) {
     print_field(&list, "kind", keyless_kind_name(info->kind), true);
     print_field(&list, "method", keyless_method_name(info->method), true);
     print_count(&list, "keys", info->keys);
-    print_field(&list, "key_type", keyless_key_type_name(info->key_type), true);
+    print_field(&list, "key_type", name_key_type(table).text, true);
     print_field(&list, "value_type", info->value_type ? keyless_value_type_name(info->value_type) : NULL, true);
     print_count(&list, "value_bits", info->value_bits);
     print_count(&list, "strings", info->strings);

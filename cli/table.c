@@ -15,8 +15,9 @@ bool open_table(const char *path, bool verify, keyless_table **table, problem *w
 
 bool adopt_table_types(input_options *options, const keyless_table *table, problem *why) {
     const keyless_info *info = keyless_describe(table);
-    if (options->key_type && options->key_type != info->key_type)
-        return fail(why, "the table has keys of type %s; drop --key-type", keyless_key_type_name(info->key_type));
+    if (options->key_type && (options->key_type != info->key_type || options->kmer_length != info->kmer_length))
+        return fail(why, "the table has keys of type %s; drop --key-type", name_key_type(table).text);
+    options->kmer_length = info->kmer_length;
     options->key_type = info->key_type;
     options->types_are_fixed = true;
     if (!options->for_map) return true;
@@ -25,6 +26,14 @@ bool adopt_table_types(input_options *options, const keyless_table *table, probl
                     keyless_value_type_name(info->value_type));
     options->value_type = info->value_type;
     return true;
+}
+
+type_name name_key_type(const keyless_table *table) {
+    const keyless_info *info = keyless_describe(table);
+    type_name name;
+    (void)snprintf(name.text, sizeof name.text, info->kmer_length ? "%s:%u" : "%s",
+                   keyless_key_type_name(info->key_type), info->kmer_length);
+    return name;
 }
 
 double bits_per_key(const keyless_table *table) {
@@ -64,6 +73,20 @@ answers look_up(const keyless_table *table, const records *queries, buffer *stor
         keyless_get_many_bytes(table, queries->keys, queries->count, values, found);
     }
     return (answers){values, found};
+}
+
+kmer_walk look_up_kmers(const keyless_table *table, const records *sequences, buffer *storage) {
+    const keyless_info *info = keyless_describe(table);
+    size_t room = 0, windows = 0;
+    for (size_t i = 0; i < sequences->count; i++) room += sequences->keys[i].size;
+    uint64_t *values = buffer_reserve(storage, room * (sizeof(uint64_t) + 2 * sizeof(bool)));
+    bool *found = (bool *)(values + room), *is_kmer = found + room;
+    const bool is_filter = info->kind == KEYLESS_FILTER;
+    for (size_t i = 0; i < sequences->count; i++)
+        windows += keyless_get_kmers(table, sequences->keys[i].data, sequences->keys[i].size,
+                                     is_filter ? NULL : values + windows, found + windows, is_kmer + windows);
+    for (size_t i = 0; is_filter && i < windows; i++) values[i] = found[i];
+    return (kmer_walk){{values, found}, is_kmer, sequences, info->kmer_length, .offset = SIZE_MAX, .window = SIZE_MAX};
 }
 
 keyless_bytes key_as_text(const records *queries, size_t index, char *digits) {

@@ -10,6 +10,12 @@ bool open_table(const char *path, bool verify, keyless_table **table, problem *w
 /* Gives `options` the table's key type and, if they are for a map, its value type. The user may only repeat them. */
 bool adopt_table_types(input_options *options, const keyless_table *table, problem *why);
 
+/* "text", or "kmer:31". */
+typedef struct type_name {
+    char text[16];
+} type_name;
+type_name name_key_type(const keyless_table *table);
+
 /* Of the whole file; 0 for an empty table. */
 double bits_per_key(const keyless_table *table);
 
@@ -30,6 +36,36 @@ answers look_up(const keyless_table *table, const records *queries, buffer *stor
 
 /* The same, when only presence matters. */
 bool *look_up_presence(const keyless_table *table, const records *queries, buffer *storage);
+
+/* Visits the k-mers of records whose keys are sequences, in order. */
+typedef struct kmer_walk {
+    answers given;       /* for every window */
+    const bool *is_kmer; /* likewise */
+    const records *sequences;
+    size_t length;
+    size_t record, offset, window; /* the current k-mer's sequence, its start there, and its index in `given` */
+    keyless_bytes kmer;
+} kmer_walk;
+
+/* Looks up all the windows, and stands before the first. The result lives in `storage`. */
+kmer_walk look_up_kmers(const keyless_table *table, const records *sequences, buffer *storage);
+
+static inline bool next_kmer(kmer_walk *walk) {
+    for (walk->offset++; walk->record < walk->sequences->count; walk->record++, walk->offset = 0) {
+        const keyless_bytes letters = walk->sequences->keys[walk->record];
+        for (; walk->offset + walk->length <= letters.size; walk->offset++) {
+            if (!walk->is_kmer[++walk->window]) continue;
+            walk->kmer = (keyless_bytes){(const char *)letters.data + walk->offset, walk->length};
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The current k-mer's answer, at index 0. */
+static inline answers kmer_answer(const kmer_walk *walk) {
+    return (answers){walk->given.values + walk->window, walk->given.found + walk->window};
+}
 
 static inline bool is_blank(const records *queries, size_t index) {
     return queries->keys && !queries->keys[index].data;

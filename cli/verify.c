@@ -5,6 +5,7 @@
 
 #include "commands.h"
 #include "input/reader.h"
+#include "input/sequences.h"
 #include "input/source.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
@@ -76,35 +77,54 @@ static void check_presence(audit *state, finding at, bool is_wanted, bool is_fou
     if (is_found != is_wanted) report(state, at, is_wanted ? "is absent" : "is excluded, but present", NULL);
 }
 
+static void check_record(audit *state, const input *source, const records *batch, size_t index, answers given,
+                         const uint64_t *wanted) {
+    finding at = {batch, index, given.values[index]};
+    if (state->info->kind == KEYLESS_FILTER)
+        check_presence(state, at, state->reference ? wanted[index] != 0 : !source->is_excluded, given.found[index]);
+    else if (!given.found[index])
+        report(state, at, "is absent", NULL);
+    else if (state->info->kind == KEYLESS_MAP)
+        check_value(state, at, wanted);
+    else if (state->info->kind == KEYLESS_MPHF)
+        check_number(state, at);
+    state->records++;
+}
+
+/* Each k-mer counts as a record. */
+static bool check_kmers(audit *state, task *work) {
+    const records *batch = &work->chunk.records;
+    kmer_walk walk = look_up_kmers(state->table, batch, &work->answers);
+    const uint64_t *kept = state->reference ? look_up_kmers(state->reference, batch, &work->output).given.values : NULL;
+    if (!await_turn(work)) return false;
+    while (next_kmer(&walk)) {
+        const records one = {
+            .keys = &walk.kmer, .values = batch->values + walk.record, .places = batch->places + walk.record};
+        check_record(state, work->chunk.source, &one, 0, kmer_answer(&walk),
+                     kept ? kept + walk.window : batch->value_numbers + walk.record);
+    }
+    return true;
+}
+
 /* The look-ups run in parallel. The comparisons take turns, so that faults are found and listed in input order. */
 static bool check_records(void *context, task *work, problem *why) {
     (void)why;
     audit *state = context;
+    if (holds_sequences(work->chunk.source)) return check_kmers(state, work);
     const records *batch = &work->chunk.records;
     answers given = look_up(state->table, batch, &work->answers);
     const uint64_t *wanted =
         state->reference ? look_up(state->reference, batch, &work->output).values : batch->value_numbers;
     if (!await_turn(work)) return false;
-    for (size_t i = 0; i < batch->count; i++) {
-        finding at = {batch, i, given.values[i]};
-        if (state->info->kind == KEYLESS_FILTER)
-            check_presence(state, at, state->reference ? wanted[i] != 0 : !work->chunk.source->is_excluded,
-                           given.found[i]);
-        else if (!given.found[i])
-            report(state, at, "is absent", NULL);
-        else if (state->info->kind == KEYLESS_MAP)
-            check_value(state, at, wanted);
-        else if (state->info->kind == KEYLESS_MPHF)
-            check_number(state, at);
-    }
-    state->records += batch->count;
+    for (size_t i = 0; i < batch->count; i++) check_record(state, work->chunk.source, batch, i, given, wanted);
     return true;
 }
 
 static bool build_reference(audit *state, const arguments *given, problem *why) {
     if (!input_set_is_repeatable(&state->set))
-        return fail(why, "verifying %s with --on-duplicate reads the inputs twice; give files, not a pipe",
-                    state->info->kind == KEYLESS_MAP ? "a map" : "exclusions");
+        return fail(why, "verifying %s with %s reads the inputs twice; give files, not a pipe",
+                    state->info->kind == KEYLESS_MAP ? "a map" : "exclusions",
+                    given->build.on_duplicate ? "--on-duplicate" : "--value count");
     keyless_options options = given->build;
     options.kind = state->info->kind;
     options.fp_rate = 1;
@@ -119,7 +139,8 @@ static bool check_inputs(audit *state, const arguments *given, problem *why) {
     reading.for_map = state->info->kind == KEYLESS_MAP;
     if (!adopt_table_types(&reading, state->table, why) || !gather_inputs(&state->set, &reading, given, why))
         return false;
-    bool may_repeat = given->build.on_duplicate != KEYLESS_DUPLICATE_ERROR;
+    bool may_repeat =
+        rule_for_repeats(&state->set, state->info->kind, given->build.on_duplicate) != KEYLESS_DUPLICATE_ERROR;
     if ((reading.for_map || given->build.has_exclusions) && may_repeat && !build_reference(state, given, why))
         return false;
     if (state->info->kind == KEYLESS_MPHF && !may_repeat)
@@ -128,17 +149,17 @@ static bool check_inputs(audit *state, const arguments *given, problem *why) {
 }
 
 static int conclude(const audit *state, const arguments *given, problem *why) {
-    const char *path = given->operands.words[0];
+    const char *path = given->operands.words[0], *noun = state->set.has_sequences ? "k-mer" : "record";
     if (state->faults) {
         problem_set(why,
-                    "%s: wrong answer for %" PRIu64 " of %" PRIu64 " record%s; give the inputs and options of its "
+                    "%s: wrong answer for %" PRIu64 " of %" PRIu64 " %s%s; give the inputs and options of its "
                     "build, or build it again",
-                    path, state->faults, state->records, plural(state->records));
+                    path, state->faults, state->records, noun, plural(state->records));
         return EXIT_NEGATIVE;
     }
     if (given->quiet) return EXIT_SUCCESS;
     printf("%s: OK: %" PRIu64 " key%s, checksums match", path, state->info->keys, plural(state->info->keys));
-    if (state->set.count) printf(", %" PRIu64 " record%s checked", state->records, plural(state->records));
+    if (state->set.count) printf(", %" PRIu64 " %s%s checked", state->records, noun, plural(state->records));
     printf("\n");
     return EXIT_SUCCESS;
 }

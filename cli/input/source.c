@@ -1,7 +1,10 @@
 #include "input/source.h"
 
+#include <ctype.h>
+
 #include "input/reader.h"
 #include "input/sample.h"
+#include "input/sequences.h"
 #include "support/bytes.h"
 
 typedef struct feed {
@@ -11,13 +14,58 @@ typedef struct feed {
     bool input_failed; /* in the latest reading; `why` has the message, which may not fit in a keyless_error */
 } feed;
 
+/* As long as those of MD5, SHA-1 or SHA-2. */
+static bool looks_like_digest(keyless_bytes key) {
+    const size_t size = key.size;
+    const unsigned char *digits = key.data;
+    bool is_digest = size == 32 || size == 40 || size == 56 || size == 64 || size == 96 || size == 128;
+    for (size_t i = 0; i < size && is_digest; i++) is_digest = isxdigit(digits[i]);
+    return is_digest;
+}
+
+static void watch_for_digests(input_set *set, const records *found) {
+    for (size_t i = 0; i < found->count && !set->has_other_than_digests; i++)
+        if (set->options.key_type != KEYLESS_KEY_TEXT || !looks_like_digest(found->keys[i]))
+            set->has_other_than_digests = true;
+}
+
+/* A failed builder gives every thread the same error. So that the first fault in the input is the one reported, each
+ * chunk tries its own keys on a fresh builder. */
+static bool check_spelling(const chunk *piece, problem *why) {
+    const input_options *reading = &piece->set->options;
+    const keyless_options options = {.size = sizeof options,
+                                     .kind = KEYLESS_FILTER,
+                                     .key_type = reading->key_type,
+                                     .kmer_length = reading->kmer_length,
+                                     .threads = 1};
+    const keyless_batch keys = {.count = piece->records.count,
+                                .keys_bytes = piece->records.keys,
+                                .places = piece->records.places,
+                                .are_sequences = holds_sequences(piece->source)};
+    keyless_builder *trial = NULL;
+    keyless_error error;
+    keyless_status status = keyless_builder_new(&options, &trial, &why->library);
+    if (status != KEYLESS_OK) return false;
+    status = keyless_builder_add(trial, &keys, &error);
+    keyless_builder_free(trial);
+    why->library.status = KEYLESS_OK;
+    if (status != KEYLESS_ERROR_KEY) return true;
+    return fail_at(why, piece->set, error.places[0], "%s; fix the line%s, or check --key-type, --key and --delimiter",
+                   error.message, place_line(error.places[0]) == 1 ? ", skip it with --header" : "");
+}
+
 static bool add_records(void *context, task *work, problem *why) {
     const feed *state = context;
     const input_options *options = &state->set->options;
     const records *found = &work->chunk.records;
-    keyless_batch batch = {
-        .count = found->count, .places = found->places, .is_excluded = work->chunk.source->is_excluded};
-    if (batch.is_excluded) state->set->excluded_records += found->count;
+    keyless_batch batch = {.count = found->count,
+                           .places = found->places,
+                           .is_excluded = work->chunk.source->is_excluded,
+                           .are_sequences = holds_sequences(work->chunk.source)};
+    watch_for_digests(state->set, found);
+    if (batch.is_excluded)
+        state->set->excluded_records +=
+            found->count - (batch.are_sequences && !fragments_of(&work->chunk)[found->count - 1].is_last);
     if (options->key_type == KEYLESS_KEY_INT)
         batch.keys_u64 = found->key_numbers;
     else
@@ -26,7 +74,8 @@ static bool add_records(void *context, task *work, problem *why) {
         batch.values_bytes = found->values;
     else if (options->for_map)
         batch.values_u64 = found->value_numbers;
-    return keyless_builder_add(state->builder, &batch, &why->library) == KEYLESS_OK;
+    const keyless_status status = keyless_builder_add(state->builder, &batch, &why->library);
+    return status == KEYLESS_ERROR_KEY ? check_spelling(&work->chunk, why) : status == KEYLESS_OK;
 }
 
 static keyless_status read_inputs(void *context, keyless_builder *builder, keyless_error *error) {
@@ -86,12 +135,16 @@ static bool refuse_misfit(const input_set *set, const keyless_options *options, 
 bool build_from_inputs(input_set *set, const keyless_options *options, keyless_output *output, problem *why) {
     feed state = {.set = set, .why = why};
     keyless_source source = {.read = read_inputs, .context = &state, .repeatable = input_set_is_repeatable(set)};
-    if (!sample_inputs(set, &source.expected, why)) return false;
+    if (!set->has_sequences && !sample_inputs(set, &source.expected, why)) return false;
 
     keyless_options settled = *options;
     settled.key_type = set->options.key_type;
+    settled.kmer_length = set->options.kmer_length;
+    settled.on_duplicate = rule_for_repeats(set, options->kind, options->on_duplicate);
     settled.value_type = set->options.value_type;
     settled.threads = set->options.threads;
+    if (set->options.sequence_value == SEQUENCE_COUNT && settled.on_duplicate != KEYLESS_DUPLICATE_SUM)
+        return fail(why, "--value count adds up a k-mer's repeats; drop --on-duplicate");
     if (settled.on_duplicate == KEYLESS_DUPLICATE_SUM && (!set->options.for_map || is_string_type(settled.value_type)))
         return fail(why, "--on-duplicate sum needs a map with numeric values%s",
                     set->options.values_are_guessed ? ", and these are not all plain integers; give --value-type" : "");

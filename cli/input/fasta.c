@@ -1,0 +1,218 @@
+#include "input/fasta.h"
+
+#include <inttypes.h>
+
+#include "input/lines.h"
+#include "support/scan.h"
+
+enum { LONGEST_NAME = 4096 };
+
+typedef struct parser {
+    fasta_state *state;
+    chunk *piece;
+    const char *next, *end;
+    uint64_t place;
+    char *out;                  /* where the next letter goes */
+    const char *text, *letters; /* where those of the open fragment start */
+    problem *why;
+} parser;
+
+#define refuse(at, ...) fail_at((at)->why, (at)->piece->set, (at)->place, __VA_ARGS__)
+
+void fasta_state_free(fasta_state *state) {
+    buffer_free(&state->name);
+    buffer_free(&state->overlap);
+}
+
+static void close_fragment(parser *at, bool is_last) {
+    fasta_state *state = at->state;
+    const keyless_bytes letters = bytes_between(at->letters, at->out);
+    const keyless_bytes name = {at->out, state->part == IN_NAME ? 0 : state->name.size};
+    if (name.size) at->out = mempcpy(at->out, state->name.data, name.size);
+    const fragment closed = {
+        .letters = letters,
+        .name = name,
+        .text = bytes_between(at->text, at->next),
+        .offset = state->letters - letters.size,
+        .number = state->records - 1,
+        .place = state->place,
+        .is_last = is_last,
+    };
+    buffer_append(&at->piece->fragments, &closed, sizeof closed);
+    const size_t wanted = is_last ? 0 : at->piece->set->options.kmer_length - 1;
+    const size_t kept = letters.size < wanted ? letters.size : wanted;
+    state->overlap.size = 0;
+    buffer_append(&state->overlap, at->letters + letters.size - kept, kept);
+    if (is_last) state->part = BETWEEN_RECORDS;
+}
+
+static bool is_space(char byte) { return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n'; }
+
+static void take_byte(parser *at) {
+    at->state->is_inside_line = *at->next++ != '\n';
+    at->place += !at->state->is_inside_line;
+}
+
+/* Takes what the chunk has of the current line, and returns it without its line end. */
+static keyless_bytes take_line(parser *at) {
+    const char *start = at->next, *line_feed = memchr(start, '\n', (size_t)(at->end - start));
+    at->next = line_feed ? line_feed : at->end - 1;
+    take_byte(at);
+    return until_line_end(start, line_feed ? line_feed : at->end);
+}
+
+static bool open_record(parser *at) {
+    fasta_state *state = at->state;
+    const char mark = *at->next;
+    if (!is_space(mark)) {
+        if (mark != '>' && mark != '@')
+            return fail_at(at->why, at->piece->set, at->place,
+                           "expected a header that starts with > (FASTA) or @ (FASTQ), not %s; fix the line, or give "
+                           "another --format",
+                           quote(until_line_end(at->next, strchrnul(at->next, '\n'))).text);
+        state->part = IN_NAME;
+        state->is_fastq = mark == '@';
+        state->records++;
+        state->place = at->place;
+        state->letters = state->qualities = state->name.size = 0;
+        at->text = at->next;
+        at->letters = at->out;
+    }
+    take_byte(at);
+    return true;
+}
+
+static bool take_name(parser *at) {
+    buffer *name = &at->state->name;
+    while (name->size == 0 && (*at->next == ' ' || *at->next == '\t')) at->next++;
+    const char *start = at->next;
+    while (at->next < at->end && !is_space(*at->next)) at->next++;
+    buffer_append(name, start, (size_t)(at->next - start));
+    if (at->next < at->end) at->state->part = IN_DESCRIPTION;
+    return name->size <= LONGEST_NAME ||
+           refuse(at, "the record's name is longer than the limit of %d bytes; shorten it", LONGEST_NAME);
+}
+
+static bool take_description(parser *at) {
+    const keyless_bytes text = take_line(at);
+    if (!at->state->is_inside_line) at->state->part = IN_SEQUENCE;
+    return !memchr(text.data, '\r', text.size) ||
+           fail_at(at->why, at->piece->set, at->state->place,
+                   "the header holds a carriage return; convert such line ends with `tr '\\r' '\\n'`");
+}
+
+/* Copies letters up to the first other byte, which the zeros after the chunk guarantee. */
+static size_t copy_letters(char *out, const char *text) {
+    for (size_t size = 0;; size += SCAN_LANES) {
+        const byte_vector bytes = load_vector(text + size);
+        memcpy(out + size, &bytes, sizeof bytes);
+        const uint64_t others = lane_bits((lane_flags)((bytes | ('a' - 'A')) - 'a' > 'z' - 'a'));
+        if (others) return size + (size_t)__builtin_ctzll(others);
+    }
+}
+
+/* Gaps and stops count as letters that are not bases, and white space does not count. */
+static bool take_sequence(parser *at) {
+    fasta_state *state = at->state;
+    const char first = *at->next;
+    if (!state->is_inside_line && first == (state->is_fastq ? '+' : '>')) {
+        if (state->is_fastq)
+            state->part = IN_PLUS;
+        else
+            close_fragment(at, true);
+        return true;
+    }
+    size_t size = copy_letters(at->out, at->next);
+    if (first == '-' || first == '.' || first == '*') size = 1;
+    at->out += size;
+    at->next += size;
+    state->letters += size;
+    if (size) {
+        state->is_inside_line = true;
+        return true;
+    }
+    if (!is_space(first))
+        return refuse(at, "%s cannot be part of a sequence; %s", quote((keyless_bytes){at->next, 1}).text,
+                      state->is_fastq ? "check that each FASTQ record has its + line and its qualities"
+                                      : "fix the line, and start each header on a line of its own with >");
+    take_byte(at);
+    return true;
+}
+
+static bool refuse_qualities(const parser *at) {
+    return fail_at(at->why, at->piece->set, at->state->place,
+                   "this FASTQ record has %" PRIu64 " letter%s, but not as many qualities; it is damaged or cut short",
+                   at->state->letters, plural(at->state->letters));
+}
+
+/* Qualities may start with @ or >, so only their number tells where they end. */
+static bool take_qualities(parser *at) {
+    fasta_state *state = at->state;
+    state->qualities += take_line(at).size;
+    if (state->qualities > state->letters) return refuse_qualities(at);
+    if (state->qualities == state->letters && !state->is_inside_line) close_fragment(at, true);
+    return true;
+}
+
+static bool take_next(parser *at) {
+    switch (at->state->part) {
+    case BETWEEN_RECORDS: return open_record(at);
+    case IN_NAME: return take_name(at);
+    case IN_DESCRIPTION: return take_description(at);
+    case IN_SEQUENCE: return take_sequence(at);
+    case IN_QUALITIES: return take_qualities(at);
+    case IN_PLUS:
+        take_line(at);
+        if (!at->state->is_inside_line) at->state->part = IN_QUALITIES;
+    }
+    return true;
+}
+
+static bool parse_bytes(parser *at, bool is_at_end) {
+    fasta_state *state = at->state;
+    while (at->next < at->end)
+        if (!take_next(at)) return false;
+    if (state->part == BETWEEN_RECORDS) return true;
+    if (is_at_end && state->is_fastq && (state->part != IN_QUALITIES || state->qualities < state->letters))
+        return refuse_qualities(at);
+    close_fragment(at, is_at_end);
+    return true;
+}
+
+uint64_t fasta_parse(fasta_state *state, chunk *piece) {
+    buffer *bytes = &piece->bytes;
+    const bool is_at_end = bytes->size == 0;
+    const size_t skipped = (size_t)(piece->start - bytes->data);
+    if (is_at_end && state->is_inside_line) buffer_push(bytes, '\n');
+    memset(buffer_reserve(bytes, SCAN_LANES), 0, SCAN_LANES);
+    piece->start = bytes->data + skipped;
+    piece->end = bytes->data + bytes->size;
+    piece->fragments.size = piece->fault.size = 0;
+
+    problem why;
+    char *out = buffer_reserve(&piece->letters, state->overlap.size + state->name.size + bytes->size + SCAN_LANES);
+    parser at = {state, piece, piece->start, piece->end, piece->first_place, out, piece->start, out, &why};
+    if (state->overlap.size) at.out = mempcpy(out, state->overlap.data, state->overlap.size);
+    if (!parse_bytes(&at, is_at_end)) buffer_append(&piece->fault, why.message, strlen(why.message) + 1);
+    piece->most_records = piece->fragments.size / sizeof(fragment);
+    return place_line(at.place);
+}
+
+static bool split_fragments(chunk *piece, problem *why) {
+    const input_options *options = &piece->set->options;
+    records *found = &piece->records;
+    for (size_t i = 0; i < piece->most_records; found->count = ++i) {
+        const fragment *part = &fragments_of(piece)[i];
+        if (options->value_type == KEYLESS_VALUE_TEXT && !is_text(part->name.data, part->name.size))
+            return fail_at(why, piece->set, part->place,
+                           "name %s is not UTF-8 text; give --encoding, or keep the bytes with --value-type bytes",
+                           quote(part->name).text);
+        found->keys[i] = part->letters;
+        found->values[i] = part->name;
+        found->value_numbers[i] = options->sequence_value == SEQUENCE_COUNT ? 1 : part->number;
+        found->places[i] = part->place;
+    }
+    return piece->fault.size == 0 || fail(why, "%s", piece->fault.data);
+}
+
+const format FORMAT_FASTA = {.name = "fasta", .is_text = true, .split = split_fragments};

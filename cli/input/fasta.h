@@ -1,0 +1,43 @@
+/* Format `fasta`, which takes FASTQ too. A record may be far longer than a chunk, so chunks hold fragments of records.
+ * A fragment starts with the last K-1 letters of the one before, so each k-mer lies in exactly one. */
+#ifndef KEYLESS_CLI_FASTA_H
+#define KEYLESS_CLI_FASTA_H
+
+#include "input/format.h"
+
+/* In a chunk's `records`, each fragment is a record, with its letters as the key. */
+typedef struct fragment {
+    keyless_bytes letters;
+    keyless_bytes name; /* the header's first word */
+    keyless_bytes text; /* as in the input; a record's fragments add up to all of it */
+    uint64_t offset;    /* of the first letter in the record's sequence */
+    uint64_t number;    /* of the record, from 0, through all inputs */
+    uint64_t place;     /* of the header */
+    bool is_last;
+} fragment;
+
+typedef enum record_part { BETWEEN_RECORDS, IN_NAME, IN_DESCRIPTION, IN_SEQUENCE, IN_PLUS, IN_QUALITIES } record_part;
+
+/* What one chunk leaves for the next. It starts as zeros. */
+typedef struct fasta_state {
+    record_part part;
+    bool is_fastq, is_inside_line;
+    uint64_t records, place, letters, qualities;
+    buffer name, overlap;
+} fasta_state;
+
+void fasta_state_free(fasta_state *state);
+
+/* Turns the chunk, which may end anywhere, into fragments, and returns the number of the next line. At the end of the
+ * input, piece->bytes is empty. A fault is left for `split` to report, after the records before it. */
+uint64_t fasta_parse(fasta_state *state, chunk *piece);
+
+/* Small enough for the arrays of the shortest records, and for an answer to each letter, to stay in the cache. */
+enum { FASTA_CHUNK_SIZE = 32 << 10 };
+
+extern const format FORMAT_FASTA;
+
+static inline bool holds_sequences(const input *source) { return source->format == &FORMAT_FASTA; }
+static inline const fragment *fragments_of(const chunk *piece) { return (const void *)piece->fragments.data; }
+
+#endif

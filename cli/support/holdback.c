@@ -1,0 +1,57 @@
+#include "support/holdback.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "support/output.h"
+
+enum { MOST_IN_MEMORY = 4 << 20, COPY_SIZE = 64 << 10 };
+
+static const char *scratch_folder(void) {
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp";
+}
+
+static bool cannot_hold(problem *why) {
+    return fail(why, "%s: cannot hold a long record there: %s; set TMPDIR to another folder", scratch_folder(),
+                strerror(errno));
+}
+
+static FILE *open_scratch(void) {
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/keyless-XXXXXX", scratch_folder());
+    const int descriptor = mkstemp(path);
+    return descriptor >= 0 && unlink(path) == 0 ? fdopen(descriptor, "w+") : NULL;
+}
+
+bool holdback_add(holdback *held, keyless_bytes text, problem *why) {
+    buffer_append(&held->newer, text.data, text.size);
+    const size_t size = held->newer.size;
+    if (size < MOST_IN_MEMORY) return true;
+    if (!held->older) held->older = open_scratch();
+    held->newer.size = 0;
+    return (held->older && fwrite(held->newer.data, 1, size, held->older) == size) || cannot_hold(why);
+}
+
+static bool write_file(FILE *file, problem *why) {
+    char block[COPY_SIZE];
+    if (fseek(file, 0, SEEK_SET) != 0) return cannot_hold(why);
+    while (!feof(file)) {
+        const size_t size = fread(block, 1, sizeof block, file);
+        if (ferror(file)) return cannot_hold(why);
+        if (!write_bytes((keyless_bytes){block, size}, why)) return false;
+    }
+    return true;
+}
+
+bool holdback_write(holdback *held, problem *why) {
+    return (!held->older || write_file(held->older, why)) && write_output(&held->newer, why);
+}
+
+void holdback_clear(holdback *held) {
+    if (held->older) (void)fclose(held->older);
+    held->older = NULL;
+    buffer_free(&held->newer);
+}
