@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "input/input.h"
+#include "input/lines.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
 
@@ -74,13 +74,6 @@ bool columns_have_names(const columns *layout) {
     for (size_t i = 0; i < layout->count; i++)
         if (layout->chosen[i].name.size) return true;
     return false;
-}
-
-static keyless_bytes without_spaces(keyless_bytes text) {
-    const char *start = text.data, *end = start + text.size;
-    while (start < end && *start == ' ') start++;
-    while (start < end && end[-1] == ' ') end--;
-    return bytes_between(start, end);
 }
 
 static bool is_alike(keyless_bytes field, keyless_bytes name) {

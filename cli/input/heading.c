@@ -56,10 +56,8 @@ static char declared_delimiter(keyless_bytes line) {
 }
 
 static bool is_all_in_quotes(reading found) {
-    for (size_t i = 0; i < found.count; i++) {
-        const char *text = found.fields[i].data;
-        if (found.fields[i].size < 2 || text[0] != '"' || text[found.fields[i].size - 1] != '"') return false;
-    }
+    for (size_t i = 0; i < found.count; i++)
+        if (!is_in_quotes(found.fields[i])) return false;
     return found.count > 1;
 }
 
@@ -115,7 +113,7 @@ static bool examine_row(heading *top, chunk *piece, const char **start, uint64_t
         skip_to(piece, *start);
         return true;
     }
-    if (line.size == 0 || is_comment(line, options->comment)) return true;
+    if (without_spaces(line).size == 0 || is_comment(line, options->comment)) return true;
 
     char delimiter = top->delimiter, rival = 0;
     if (!delimiter) delimiter = choose_delimiter(piece, line.data, &rival);

@@ -13,6 +13,18 @@ static inline keyless_bytes until_line_end(const char *start, const char *line_f
     return bytes_between(start, line_feed);
 }
 
+static inline keyless_bytes without_spaces(keyless_bytes text) {
+    const char *start = text.data, *end = start + text.size;
+    while (start < end && *start == ' ') start++;
+    while (start < end && end[-1] == ' ') end--;
+    return bytes_between(start, end);
+}
+
+static inline bool is_in_quotes(keyless_bytes field) {
+    const char *text = field.data;
+    return field.size >= 2 && text[0] == '"' && text[field.size - 1] == '"';
+}
+
 static inline bool is_comment(keyless_bytes line, keyless_bytes prefix) {
     return prefix.size > 0 && starts_with(line, prefix);
 }

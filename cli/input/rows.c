@@ -68,7 +68,7 @@ __attribute__((always_inline)) static inline bool split_chunk(chunk *piece, bool
     keyless_bytes *fields = buffer_reserve(&piece->fields, layout.needed * sizeof *fields);
     /* Enough for every field unquoted, and for keys that repeat the longest column. */
     char *spare = buffer_reserve(&piece->joined_keys, (has_quotes + (layout.key_count > 1) * layout.key_count) * size);
-    /* The delimiter is unknown only while all lines are empty or comments. */
+    /* The delimiter is unknown only while all lines are blank or comments. */
     splitter text = splitter_start(piece->start, piece->end, piece->delimiter, spare);
 
     records found = piece->records;
@@ -78,6 +78,8 @@ __attribute__((always_inline)) static inline bool split_chunk(chunk *piece, bool
     for (const char *start = piece->start; start < text.end; start = current.next, place += 1 + current.line_breaks) {
         bool is_skipped = is_comment(bytes_between(start, text.end), comment);
         current = split_row(&text, has_quotes && !is_skipped, start, fields, layout.needed);
+        /* A line of spaces is a key only where one column makes a record. */
+        if (current.count < layout.needed && without_spaces(current.text).size == 0) current.filled = 0;
         if (is_skipped || (current.filled == 0 && !keep_blank)) continue;
         if (found.spans) found.spans[found.count] = bytes_between(start, current.next);
         if (current.filled == 0) {

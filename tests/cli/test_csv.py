@@ -65,6 +65,7 @@ def test_lines_are_counted_through_quoted_line_breaks(keyless):
 
 SAVED = {
     "blank rows": "\n,,,\n" + CLEAN.replace("36\n", '36\n\n,,,\n"",""\n'),
+    "lines of spaces": "  \n" + SEMICOLONS.replace("36\n", "36\n   \n"),
     "padded rows": CLEAN.replace("age\n", "age,,\n").replace("36\n", "36,,\n"),
     "title rows": '"Staff" list; 2024\n"made\nby hand",\n\nname of the firm,\n' + CLEAN,
     "letter case and spaces": CLEAN.replace("name,age", "NAME, Age "),
@@ -98,6 +99,11 @@ def test_a_quote_after_another_delimiter_opens_nothing(keyless):
     assert keyless.get('a;"b', "c") == ["1", "2"]
 
 
+def test_a_quote_after_a_byte_order_mark_opens_a_field(keyless):
+    keyless.build("map", '\ufeff"a,",1\nb,2\n', name="in.csv")
+    assert keyless.get("a,", "b") == ["1", "2"]
+
+
 def test_get_answers_blank_rows_and_skips_a_sep_line(keyless):
     keyless.build("map", "a\t1\n")
     assert keyless.get("--format", "csv", pipe='sep=;\n\n;;\n"a";x\n') == ["", "", "1"]
@@ -106,6 +112,23 @@ def test_get_answers_blank_rows_and_skips_a_sep_line(keyless):
 def test_skipped_titles_are_reported_once(keyless):
     command = ["build", "map", keyless.write("in.tsv", "Staff\n\n2024\nName\tAge\nada\t36\n"), *NAMED, "-o", "t.kl"]
     assert keyless.run(*command).stderr.count("in.tsv:4: this is the header; skipped 2 rows above it") == 1
+    assert keyless.run(*command, "--quiet").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("row", "note"),
+    [
+        ("c \t3", '"c " starts or ends with a space'),
+        ('"c, d"\t3', "keeps its quotes; if a spreadsheet added them, give --format csv"),
+        ("c\t1,200", '"1,200" is not a plain integer, so all values are kept as text'),
+    ],
+)
+def test_doubtful_fields_are_kept_with_a_note(keyless, row, note):
+    command = ["build", "map", keyless.write("in.tsv", f"a\t1\nb\t2\n{row}\n"), "-o", "t.kl"]
+    notes = [line for line in keyless.run(*command).stderr.splitlines() if "in.tsv:3: note: " in line]
+    assert [note in line for line in notes] == [True]
+    key, value = row.split("\t")
+    assert keyless.get(key) == [value]
     assert keyless.run(*command, "--quiet").stderr == ""
 
 
