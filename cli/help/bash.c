@@ -28,11 +28,7 @@ static const char END[] =
     "\n"
     "complete -F _keyless keyless\n";
 
-static void print_offer(const char *choices) {
-    printf("_keyless_offer '");
-    print_words(choices);
-    printf("'; ");
-}
+static void print_offer(const char *choices) { printf("_keyless_offer '%s'; ", words_of(choices).text); }
 
 static void print_value_case(const option_description *option) {
     printf("    --%s", option->name);
@@ -48,9 +44,7 @@ static void print_value_case(const option_description *option) {
 }
 
 static void print_command_case(const command *chosen) {
-    printf("    *:%s) first='", chosen->name);
-    print_words(first_operand_choices(chosen).text);
-    printf("' options='");
+    printf("    *:%s) first='%s' options='", chosen->name, words_of(first_operand_choices(chosen).text).text);
     option_description option;
     for (size_t i = 0; describe_option(i, &option); i++)
         if (option.commands & chosen->bit) printf(" --%s", option.name);

@@ -65,7 +65,9 @@ choice_list first_operand_choices(const command *chosen) {
     return list;
 }
 
-void print_words(const char *choices) {
-    for (; *choices; choices++)
-        if (!isupper((unsigned char)*choices)) putchar(*choices == '|' ? ' ' : *choices);
+choice_list words_of(const char *choices) {
+    choice_list words = {""};
+    for (size_t size = 0; *choices && size + 1 < sizeof words.text; choices++)
+        if (!isupper((unsigned char)*choices)) words.text[size++] = *choices == '|' ? ' ' : *choices;
+    return words;
 }

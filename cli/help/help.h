@@ -36,7 +36,7 @@ value_sort sort_of_value(const option_description *option);
 /* The choices that the command's first operand has, as in "a|b", or none if it is a file. */
 choice_list first_operand_choices(const command *chosen);
 
-/* Prints "a|b|c:N" as "a b c:", since the user fills in a placeholder. */
-void print_words(const char *choices);
+/* Turns "a|b|c:N" into "a b c:", since the user fills in a placeholder. */
+choice_list words_of(const char *choices);
 
 #endif

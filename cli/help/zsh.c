@@ -14,19 +14,18 @@ static const char START[] = "#compdef keyless\n"
                             "\n"
                             "case $CURRENT:$words[2] in\n";
 
-/* For a description between single quotes. */
+/* For a part of a specification, between single quotes. */
 static void print_escaped(const char *text) {
     for (; *text; text++) {
         if (*text == '\'') printf("'\\'");
         if (strchr("[]:\\", *text)) putchar('\\');
         putchar(*text);
-        if (*text == '\'') putchar('\'');
     }
 }
 
 static void print_offer(const char *choices) {
     printf("{_keyless_offer \"");
-    print_words(choices);
+    print_escaped(words_of(choices).text);
     printf("\"}");
 }
 
