@@ -39,12 +39,12 @@ def parse_count(text: str) -> int:
     return int(number)
 
 
-def _counts(text: str) -> list[int]:
+def parse_counts(text: str) -> list[int]:
     return sorted({parse_count(each) for each in text.split(",")})
 
 
 def _widths(text: str) -> list[int]:
-    widths = list(WIDTHS) if text == "all" else _counts(text)
+    widths = list(WIDTHS) if text == "all" else parse_counts(text)
     if not set(widths) <= {*NARROW_WIDTHS, WIDE}:
         raise argparse.ArgumentTypeError(f"a width is from 1 to {NARROW_WIDTHS[-1]}, or {WIDE}")
     return widths
@@ -68,15 +68,15 @@ def parse_options() -> Options:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description="Times keyless beside its peers. Lists are separated by commas, and names may have wildcards.",
-        epilog="'bench/run paper' reproduces the experiments of BBHash's paper, and 'bench/run entropy' measures "
-        "skewed values and exclusions. Each has its own --help.",
+        epilog="'bench/run paper' reproduces the experiments of BBHash's paper, 'bench/run entropy' measures "
+        "skewed values and exclusions, and 'bench/run cli' the command line. Each has its own --help.",
     )
     add = parser.add_argument
     add("--rows", type=names_among(rows), default=usual, help=", ".join(rows))
     add("--peers", "--contenders", type=names_among(peers), default=peers, help=", ".join(peers))
-    add("--sizes", type=_counts, help="numbers of keys (default: 1e3,1e6,1e7,1e8, or a long row's own)")
+    add("--sizes", type=parse_counts, help="numbers of keys (default: 1e3,1e6,1e7,1e8, or a long row's own)")
     add("--sorts", type=names_among(SORTS), default=SORTS, help=", ".join(SORTS))
-    add("--threads", type=_counts, default=THREADS, help="build threads (default: 1,2)")
+    add("--threads", type=parse_counts, default=THREADS, help="build threads (default: 1,2)")
     add("--widths", type=_widths, help="cell bits, or 'all' (default: filters 8, maps 32, mutable maps 96)")
     add("--rounds", type=parse_count, default=3, help="runs of each contender (default: %(default)s)")
     add("--time-limit", type=parse_count, default=20, help="seconds after which a build is slow (default: %(default)s)")
