@@ -1,7 +1,9 @@
 """Help, and mistakes on the command line."""
 
+import os
 import re
 import shlex
+import signal
 from pathlib import Path
 
 import pytest
@@ -18,13 +20,46 @@ def test_version_and_overview(keyless):
 def test_every_option_in_the_help_is_in_the_manual(keyless, command):
     text = keyless.run(command, "--help").stdout.decode()
     assert text.startswith(f"Usage: keyless {command} ")
+    assert f"\n  keyless {command} " in text, "no example"
     assert set(re.findall(r"--[a-z-]+", text)) <= set(re.findall(r"--[a-z-]+", MANUAL))
+    assert keyless.run("help", command).stdout.decode() == text
+
+
+@pytest.mark.parametrize("is_default", [True, False], ids=["SIGPIPE by default", "SIGPIPE ignored"])
+@pytest.mark.parametrize("command", ["get t.kl a", "get t.kl", "select t.kl", "info t.kl", "--help"])
+def test_a_closed_pipe_ends_the_program_quietly(keyless, command, is_default):
+    keyless.build("filter", "a\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as out:
+        options = {"stdout": out, "restore_signals": is_default, "status": -signal.SIGPIPE}
+        assert keyless.run(*command.split(), pipe="a\n", **options).stderr == ""
+
+
+@pytest.mark.parametrize(
+    "lists", ["in.txt --exclude a.txt --exclude b.txt", "--exclude a.txt --exclude b.txt in.txt -q /dev/null"]
+)
+def test_inputs_may_stand_before_exclusions_or_start_after_them(keyless, lists):
+    for name in "in", "a", "b":
+        keyless.write(f"{name}.txt", name)
+    keyless.run("build", "filter", *lists.split(), "-o", "t.kl")
+    assert keyless.get("in", "a", "b", status=1) == ["1", "0", "0"]
 
 
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("frobnicate", 'no command "frobnicate"'),
+        *[(word, f'no command "{word}"; see') for word in ["frobnicate", "x", "map"]],
+        *[(word, "did you mean `keyless build`?") for word in ["biuld", "buld", "BUILD", "bild map", "help biuld"]],
+        *[(word, "did you mean `keyless select`?") for word in ["sel", "slect", "selcet", "sellectt"]],
+        ("gte", "did you mean `keyless get`?"),
+        ("import", "did you mean `keyless import-bbhash`?"),
+        *[(f"--generate {name}", "--generate takes man|bash|zsh") for name in ["", "fish"]],
+        *[
+            (f"{start} in.txt {exclude} b.txt", '"b.txt" would be an input and its keys members; give each')
+            for start in ["build filter -o t.kl", "verify t.kl"]
+            for exclude in ["--exclude a.txt", "--exclude=a.txt"]
+        ],
         ("get", "usage: keyless get TABLE"),
         ("get t.kl --force", "get has no option --force"),
         ("get t.kl -x", "get has no option -x"),
