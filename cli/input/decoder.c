@@ -101,6 +101,16 @@ static void change_line_ends(decoder *text, buffer *bytes, size_t start) {
         *next = *next == '\r' ? (char)'\n' : *next;
 }
 
+/* If so, a stray line feed is reported. Taking it for the line end would join all the lines before it into one key. */
+static bool mostly_ends_with_returns(const char *text, size_t size) {
+    size_t returns = 0, feeds = 0;
+    for (size_t i = 0; i < size; i++) {
+        feeds += text[i] == '\n';
+        returns += text[i] == '\r' && i + 1 < size && text[i + 1] != '\n' && text[i + 1] != '\r';
+    }
+    return feeds ? returns > feeds : memchr(text, '\r', size) != NULL;
+}
+
 static bool read_head(decoder *text, problem *why) {
     text->awaits_head = false;
     if (!settle_encoding(text, why)) return false;
@@ -110,9 +120,9 @@ static bool read_head(decoder *text, problem *why) {
         before = head->size;
         if (!read_converted(text, head, why)) return false;
         window = head->size < LINE_END_WINDOW ? head->size : LINE_END_WINDOW;
-        if (window == 0 || memchr(head->data + before, '\n', window - before)) return true;
-    } while (head->size > before && window < LINE_END_WINDOW);
-    text->ends_lines_with_return = memchr(head->data, '\r', window) != NULL;
+        if (window == 0) return true;
+    } while (head->size > before && window < LINE_END_WINDOW && !memchr(head->data + before, '\n', window - before));
+    text->ends_lines_with_return = mostly_ends_with_returns(head->data, window);
     change_line_ends(text, head, 0);
     return true;
 }

@@ -199,6 +199,10 @@ def test_carriage_returns_alone_end_lines(keyless, rows, save):
     assert "in:30001: " in refusal(keyless, save(rows.replace("\n", "\r") + "bob\r"))
 
 
+def test_a_stray_line_feed_among_carriage_returns_is_named(keyless, save):
+    assert "has a line feed" in refusal(keyless, save("a\t1\rb\t2\rc\t3\n"))
+
+
 def test_a_carriage_return_inside_a_line_stays(keyless):
     keyless.build("map", "a\rb\nc\nd\re", "--row-numbers")
     assert keyless.get("a\rb", "c", "d\re", "a", status=1) == ["0", "1", "2", ""]
