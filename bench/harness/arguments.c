@@ -93,7 +93,7 @@ bench_arguments bench_parse_arguments(int argc, char **argv) {
             arguments.settings.value_bits = bench_parse_count(option, argv[++i], 64);
         else if (strcmp(option, "--mutable") == 0)
             arguments.settings.is_mutable = true;
-        else if (strcmp(option, "--skew") == 0 && argv[i + 1])
+        else if (strcmp(option, "--skew") == 0 && i + 1 < argc)
             arguments.skew = argv[++i];
         else if (strcmp(option, "--exclude") == 0)
             arguments.settings.has_exclusions = true;

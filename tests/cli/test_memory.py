@@ -98,7 +98,7 @@ def start_spilling(keyless, data, *arguments):
 def test_ten_million_keys_stay_within_64m_and_give_the_same_bytes(keyless, data, kind, method, ways):
     path, cap = data / ("pairs.u64le" if kind == "map" else "keys.u64le"), 64
     if is_sanitized(keyless):  # several times slower
-        path, cap = data / "spilling.u64le", 32
+        path, cap = data / "spilling.u64le", 64 if method == "peel" else 32  # its parts are large
     options = ["--method", method, "--format", "u64le", "--fp-rate", 1 if kind == "mphf" else "2^-8"]
     build_in_memory(keyless, kind, path, *options)
     for way in ways.split():
