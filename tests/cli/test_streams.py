@@ -199,8 +199,8 @@ def test_carriage_returns_alone_end_lines(keyless, rows, save):
     assert "in:30001: " in refusal(keyless, save(rows.replace("\n", "\r") + "bob\r"))
 
 
-def test_a_stray_line_feed_among_carriage_returns_is_named(keyless, save):
-    assert "has a line feed" in refusal(keyless, save("a\t1\rb\t2\rc\t3\n"))
+def test_a_stray_line_feed_among_carriage_returns_is_named(keyless):
+    assert "has a line feed" in refusal(keyless, b"a\t1\rb\t2\rc\t3\n")
 
 
 def test_a_carriage_return_inside_a_line_stays(keyless):
