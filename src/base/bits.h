@@ -36,9 +36,8 @@ KL_INLINE unsigned kl_lowest_one_or_64(uint64_t x) { return x ? kl_lowest_one(x)
 // The number of bits that x needs: 0 for 0.
 KL_INLINE unsigned kl_bit_width(uint64_t x) { return x ? 64 - (unsigned)__builtin_clzll(x) : 0; }
 
-// These two take 0 to 64 bits, and 0 to 63.
+// For 0 to 64 bits.
 KL_INLINE uint64_t kl_low_mask(unsigned bits) { return bits >= 64 ? UINT64_MAX : ((uint64_t)1 << bits) - 1; }
-KL_INLINE uint64_t kl_top_bits(uint64_t x, unsigned bits) { return x >> 1 >> (63 - bits); }
 
 // The position of the one that has `rank` ones below it. x must have more ones than that.
 KL_INLINE unsigned kl_select_one(uint64_t x, unsigned rank) {

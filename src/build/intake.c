@@ -35,6 +35,11 @@ static bool check_values_fit(keyless_builder *builder, kl_piece piece) {
     return true;
 }
 
+bool kl_store_piece(void *context, kl_piece piece) {
+    kl_store *store = context;
+    return store->overflowed || kl_store_add(store, piece.lane, piece.records, piece.count);
+}
+
 static bool keep_records(void *context, kl_piece piece) {
     keyless_builder *builder = context;
     if (builder->job.options.is_mutable && !check_values_fit(builder, piece)) return false;
@@ -42,8 +47,7 @@ static bool keep_records(void *context, kl_piece piece) {
     kl_intake_lane *lane = &builder->lanes[piece.lane];
     lane->values = kl_join_ranges(
         lane->values, kl_range_of(piece.records, piece.count, builder->shape, builder->job.options.value_type));
-    return builder->rereads || builder->store.overflowed ||
-           kl_store_add(&builder->store, piece.lane, piece.records, piece.count);
+    return builder->rereads || kl_store_piece(&builder->store, piece);
 }
 
 bool kl_start_intake(keyless_builder *builder) {
@@ -259,14 +263,10 @@ bool kl_end_first_pass(keyless_builder *builder) {
     return true;
 }
 
-static bool store_records(void *store, kl_piece piece) {
-    return kl_store_add(store, piece.lane, piece.records, piece.count);
-}
-
 bool kl_store_source(keyless_builder *builder) {
     if (!builder->rereads || builder->in_quarters || builder->job.options.no_spill) return true;
     return kl_store_start(&builder->store) && kl_begin_phase(&builder->job, "reading again", 0) &&
-           kl_read_again(builder, KL_ALL_HASHES, store_records, &builder->store);
+           kl_read_again(builder, KL_ALL_HASHES, kl_store_piece, &builder->store);
 }
 
 bool kl_read_again(keyless_builder *builder, kl_hash_range range, kl_pass_fn *pass, void *context) {

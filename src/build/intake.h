@@ -37,6 +37,9 @@ static inline uint64_t kl_place_in(const keyless_batch *batch, size_t i) {
 
 typedef bool kl_pass_fn(void *context, kl_piece piece);
 
+// The pass that adds records to the kl_store in its context, until that overflows.
+kl_pass_fn kl_store_piece;
+
 typedef struct kl_intake_lane {
     _Alignas(KL_CACHE_LINE) _Atomic pthread_t last_user; // on a cache line that is seldom written
     _Alignas(KL_CACHE_LINE) pthread_mutex_t lock;

@@ -156,10 +156,6 @@ static bool visit_store(visitor *self, const kl_store *store, uint64_t bins) {
 
 // ---- Reading the source again for each range of bins ----
 
-static bool keep_range(void *store, kl_piece piece) {
-    return ((kl_store *)store)->overflowed || kl_store_add(store, piece.lane, piece.records, piece.count);
-}
-
 // Visits as many bins from `*first` on as fit in memory, and moves it past them.
 static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
     kl_set *set = self->set;
@@ -183,7 +179,7 @@ static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
                           .cap = cap,
                           .expected = (set->records >> bits) * bins};
         const bool ok = kl_store_start(&store) &&
-                        kl_read_again(set->builder, range_of_bins(*first, bins, bits), keep_range, &store) &&
+                        kl_read_again(set->builder, range_of_bins(*first, bins, bits), kl_store_piece, &store) &&
                         (store.overflowed || visit_store(self, &store, bins));
         kl_store_free(&store);
         if (ok && store.overflowed) continue;
