@@ -112,6 +112,7 @@ bool kl_sum_records(void *context, const uint64_t *records, size_t count) {
     const keyless_value_type type = merger->options->value_type;
     for (const uint64_t *record = records; record < records + count * shape.words; record += shape.words) {
         const uint32_t *slot = find_slot(merger, kl_record_signature(record, shape));
+        if (!*slot) continue; // the source has changed since the merging pass, which the end of this one reports
         const uint64_t value = kl_record_value(record, shape);
         kl_i128 *sum = merger->sums + (*slot - 1);
         if (type != KEYLESS_VALUE_FLOAT) {
