@@ -6,6 +6,7 @@ project(keyless VERSION ${version} LANGUAGES C
         DESCRIPTION "Read-only maps, filters and minimal perfect hashes that do not store their keys")
 
 option(KEYLESS_CLI "Build the keyless program" ${PROJECT_IS_TOP_LEVEL})
+option(KEYLESS_PYTHON "Build the Python package" OFF)
 option(KEYLESS_TESTS "Build the tests and the examples" OFF)
 option(KEYLESS_BENCH "Build the benchmarks" OFF)
 option(KEYLESS_WERROR "Treat warnings as errors" OFF)
@@ -14,11 +15,14 @@ option(KEYLESS_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSaniti
 include(GNUInstallDirs)
 include(cmake/Platform.cmake)
 include(cmake/Flags.cmake)
-include(cmake/XxHash.cmake)
+include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
 
 if(KEYLESS_CLI)
     add_subdirectory(cli)
+endif()
+if(KEYLESS_PYTHON)
+    add_subdirectory(python)
 endif()
 if(KEYLESS_BENCH)
     add_subdirectory(bench)

@@ -1,7 +1,3 @@
-find_package(ZLIB REQUIRED)
-find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
-find_library(ZSTD_LIBRARY zstd REQUIRED)
-
 add_executable(keyless_cli
     arguments.c
     budget.c
@@ -51,8 +47,8 @@ add_executable(keyless_cli
     support/problem.c
     support/scan.c)
 set_target_properties(keyless_cli PROPERTIES OUTPUT_NAME keyless RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-target_include_directories(keyless_cli PRIVATE . "${ZSTD_INCLUDE_DIR}")
-target_link_libraries(keyless_cli PRIVATE keyless_static Threads::Threads ZLIB::ZLIB "${ZSTD_LIBRARY}" m)
+target_include_directories(keyless_cli PRIVATE .)
+target_link_libraries(keyless_cli PRIVATE keyless_static Threads::Threads keyless_zlib keyless_zstd m)
 keyless_warnings(keyless_cli)
 
 install(TARGETS keyless_cli RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}")

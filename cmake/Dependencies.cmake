@@ -1,0 +1,57 @@
+# Defines keyless_xxhash and, for the program, keyless_zlib and keyless_zstd.
+
+include(FetchContent)
+
+# Defines keyless_NAME from the installed HEADER and LIBRARY, or else from the release at URL, whose SOURCES are compiled
+# with DEFINITIONS and linked statically. FOLDER is where the release has HEADER; SOURCES are patterns within it.
+function(keyless_dependency name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;LIBRARY;DEBIAN;URL;SHA256;FOLDER" "SOURCES;DEFINITIONS")
+    string(TOUPPER ${name} NAME)
+    set(target keyless_${name})
+    option(KEYLESS_FETCH_${NAME} "Use the pinned release of ${name} even where one is installed" OFF)
+    set(KEYLESS_${NAME}_ARCHIVE ${arg_URL} CACHE STRING "The address or path of the pinned release of ${name}")
+
+    find_path(KEYLESS_${NAME}_DIR ${arg_HEADER} DOC "The folder that holds ${arg_HEADER}")
+    if(arg_LIBRARY)
+        find_library(KEYLESS_${NAME}_LIBRARY ${arg_LIBRARY} DOC "The installed ${name} library")
+    endif()
+    set(folder ${KEYLESS_${NAME}_DIR})
+    set(library ${KEYLESS_${NAME}_LIBRARY})
+
+    if(KEYLESS_FETCH_${NAME} OR NOT folder OR (arg_LIBRARY AND NOT library))
+        message(STATUS "Fetching ${name}; to build offline, install it (${arg_DEBIAN} on Debian)")
+        # A subfolder that does not exist keeps the release's own CMake project out of this one.
+        FetchContent_Declare(${target} URL ${KEYLESS_${NAME}_ARCHIVE} URL_HASH SHA256=${arg_SHA256} SOURCE_SUBDIR none)
+        FetchContent_MakeAvailable(${target})
+        set(folder ${${target}_SOURCE_DIR}/${arg_FOLDER})
+        if(arg_SOURCES)
+            list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
+            file(GLOB sources ${arg_SOURCES})
+            set(library ${target}_release)
+            add_library(${library} STATIC ${sources})
+            target_compile_definitions(${library} PRIVATE ${arg_DEFINITIONS})
+        endif()
+    endif()
+
+    add_library(${target} INTERFACE)
+    target_include_directories(${target} SYSTEM INTERFACE ${folder})
+    target_link_libraries(${target} INTERFACE ${library})
+endfunction()
+
+keyless_dependency(xxhash HEADER xxhash.h DEBIAN libxxhash-dev
+    URL https://github.com/Cyan4973/xxHash/archive/refs/tags/v0.8.3.tar.gz
+    SHA256 aae608dfe8213dfd05d909a57718ef82f30722c392344583d3f39050c7f29a80)
+# Empty, so that a source file may define it too.
+target_compile_definitions(keyless_xxhash INTERFACE XXH_INLINE_ALL=)
+
+# The program only decompresses, so only the decoders are compiled.
+if(KEYLESS_CLI)
+    keyless_dependency(zlib HEADER zlib.h LIBRARY z DEBIAN zlib1g-dev
+        URL https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
+        SHA256 9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23
+        SOURCES adler32.c crc32.c inffast.c inflate.c inftrees.c zutil.c)
+    keyless_dependency(zstd HEADER zstd.h LIBRARY zstd DEBIAN libzstd-dev
+        URL https://github.com/facebook/zstd/releases/download/v1.5.7/zstd-1.5.7.tar.gz
+        SHA256 eb33e51f49a15e023950cd7825ca74a4a2b43db8354825ac24fc1b7ee09e6fa3
+        FOLDER lib SOURCES common/*.c decompress/*.c DEFINITIONS ZSTD_DISABLE_ASM)
+endif()

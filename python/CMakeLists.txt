@@ -1,0 +1,26 @@
+# Builds keyless._core, for the stable ABI. The package can be imported from this folder's build folder.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/keyless)
+
+file(GLOB sources CONFIGURE_DEPENDS core/*.c)
+add_library(keyless_python MODULE ${sources})
+set_target_properties(keyless_python PROPERTIES
+    PREFIX "" OUTPUT_NAME _core SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
+target_compile_definitions(keyless_python PRIVATE Py_LIMITED_API=0x030B0000)
+target_link_libraries(keyless_python PRIVATE Python::Module keyless_static Threads::Threads m)
+# Keeps the library's functions private, so that they cannot be confused with those of a libkeyless.so in the process.
+target_link_options(keyless_python PRIVATE LINKER:--exclude-libs,ALL)
+keyless_warnings(keyless_python)
+
+file(MAKE_DIRECTORY ${package})
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} keyless/*.py keyless/*.pyi keyless/py.typed)
+foreach(module ${modules})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module} SYMBOLIC COPY_ON_ERROR)
+endforeach()
+
+if(SKBUILD)
+    install(TARGETS keyless_python DESTINATION keyless COMPONENT wheel)
+    install(TARGETS keyless_cli DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT wheel)
+endif()
