@@ -2,7 +2,7 @@
 #
 #   make demo             build the program, then build a table and query it
 #   make test             all tests, plain and under AddressSanitizer and UBSan
-#   make test-plain       one of the two; ONLY=cli, ONLY=^c_ or ONLY=c_repeats picks tests by a regular expression
+#   make test-plain       one of the two; ONLY=cli, ONLY=python or ONLY=^c_ picks tests by a regular expression
 #   make test-sanitize
 #   make lint             the formatters' checks, clang-tidy, ruff and mypy
 #   make format
@@ -13,6 +13,8 @@ JOBS ?= $(shell nproc)
 export BUILD JOBS
 
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
+WITH_VENV = -DPython_EXECUTABLE=$(abspath $(BUILD))/venv/bin/python
+OPTIONS_plain = -DKEYLESS_PYTHON=ON
 OPTIONS_sanitize = -DKEYLESS_SANITIZE=ON
 
 .PHONY: demo test test-plain test-sanitize lint format bench
@@ -29,17 +31,20 @@ test: test-plain test-sanitize
 
 test-plain test-sanitize: test-%:
 	@scripts/need build test
-	$(CONFIGURE) -B $(BUILD)/$* -DKEYLESS_TESTS=ON -DKEYLESS_WERROR=ON $(OPTIONS_$*)
+	@scripts/venv
+	$(CONFIGURE) -B $(BUILD)/$* $(WITH_VENV) -DKEYLESS_TESTS=ON -DKEYLESS_WERROR=ON $(OPTIONS_$*)
 	cmake --build $(BUILD)/$* -j $(JOBS)
 	ctest --test-dir $(BUILD)/$* -j $(JOBS) --output-on-failure --no-tests=error -R '$(or $(ONLY),.)'
 
 lint:
 	@scripts/need build test lint
-	$(CONFIGURE) -B $(BUILD)/lint -DKEYLESS_TESTS=ON -DKEYLESS_BENCH=ON
+	@scripts/venv
+	$(CONFIGURE) -B $(BUILD)/lint $(WITH_VENV) -DKEYLESS_TESTS=ON -DKEYLESS_BENCH=ON -DKEYLESS_PYTHON=ON
 	@scripts/lint check
 
 format:
 	@scripts/need lint
+	@scripts/venv
 	@scripts/lint format
 
 bench:

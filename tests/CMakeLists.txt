@@ -1,11 +1,22 @@
 add_subdirectory(c)
 
 if(KEYLESS_CLI)
-    find_program(KEYLESS_PYTEST pytest REQUIRED)
-    add_test(NAME cli COMMAND ${KEYLESS_PYTEST} -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-    # The cost starts this long test first.
-    set_tests_properties(cli PROPERTIES COST 100 TIMEOUT 1200
-        ENVIRONMENT "KEYLESS=$<TARGET_FILE:keyless_cli>;SAVE_BBHASH=$<TARGET_FILE:save_bbhash>")
+    find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+    set(programs "KEYLESS=$<TARGET_FILE:keyless_cli>" "SAVE_BBHASH=$<TARGET_FILE:save_bbhash>")
+
+    # Runs the folder NAME, with any further arguments in the environment. The cost starts these long tests first.
+    function(keyless_pytest name)
+        add_test(NAME ${name} COMMAND_EXPAND_LISTS COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider
+            ${CMAKE_CURRENT_SOURCE_DIR}/${name} "$<$<BOOL:${KEYLESS_SANITIZE}>:-m;not big>")
+        set_tests_properties(${name} PROPERTIES COST 100 TIMEOUT 1200 ENVIRONMENT "${programs};${ARGN}")
+    endfunction()
+
+    keyless_pytest(cli)
+    if(KEYLESS_PYTHON)
+        keyless_pytest(python PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+        add_test(NAME wheel COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/wheel ${Python_EXECUTABLE} ${PROJECT_VERSION})
+        set_tests_properties(wheel PROPERTIES COST 100 TIMEOUT 1200)
+    endif()
 endif()
 
 # These check the libraries as users get them, which is without sanitizers.
