@@ -143,7 +143,7 @@ static void repeats_far_apart_merge_through_scratch_files(void **state) {
     keyless_options options = small_budget(state);
     options.on_duplicate = KEYLESS_DUPLICATE_LAST;
     static const size_t times[] = {2, 3, 257};
-    for (size_t i = 0; i < COUNT(times); i++) {
+    for (size_t i = 0; i < (TESTS_SANITIZED ? 1 : COUNT(times)); i++) {
         repeat_pattern pattern = {.keys = TOO_MANY_KEYS / 2, .repeated = 100, .times = times[i]};
         assert_repeats_merge(&options, &case_of(state)->options, pattern);
     }
@@ -221,7 +221,7 @@ static void a_budget_too_small_to_work_is_an_error(void **state) {
 int main(int argc, char **argv) {
     static const promise promises[] = {
         /* First, while this process holds no freed memory that its child could use unseen. */
-        PROMISE(ten_million_keys_build_in_64_mib, LEADING),
+        PROMISE(ten_million_keys_build_in_64_mib, TESTS_SANITIZED ? ONCE : LEADING),
         PROMISE(one_key_millions_of_times_stays_within_the_budget, LEADING | INT_KEYS),
         PROMISE(one_key_millions_of_times_needs_no_scratch_file, LEADING | INT_KEYS),
         PROMISE(a_conflict_a_million_times_is_named_with_no_scratch_file, NOT_FILTERS | LEADING | INT_KEYS),

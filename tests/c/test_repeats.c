@@ -15,11 +15,12 @@ static void assert_all_rules_merge(void **state, repeat_pattern pattern) {
 }
 
 static void a_few_repeats_give_the_table_of_the_merged_records(void **state) {
+    enum { KEYS = TESTS_SANITIZED ? 4000 : 20000 };
     assert_all_rules_merge(state, (repeat_pattern){.keys = 1, .repeated = 1, .times = 2});
     assert_all_rules_merge(state, (repeat_pattern){.keys = 2, .repeated = 1, .times = 3});
-    assert_all_rules_merge(state, (repeat_pattern){.keys = 20000, .repeated = 1, .times = 2});
-    assert_all_rules_merge(state, (repeat_pattern){.keys = 20000, .repeated = 100, .times = 257});
-    assert_all_rules_merge(state, (repeat_pattern){.keys = 5000, .repeated = 5000, .times = 3});
+    assert_all_rules_merge(state, (repeat_pattern){.keys = KEYS, .repeated = 1, .times = 2});
+    assert_all_rules_merge(state, (repeat_pattern){.keys = KEYS, .repeated = 100, .times = 257});
+    assert_all_rules_merge(state, (repeat_pattern){.keys = KEYS / 4, .repeated = KEYS / 4, .times = 3});
 }
 
 static void repeats_among_many_keys_give_the_table_of_the_merged_records(void **state) {
@@ -27,7 +28,8 @@ static void repeats_among_many_keys_give_the_table_of_the_merged_records(void **
 }
 
 static void one_key_a_million_times_counts_once(void **state) {
-    assert_all_rules_merge(state, (repeat_pattern){.keys = 1000, .repeated = 1, .times = 1000000});
+    assert_all_rules_merge(state,
+                           (repeat_pattern){.keys = 1000, .repeated = 1, .times = TESTS_SANITIZED ? 100000 : 1000000});
 }
 
 /* Records whose key at `second` repeats that at `first`, with another value. */

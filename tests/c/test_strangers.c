@@ -48,7 +48,7 @@ static void near_misses_are_present_at_the_stated_rate(void **state) {
 }
 
 static void near_misses_of_ten_million_keys_are_present_at_the_stated_rate(void **state) {
-    assert_rate_for_near_misses(case_of(state), 10000000);
+    assert_rate_for_near_misses(case_of(state), TESTS_SANITIZED ? 1000000 : 10000000);
 }
 
 static void assert_every_rate_is_met(keyless_options options, size_t members) {
@@ -75,7 +75,7 @@ static void every_rate_is_met_on_tiny_and_large_sets(void **state) {
 
 /* Each table is viewed in a buffer of its exact size, so that AddressSanitizer sees a read past its end. */
 static void other_keys_stay_in_bounds_on_many_small_tables(void **state) {
-    enum { TABLES = 500, QUERIES = 200 };
+    enum { TABLES = TESTS_SANITIZED ? 200 : 500, QUERIES = 200 };
     keyless_options options = case_of(state)->options;
     records strangers = make_records(&options, FIRST_STRANGER, QUERIES);
     size_t hits = 0;

@@ -23,6 +23,7 @@ def test_mphf_numbers_its_keys_one_to_one(keyless, many_keys, count):
 
 
 @pytest.mark.skipif(not WORDS.exists(), reason="needs Debian's wamerican-insane")
+@pytest.mark.big
 def test_dictionary_words_get_their_numbers_and_near_misses_get_none(keyless):
     words = WORDS.read_text(encoding="utf-8").splitlines()
     keyless.run("build", "mphf", WORDS, "-o", "t.kl")

@@ -95,6 +95,7 @@ def start_spilling(keyless, data, *arguments):
         ("map", "entropy", "file pipe no-spill"),
     ],
 )
+@pytest.mark.big
 def test_ten_million_keys_stay_within_64m_and_give_the_same_bytes(keyless, data, kind, method, ways):
     path, cap = data / ("pairs.u64le" if kind == "map" else "keys.u64le"), 64
     if is_sanitized(keyless):  # several times slower
@@ -117,6 +118,7 @@ def test_ten_million_keys_stay_within_64m_and_give_the_same_bytes(keyless, data,
     ("members", "rate"),
     [(0, 1), (4000, 1), (SPILLING_KEYS // 2, "2^-8"), (SPILLING_KEYS - 4000, 1), (SPILLING_KEYS, "2^-8")],
 )
+@pytest.mark.big
 def test_exclusions_are_exact_through_scratch_files(keyless, data, members, rate):
     content = (data / "spilling.u64le").read_bytes()
     included, excluded = keyless.write("in.u64le", content[: 8 * members]), content[8 * members :]
@@ -129,6 +131,7 @@ def test_exclusions_are_exact_through_scratch_files(keyless, data, members, rate
     assert keyless.run("select", "t.kl", data / "spilling.u64le").stdout == keyless.read(included)
 
 
+@pytest.mark.big
 def test_exclusions_are_counted_once_when_read_again(keyless, data):
     keyless.write("in.u64le", array("Q", [SPILLING_KEYS]).tobytes())
     lists = ["in.u64le", "--exclude", data / "spilling.u64le"]
@@ -143,6 +146,7 @@ def test_a_cascade_past_the_cap_names_another_method(keyless, data):
     assert "in memory only" in keyless.refusal(*command)
 
 
+@pytest.mark.big
 def test_a_table_may_exceed_the_cap_whatever_the_threads(keyless, data):
     arguments = [data / "spilling.u64le", "--row-numbers"]
     build_within(keyless, 32, "map", *arguments, "--fp-rate", "2^-64", "--threads", 64)
@@ -209,6 +213,7 @@ def test_no_scratch_file_survives_a_signal(keyless, data, number):
     assert not os.listdir(scratch)
 
 
+@pytest.mark.big
 def test_two_builds_share_a_folder(keyless, data):
     build_in_memory(keyless, "mphf", data / "spilling.u64le")
     with start_spilling(keyless, data, "-o", "a.kl") as first, start_spilling(keyless, data, "-o", "b.kl") as second:
@@ -247,6 +252,7 @@ def test_a_build_that_would_not_fit_spills_unasked(keyless, data, threads):
 
 
 @pytest.mark.parametrize("options", [["filter"], ["mphf"], ["mphf", "--method", "bbhash"]])
+@pytest.mark.big
 def test_repeats_far_apart_give_the_table_of_the_distinct_keys(keyless, data, options):
     distinct = (data / "spilling.u64le").read_bytes()
     build_in_memory(keyless, *options, data / "spilling.u64le")
@@ -259,6 +265,7 @@ def test_repeats_far_apart_give_the_table_of_the_distinct_keys(keyless, data, op
     assert is_as_in_memory(keyless)
 
 
+@pytest.mark.big
 def test_a_conflict_among_spilled_records_is_named_or_settled(keyless, data):
     keyless.write("more.u64le", array("Q", [6, 2]).tobytes() * 10**6)
     arguments = ["map", data / "spilling.u64le", "more.u64le"]

@@ -200,6 +200,7 @@ def test_single_kmers_are_keys_in_every_command(keyless):
 
 
 @pytest.mark.skipif(not GENOME.exists(), reason="needs Debian's bowtie-examples")
+@pytest.mark.big
 def test_the_counts_of_a_real_genome(keyless):
     _, *rows = gzip.decompress(GENOME.read_bytes()).decode().splitlines()
     genome = "".join(rows)

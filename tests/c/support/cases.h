@@ -27,7 +27,7 @@ enum {
     CHECKED = 1 << 2, /* tables that can tell membership */
     INT_KEYS = 1 << 3,
     TEXT_KEYS = 1 << 4,
-    LEADING = 1 << 5, /* a case for each method and key type, for promises that are slow to check */
+    LEADING = 1 << 5, /* for slow promises: a case for each method and key type, or under sanitizers each method */
     ONCE = 1 << 6,    /* a single case, for promises that depend on none */
     NOT_FILTERS = 1 << 7,
     MUTABLE = 1 << 8,
