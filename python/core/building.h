@@ -1,0 +1,19 @@
+// A build's ties to Python: its options, its batches and its progress. The library runs without the GIL, and these
+// take it back. An exception cancels the build, and stays pending on its thread.
+#ifndef BUILDING_H
+#define BUILDING_H
+
+#include "column.h"
+
+typedef struct building {
+    keyless_options options;
+    keyless_source source;
+    PyObject *read, *progress;
+    double last_report;
+} building;
+
+// Converters for "O&", from the package's Settings and Source. The objects must outlive the build.
+int to_settings(PyObject *object, void *build);
+int to_source(PyObject *object, void *build);
+
+#endif

@@ -1,0 +1,190 @@
+#include "column.h"
+
+const char *sort_name(item_sort sort) {
+    switch (sort) {
+    case SORT_FLOAT: return "float";
+    case SORT_TEXT: return "str";
+    case SORT_BYTES: return "bytes";
+    case SORT_LETTERS: return "str or bytes";
+    default: return "int";
+    }
+}
+
+static bool fail_type(PyObject *object, item_sort sort) {
+    PyObject *name = PyType_GetName(Py_TYPE(object));
+    if (name) PyErr_Format(PyExc_TypeError, "expected %s, not %U", sort_name(sort), name);
+    Py_XDECREF(name);
+    return false;
+}
+
+// NumPy's scalars are known by name, so that the module needs neither NumPy's headers nor its import.
+static bool is_named(PyObject *object, const char *wanted) {
+    PyObject *name = PyType_GetName(Py_TYPE(object));
+    const bool same = name && PyUnicode_CompareWithASCIIString(name, wanted) == 0;
+    Py_XDECREF(name);
+    return same;
+}
+
+static bool is_numpy_bool(PyObject *object) { return is_named(object, "bool") || is_named(object, "bool_"); }
+
+static bool is_float(PyObject *object) {
+    return PyFloat_Check(object) || is_named(object, "float32") || is_named(object, "float16");
+}
+
+static bool is_bytes_like(PyObject *object) {
+    return PyByteArray_Check(object) || PyMemoryView_Check(object) || is_named(object, "void");
+}
+
+// Returns SORT_INT for a negative integer, SORT_UINT for another, or 0.
+static item_sort to_integer(PyObject *object, item_sort wanted, uint64_t *word) {
+    if (!PyLong_CheckExact(object) && !PyIndex_Check(object)) {
+        if (!is_numpy_bool(object)) return fail_type(object, wanted);
+        *word = PyObject_IsTrue(object) > 0;
+        return SORT_UINT;
+    }
+    int overflow;
+    const long number = PyLong_AsLongAndOverflow(object, &overflow);
+    *word = (uint64_t)number;
+    if (!overflow) return number >= 0 ? SORT_UINT : number == -1 && PyErr_Occurred() ? 0 : SORT_INT;
+    PyObject *integer = PyNumber_Index(object);
+    if (!integer) return 0;
+    *word = PyLong_AsUnsignedLong(integer);
+    Py_DECREF(integer);
+    if (*word != UINT64_MAX || !PyErr_Occurred()) return SORT_UINT;
+    PyErr_SetString(PyExc_OverflowError, "an int must be from -2**63 to 2**64 - 1; pass larger ones as bytes");
+    return 0;
+}
+
+bool to_word(PyObject *object, uint64_t *word, bool *saw_negative) {
+    if (PyLong_CheckExact(object) && !*saw_negative) {
+        *word = PyLong_AsUnsignedLong(object);
+        if (*word != UINT64_MAX || !PyErr_Occurred()) return true;
+        PyErr_Clear();
+        *saw_negative = true;
+    }
+    return to_integer(object, SORT_WORD, word);
+}
+
+bool convert_integer(uint64_t *value, item_sort from, item_sort to) {
+    if (to != SORT_FLOAT) return from == to || to == SORT_WORD || !(*value >> 63);
+    const __int128 exact = from == SORT_INT ? (__int128)(int64_t)*value : (__int128)*value;
+    const double number = from == SORT_INT ? (double)(int64_t)*value : (double)*value;
+    memcpy(value, &number, sizeof number);
+    return (__int128)number == exact;
+}
+
+bool fail_misfit(PyObject *value, item_sort sort) {
+    PyErr_Format(PyExc_OverflowError, "value %S does not fit value_type=\"%s\"; build with another", value,
+                 keyless_value_type_name((keyless_value_type)sort));
+    return false;
+}
+
+bool to_value(PyObject *object, item_sort sort, uint64_t *value) {
+    if (sort == SORT_FLOAT && !PyLong_CheckExact(object) && is_float(object)) {
+        const double number = PyFloat_AsDouble(object);
+        memcpy(value, &number, sizeof number);
+        return !PyErr_Occurred();
+    }
+    const item_sort found = to_integer(object, sort, value);
+    return found && (convert_integer(value, found, sort) || fail_misfit(object, sort));
+}
+
+bool to_string(PyObject **object, item_sort sort, keyless_bytes *string) {
+    Py_ssize_t size;
+    char *bytes;
+    if (sort != SORT_BYTES && (PyUnicode_CheckExact(*object) || PyUnicode_Check(*object))) {
+        string->data = PyUnicode_AsUTF8AndSize(*object, &size);
+        string->size = string->data ? (size_t)size : 0;
+        return string->data;
+    }
+    if (sort == SORT_TEXT) return fail_type(*object, sort);
+    if (!PyBytes_CheckExact(*object) && !PyBytes_Check(*object)) {
+        if (!is_bytes_like(*object)) return fail_type(*object, sort);
+        PyObject *copy = PyBytes_FromObject(*object);
+        if (!copy) return false;
+        *object = copy;
+    }
+    PyBytes_AsStringAndSize(*object, &bytes, &size);
+    *string = (keyless_bytes){bytes, (size_t)size};
+    return true;
+}
+
+PyObject *from_number(uint64_t number, item_sort sort) {
+    if (sort != SORT_FLOAT) return sort == SORT_INT ? PyLong_FromLong((long)number) : PyLong_FromUnsignedLong(number);
+    double real;
+    memcpy(&real, &number, sizeof real);
+    return PyFloat_FromDouble(real);
+}
+
+PyObject *from_string(keyless_bytes string, item_sort sort) {
+    return (sort == SORT_TEXT ? PyUnicode_FromStringAndSize : PyBytes_FromStringAndSize)(string.data,
+                                                                                         (Py_ssize_t)string.size);
+}
+
+// ---- Many objects ----
+
+static bool convert_items(column *self, PyObject *list, item_sort sort) {
+    bool saw_negative = false;
+    for (size_t i = 0; i < self->count; i++) {
+        PyObject *item = PyList_GetItem(list, (Py_ssize_t)i), *held = item;
+        uint64_t *word = (uint64_t *)self->memory + i;
+        const bool ok = item && (is_string(sort)     ? to_string(&held, sort, (keyless_bytes *)self->memory + i)
+                                 : sort == SORT_WORD ? to_word(item, word, &saw_negative)
+                                                     : to_value(item, sort, word));
+        if (!ok || (held != item && PyList_SetItem(list, (Py_ssize_t)i, held) < 0)) return false;
+    }
+    return true;
+}
+
+static PyObject *column_of_list(PyObject *module, PyObject *args) {
+    (void)module;
+    PyObject *list;
+    item_sort sort;
+    if (!PyArg_ParseTuple(args, "O!i", &PyList_Type, &list, &sort)) return NULL;
+    const size_t width = is_string(sort) ? sizeof(keyless_bytes) : sizeof(uint64_t);
+    column *self = new_column(list, (size_t)PyList_Size(list));
+    if (!self) return NULL;
+    self->memory = PyMem_Malloc(self->count * width);
+    self->items =
+        (item_view){is_string(sort) ? LAYOUT_STRINGS : LAYOUT_64, sort, self->memory, (ptrdiff_t)width, .width = width};
+    self->wanted = sort;
+    if (self->memory ? convert_items(self, list, sort) : PyErr_NoMemory() != NULL) return (PyObject *)self;
+    Py_DECREF(self);
+    return NULL;
+}
+
+// 0 for an object of no sort that tables hold.
+static item_sort sort_of(PyObject *object) {
+    int overflow;
+    if (PyLong_CheckExact(object) || PyIndex_Check(object)) {
+        const long number = PyLong_AsLongAndOverflow(object, &overflow);
+        return number < 0 && overflow <= 0 ? SORT_INT : SORT_UINT;
+    }
+    if (PyUnicode_Check(object)) return SORT_TEXT;
+    if (PyBytes_Check(object) || is_bytes_like(object)) return SORT_BYTES;
+    return is_float(object) ? SORT_FLOAT : is_numpy_bool(object) ? SORT_UINT : 0;
+}
+
+static PyObject *sort_of_objects(PyObject *module, PyObject *objects) {
+    (void)module;
+    PyObject *iterator = PyObject_GetIter(objects);
+    if (!iterator) return NULL;
+    item_sort widest = 0;
+    for (PyObject *item; widest < SORT_FLOAT && !PyErr_Occurred() && (item = PyIter_Next(iterator));) {
+        const item_sort sort = sort_of(item);
+        Py_DECREF(item);
+        if (!sort || (widest && is_string(sort))) break;
+        if (sort > widest) widest = sort;
+    }
+    Py_DECREF(iterator);
+    return PyErr_Occurred() ? NULL : PyLong_FromLong(widest);
+}
+
+bool add_objects(PyObject *module) {
+    static PyMethodDef functions[] = {
+        {"column_of_list", column_of_list, METH_VARARGS, NULL},
+        {"sort_of_objects", sort_of_objects, METH_O, NULL},
+        {0},
+    };
+    return PyModule_AddFunctions(module, functions) == 0;
+}

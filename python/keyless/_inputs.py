@@ -1,0 +1,214 @@
+"""Cuts whatever holds keys or values into pieces that the extension can read."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from itertools import chain, islice
+from typing import Any
+
+from keyless import _core
+
+# What items are, or should be: the extension's item_sort.
+UINT, INT, FLOAT, TEXT, BYTES, LETTERS, WORD = range(1, 8)
+
+# Python objects come in lists of this many, which stay in the cache while they are converted and hashed.
+PIECE = 1 << 14
+
+Piece = list[Any] | _core.Column
+Rows = tuple[Piece, ...]  # a piece of each column, equal in length
+
+
+def to_column(piece: Piece, sort: int) -> _core.Column:
+    return _core.column_of_list(piece, sort) if isinstance(piece, list) else piece.read_as(sort)
+
+
+def sort_of(piece: Piece) -> int:
+    """The narrowest sort that holds the items, or 0 if they are of none."""
+    if isinstance(piece, list):
+        return _core.sort_of_objects(piece)
+    if piece.sort != INT:
+        return piece.sort
+    try:
+        piece.read_as(UINT)
+    except OverflowError:
+        return INT
+    return UINT
+
+
+class Input:
+    """Pieces of one or more columns. An input whose `count` is known can be read any number of times."""
+
+    def __init__(self, read: Callable[[], Iterator[Rows]], count: int | None) -> None:
+        self.read = read
+        self.count = count
+
+    def peek(self) -> Rows | None:
+        """The first piece, which stays to be read."""
+        rest = self.read()
+        first = next(rest, None)
+        if self.count is None:
+            whole = chain([first] if first else [], rest)
+            self.read = lambda: whole
+        return first
+
+
+def _check_is_text(array: Any) -> None:
+    import numpy as np
+
+    controls = bytes(byte for byte in range(1, 32) if byte not in b"\t\n\r")
+    for start in range(0, len(array), PIECE):
+        piece = array[start : start + PIECE]
+        raw = piece.tobytes()
+        if (
+            raw.decode(errors="replace").encode() != raw
+            or len(raw.translate(None, controls)) != len(raw)
+            or len(raw) - raw.count(0) != np.char.str_len(piece).sum()
+        ):
+            size = array.itemsize
+            raise ValueError(
+                f"NumPy's S{size} drops trailing zero bytes, so it cannot hold binary data; "
+                f'pass array.view("V{size}"), and query with whole items'
+            )
+
+
+def column_of_array(array: Any) -> _core.Column | None:
+    """None for an array of objects."""
+    dtype = array.dtype
+    if array.ndim != 1:
+        raise ValueError(f"expected an array of one dimension, not {array.ndim}")
+    masked = sys.modules.get("numpy.ma")
+    if masked and masked.is_masked(array):
+        raise ValueError("the array has masked items; drop or fill them first")
+    if dtype.kind in "OT":
+        return None
+    if dtype.kind not in "biufUSV" or dtype.names:
+        raise TypeError(f"expected an array of integers, floats, strings or bytes, not {dtype}")
+    if dtype.kind == "S":
+        _check_is_text(array)
+    elif dtype.kind == "f" and dtype.itemsize not in (4, 8):
+        exact, array = array, array.astype("float64")
+        if ((array != exact) & (exact == exact)).any():
+            raise ValueError(f"values are 64-bit floats, which cannot hold this array of {dtype}; round it first")
+    elif not dtype.isnative:
+        array = array.astype(dtype.newbyteorder("="))
+    return _core.column_of_array(array, dtype.kind)
+
+
+def _read_stream(data: Any) -> Iterator[Rows]:
+    stream = data.__arrow_c_stream__()
+    while (columns := _core.next_in_stream(stream)) is not None:
+        if not columns or len(columns[0]):
+            yield tuple(columns)
+
+
+def _read_objects(data: Iterable[Any]) -> Iterator[Rows]:
+    if type(data) is list:
+        for start in range(0, len(data), PIECE):
+            yield (data[start : start + PIECE],)
+    else:
+        items = iter(data)
+        while piece := list(islice(items, PIECE)):
+            yield (piece,)
+
+
+def _is_instance(data: object, module: str, *names: str) -> bool:
+    """Never imports the module: if nobody has, the data is not of its classes."""
+    loaded = sys.modules.get(module)
+    return loaded is not None and isinstance(data, tuple(getattr(loaded, name) for name in names))
+
+
+def _of_columns(columns: Iterable[_core.Column], count: int) -> Input:
+    pieces = [tuple(columns)] if count else []
+    return Input(pieces.__iter__, count)
+
+
+def to_input(data: Any) -> Input:
+    if type(data) is list:
+        return Input(lambda: _read_objects(data), len(data))
+    if isinstance(data, str | bytes | bytearray):
+        raise TypeError(f"expected a collection, not one {type(data).__name__}; put it in a list")
+    if _is_instance(data, "pandas", "Series", "Index") and getattr(data.dtype, "storage", None) != "pyarrow":
+        if not _is_instance(data.dtype, "numpy", "dtype") and data.hasnans:  # integers would turn into floats
+            raise ValueError("the series has missing items; drop or fill them first")
+        data = data.to_numpy()  # pandas would need pyarrow to export it
+    if _is_instance(data, "numpy", "ndarray"):
+        if (column := column_of_array(data)) is not None:
+            return _of_columns([column], len(data))
+    elif hasattr(data, "__arrow_c_array__"):
+        columns = _core.columns_of_arrow(*data.__arrow_c_array__())
+        return _of_columns(columns, len(columns[0]) if columns else 0)
+    elif hasattr(data, "__arrow_c_stream__"):
+        return Input(lambda: _read_stream(data), len(data) if isinstance(data, Sized) else None)
+    can_repeat = isinstance(data, Sized) and not isinstance(data, Iterator)
+    return Input(lambda: _read_objects(data), len(data) if can_repeat else None)
+
+
+def only_piece(rows: Rows) -> Piece:
+    if len(rows) != 1:
+        raise ValueError(f"expected one column, not {len(rows)}; select it first")
+    return rows[0]
+
+
+def _split_pairs(source: Input) -> Iterator[Rows]:
+    for rows in source.read():
+        if len(rows) == 2:
+            yield rows
+            continue
+        pairs = rows[0] if len(rows) == 1 else None
+        if not isinstance(pairs, list) or not all(issubclass(kind, tuple | list) for kind in set(map(type, pairs))):
+            raise TypeError("a Map needs keys and values: two collections, a mapping, pairs, or two Arrow columns")
+        yield [key for key, _ in pairs], [value for _, value in pairs]
+
+
+def _zip_pieces(keys: Input, values: Input) -> Iterator[Rows]:
+    rest = map(only_piece, values.read())
+    right: Piece = []
+    for left in map(only_piece, keys.read()):
+        while len(left):
+            right = right or next(rest, [])
+            if not len(right):
+                raise ValueError("there are more keys than values")
+            if len(left) == len(right):
+                yield left, right
+                left, right = [], []
+            else:
+                shared = min(len(left), len(right))
+                yield left[:shared], right[:shared]
+                left, right = left[shared:], right[shared:]
+    if right or next(rest, None):
+        raise ValueError("there are more values than keys")
+
+
+def _number_rows(keys: Input) -> Iterator[Rows]:
+    import numpy as np
+
+    first = 0
+    for piece in map(only_piece, keys.read()):
+        step = 16 * PIECE
+        for start in range(0, len(piece), step):
+            part = piece[start : start + step]
+            yield part, _core.column_of_array(np.arange(first, first + len(part), dtype="uint64"), "u")
+            first += len(part)
+
+
+def to_records(keys: Any, values: Any, row_numbers: bool) -> tuple[Input, Input]:
+    """A map's input, in two columns; and the quickest input whose last column is the values."""
+    if row_numbers:
+        if values is not None:
+            raise TypeError("give values or row_numbers, not both")
+        numbered = to_input(keys)
+        return Input(lambda: _number_rows(numbered), numbered.count), to_input([0])
+    if values is None and not isinstance(keys, Mapping):
+        pairs = to_input(keys)
+        records = Input(lambda: _split_pairs(pairs), pairs.count)
+        return records, records
+    if values is None:
+        keys, values = keys.keys(), keys.values()
+    left, right = to_input(keys), to_input(values)
+    if left.count is None or right.count is None:
+        records = Input(lambda: _zip_pieces(left, right), None)
+        return records, records
+    if left.count != right.count:
+        raise ValueError(f"there are {left.count} keys and {right.count} values")
+    return Input(lambda: _zip_pieces(left, right), left.count), right

@@ -1,0 +1,172 @@
+"""The three kinds of table, and the ways to get one from a file."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NoReturn, Self, Unpack
+
+from keyless import _answers, _core
+from keyless._answers import RAISE
+from keyless._build import build, to_source
+from keyless._inputs import to_input
+from keyless._options import HashOptions, MapOptions, Options, Path, Settings, read_options
+
+if TYPE_CHECKING:
+    import numpy as np
+    from _typeshed import ReadableBuffer
+    from numpy.typing import NDArray
+
+
+class Table(_core.Table):
+    """What Map, Filter and PerfectHash share.
+
+    Keys and values come as any iterable, a NumPy array, or an Arrow array or stream. Every kind takes these options:
+
+    fp_rate       an upper bound on the share of other keys that are not reported absent; 1 is no check
+    method        "auto" by default
+    key_type      "text", "bytes", "int", "hex" or such as "kmer:31"; by default, the first key's
+    sequences     the keys are DNA sequences, and stand for their k-mers
+    on_duplicate  "error" by default, or "first", "last" or "sum"
+    seed          0 by default
+    threads       by default, the CPUs that the process may use
+    memory        a cap on the build's own memory, in bytes or such as "4G"; past it, records go to scratch files
+    tmpdir        the folder for those
+    no_spill      read the input again instead
+    output        stream the table to this file, and map it from there
+    quiet         show no progress
+    """
+
+    __slots__ = ("__weakref__",)
+    __module__ = "keyless"
+
+    @property
+    def info(self) -> dict[str, Any]:
+        """The fields of `keyless info --json`: kind, method, keys, key_type, fp_rate, bytes, bits_per_key and more."""
+        info = self._describe()
+        if length := info.pop("kmer_length"):
+            info["key_type"] += f":{length}"
+        info["bits_per_key"] = 8 * info["bytes"] / info["keys"] if info["keys"] else None
+        return info
+
+    def contains_many(self, keys: Any, *, threads: int | None = None) -> NDArray[np.bool_]:
+        """Whether each key is present."""
+        return _answers.contains_many(self, keys, threads)
+
+    def contains_kmers(self, sequence: str | bytes, *, threads: int | None = None) -> NDArray[np.bool_]:
+        """Whether each window of a DNA sequence is present. One with a letter that is not a base is absent."""
+        return _answers.contains_kmers(self, sequence, threads)
+
+    def save(self, path: Path) -> None:
+        """Replaces the file all at once: after a failure or a crash, it holds the old content or the new."""
+        _core.save_table(self, path)
+
+    def __bytes__(self) -> bytes:
+        return _core.serialize_table(self)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], Table], tuple[bytes]]:
+        return loads, (bytes(self),)
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError("a table does not store its keys, so it cannot be iterated")
+
+    __reversed__ = __iter__
+
+    def __repr__(self) -> str:
+        info = self.info
+        values = f" to {'mutable ' * info['mutable']}{info['value_type']}" if info["value_type"] else ""
+        check = f"fp_rate 2**-{info['check_bits']}" if info["check_bits"] else "no check"
+        size = f"{info['bytes']:,} bytes" + (f" ({info['bits_per_key']:.2f} bits/key)" if info["keys"] else "")
+        keys = f"{info['keys']:,} {info['key_type']} key{'s' * (info['keys'] != 1)}"
+        return f"<keyless.{type(self).__name__}: {keys}{values}, {info['method']}, {check}, {size}>"
+
+
+class Map(Table, _core.KeyedTable):
+    """Answers with a key's value. Another key is absent, except with probability `fp_rate` (2**-32 by default).
+
+    Give keys and values; or a mapping, pairs, or an Arrow table of two columns. Beside the options of Table:
+
+    value_type    "uint", "int", "float", "text" or "bytes"; by default, the first of them that holds the values
+    mutable       numeric values can be set
+    value_bits    narrows a mutable map's integers
+    row_numbers   a key's value is its position in the input
+    """
+
+    __slots__ = ()
+    __module__ = "keyless"
+
+    def __new__(cls, keys: Any, values: Any = None, **options: Unpack[MapOptions]) -> Self:
+        table: Self = build(cls, "map", keys, values, None, options)
+        return table
+
+    def get_many(self, keys: Any, default: object = RAISE, *, threads: int | None = None) -> NDArray[Any]:
+        """Each key's value, as uint64, int64, float64 or object. The dtype widens if it cannot hold the default."""
+        return _answers.get_many(self, keys, default, threads)
+
+    def get_kmers(self, sequence: str | bytes, default: object = RAISE, *, threads: int | None = None) -> NDArray[Any]:
+        """As get_many, for each window of a DNA sequence."""
+        return _answers.get_kmers(self, sequence, default, threads)
+
+
+class Filter(Table):
+    """Answers `key in filter`. Another key is absent, except with probability `fp_rate` (2**-8 by default).
+
+    The keys in `exclude` are absent with certainty. Table lists the options.
+    """
+
+    __slots__ = ()
+    __module__ = "keyless"
+
+    def __new__(cls, keys: Any, *, exclude: Any = None, **options: Unpack[Options]) -> Self:
+        table: Self = build(cls, "filter", keys, None, exclude, options)
+        return table
+
+
+class PerfectHash(Table, _core.KeyedTable):
+    """Gives each of n keys its own number in range(n). Without an `fp_rate`, any other key gets one of those too.
+
+    Beside the options of Table, method="bbhash" takes `gamma`, `rank_interval` and `levels`.
+    """
+
+    __slots__ = ()
+    __module__ = "keyless"
+
+    def __new__(cls, keys: Any, **options: Unpack[HashOptions]) -> Self:
+        table: Self = build(cls, "mphf", keys, None, None, options)
+        return table
+
+    def index_many(self, keys: Any, default: object = RAISE, *, threads: int | None = None) -> NDArray[Any]:
+        """Each key's number, as int64. The dtype is object if it cannot hold the default."""
+        return _answers.get_many(self, keys, default, threads)
+
+    def index_kmers(
+        self, sequence: str | bytes, default: object = RAISE, *, threads: int | None = None
+    ) -> NDArray[Any]:
+        """As index_many, for each window of a DNA sequence."""
+        return _answers.get_kmers(self, sequence, default, threads)
+
+
+_CLASSES = (Table, Map, Filter, PerfectHash)  # by keyless_kind
+
+
+def open(path: Path, *, verify: bool = True, in_memory: bool = False) -> Any:
+    """The Map, Filter or PerfectHash in a file.
+
+    The file is mapped, so processes share its pages. `in_memory` reads it into private memory instead, where look-ups
+    in a large table are faster. `verify=False` skips the checksum, for an open in constant time.
+    """
+    return _core.open_table(_CLASSES, path, verify, in_memory)
+
+
+def loads(data: ReadableBuffer, *, verify: bool = True) -> Any:
+    """The Map, Filter or PerfectHash in a copy of `data`, which is what bytes(table) gives."""
+    return _core.copy_table(_CLASSES, data, verify)
+
+
+def import_bbhash(path: Path, keys: Any) -> PerfectHash:
+    """Converts a file that BBHash saved, for 64-bit keys. It is refused unless `keys` map one-to-one onto range(n)."""
+    with builtins.open(path, "rb") as file:
+        data = file.read()
+    source = to_source(Settings(**read_options("mphf", {"key_type": "int"})), to_input(keys))
+    table: PerfectHash = _core.import_bbhash(_CLASSES, data, source)
+    return table
