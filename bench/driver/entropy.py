@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from .model import Figures
 from .options import BUILD_FOLDER, REPOSITORY, names_among, parse_count
 from .report import OUTCOMES, format_number, print_table
-from .runner import ContenderError, Result, execute
+from .runner import Result, run_rounds
 
 CODE_POINTS = 0x110000
 # The shares of the rarer of two values, each with a number of keys that filtercascade builds in a few seconds.
@@ -53,15 +53,6 @@ def _trials(case: str, options: argparse.Namespace) -> list[Trial]:
     else:
         sizes = dict.fromkeys((ENTROPY, *RIVALS), CODE_POINTS if case == "unicode" else options.size)
     return [Trial(case, name, n) for name, n in sizes.items() if name in options.peers]
-
-
-def _measure(trials: list[Trial], options: argparse.Namespace, results: dict[Trial, Result]) -> None:
-    for number in range(options.rounds):
-        # A process gains from the pages that the one before it freed, so the order changes.
-        for trial in reversed(trials) if number % 2 else trials:
-            if output := execute(trial.command(options.threads)):
-                results.setdefault(trial, Result()).rounds.append(output.figures)
-                print(f"{trial}: {output.figures}", file=sys.stderr)
 
 
 def _figure_line(trial: Trial, figures: Figures) -> list[str]:
@@ -111,14 +102,7 @@ def main() -> str | None:
     if not any(plan):
         return "none of these contenders runs in these cases"
     results: dict[Trial, Result] = {}
-    failure = None
-    try:
-        for trials in plan:
-            _measure(trials, options, results)
-    except (ContenderError, OSError) as error:
-        failure = str(error)
-    except KeyboardInterrupt:
-        failure = "interrupted"
+    failure = run_rounds(plan, lambda trial: trial.command(options.threads), options.rounds, results)
     _report({trial: result.medians() for trial, result in results.items()}, options.threads)
     return failure
 

@@ -29,10 +29,7 @@ class Verdict:
 
     @property
     def met(self) -> bool | None:
-        bound, value = self.case.bound, self.value
-        if value is None or bound is None:
-            return None
-        return value <= bound if self.case.target.rule is Rule.AT_MOST else value >= bound
+        return self.case.target.rule.judge(self.value, self.case.bound)
 
 
 def _median(results: Results, run: Run, figure: str) -> float | None:

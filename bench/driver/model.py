@@ -109,6 +109,11 @@ class Rule(Enum):
     AT_MOST = "<="  # the figure, or with a rival, the figure over the rival's
     SPEEDUP = ">="  # the rival's figure over the figure
 
+    def judge(self, value: float | None, bound: float | None) -> bool | None:
+        if value is None or bound is None:
+            return None
+        return value <= bound if self is Rule.AT_MOST else value >= bound
+
 
 @dataclass(frozen=True)
 class Target:

@@ -69,7 +69,8 @@ def parse_options() -> Options:
         prog="bench/run",
         description="Times keyless beside its peers. Lists are separated by commas, and names may have wildcards.",
         epilog="'bench/run paper' reproduces the experiments of BBHash's paper, 'bench/run entropy' measures "
-        "skewed values and exclusions, and 'bench/run cli' the command line. Each has its own --help.",
+        "skewed values and exclusions, 'bench/run cli' the command line, and 'bench/run python' the Python package. "
+        "Each has its own --help.",
     )
     add = parser.add_argument
     add("--rows", type=names_among(rows), default=usual, help=", ".join(rows))

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
 
 from .judge import Verdict
 from .machine import describe_machine, describe_versions
@@ -25,6 +26,15 @@ def format_number(value: float | None, suffix: str = "") -> str:
         return "-"
     decimals = 3 if value < 10 else 1
     return f"{value:.{decimals}f}{suffix}"
+
+
+def print_totals(outcomes: list[bool | None]) -> None:
+    print(", ".join(f"{outcomes.count(met)} {word.lower()}" for met, word in OUTCOMES.items()))
+
+
+def save_json(path: Path, document: object) -> None:
+    path.write_text(json.dumps(document, indent=2) + "\n")
+    print(f"Wrote {path}")
 
 
 def _run_cells(run: Run) -> list[str]:
@@ -99,8 +109,7 @@ def print_verdicts(verdicts: list[Verdict]) -> None:
         print_table([headings, *map(_verdict_cells, without_width)])
     if with_width := [verdict for verdict in verdicts if verdict.case.run.shape.width]:
         _print_by_width(with_width)
-    outcomes = [verdict.met for verdict in verdicts if verdict.case.bound is not None]
-    print(", ".join(f"{outcomes.count(met)} {word.lower()}" for met, word in OUTCOMES.items()))
+    print_totals([verdict.met for verdict in verdicts if verdict.case.bound is not None])
 
 
 def _run_json(run: Run) -> dict[str, object]:
@@ -132,5 +141,4 @@ def write_json(options: Options, results: Results, verdicts: list[Verdict]) -> N
         "runs": [{**_run_json(run), "medians": result.medians(), **asdict(result)} for run, result in results.items()],
         "targets": [_verdict_json(verdict) for verdict in verdicts],
     }
-    options.json.write_text(json.dumps(document, indent=2) + "\n")
-    print(f"Wrote {options.json}")
+    save_json(options.json, document)

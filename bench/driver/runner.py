@@ -9,8 +9,10 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import groupby, product
+from typing import TypeVar
 
 from .model import Contender, Figures, IfSlow, Run
 from .options import BUILD_FOLDER, Options
@@ -18,6 +20,8 @@ from .plan import Job
 
 # A table smaller than this is built several times, from other keys each time, to make up this many keys.
 KEYS_PER_TIMING = 10**6
+
+Trial = TypeVar("Trial")
 
 
 @dataclass
@@ -87,6 +91,24 @@ def execute(command: list[str], huge_malloc: bool = False) -> Output | None:
         raise ContenderError(f"{shlex.join(command)} ended with status {process.returncode}")
     printed = json.loads(process.stdout)
     return Output(printed["figures"], printed.get("checksum"))
+
+
+def run_rounds(
+    plan: list[list[Trial]], command: Callable[[Trial], list[str]], rounds: int, results: dict[Trial, Result]
+) -> str | None:
+    """The trials of each group take turns. Adds to `results` as it goes, and returns an error message or None."""
+    try:
+        for trials, number in product(plan, range(rounds)):
+            # A process gains from the pages that the one before it freed, so the order changes.
+            for trial in reversed(trials) if number % 2 else trials:
+                if output := execute(command(trial)):
+                    results.setdefault(trial, Result()).rounds.append(output.figures)
+                    print(f"{trial}: {output.figures}", file=sys.stderr)
+    except (ContenderError, OSError) as error:
+        return str(error)
+    except KeyboardInterrupt:
+        return "interrupted"
+    return None
 
 
 def _record(run: Run, output: Output, results: Results) -> None:

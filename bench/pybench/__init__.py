@@ -1,0 +1,1 @@
+"""Measures one contender of `bench/run python`, in an interpreter that has keyless and its peers."""
