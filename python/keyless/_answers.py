@@ -9,7 +9,20 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from keyless import _core
-from keyless._inputs import BYTES, FLOAT, INT, TEXT, UINT, WORD, Piece, only_piece, sort_of, to_column, to_input
+from keyless._inputs import (
+    BYTES,
+    FLOAT,
+    INT,
+    TEXT,
+    UINT,
+    WORD,
+    Piece,
+    as_one_piece,
+    only_piece,
+    sort_of,
+    to_column,
+    to_input,
+)
 from keyless._options import whole_number
 
 if TYPE_CHECKING:
@@ -43,6 +56,10 @@ def _each_piece(keys: Any, dtype: str, answer: Callable[[Piece, NDArray[Any], in
     """`answer` fills an array for each piece, and is told the piece's position."""
     import numpy as np
 
+    if (whole := as_one_piece(keys)) is not None:
+        result = np.empty(len(whole), dtype)
+        answer(whole, result, 0)
+        return result
     source = to_input(keys)
     result = np.empty(source.count or 0, dtype)
     filled = 0

@@ -12,6 +12,7 @@ from keyless._inputs import (
     FLOAT,
     INT,
     LETTERS,
+    PIECE,
     TEXT,
     UINT,
     WORD,
@@ -32,6 +33,7 @@ Batch = tuple[_core.Column, _core.Column | None, _core.Column | None, int, bool,
 Source = tuple[Callable[[], Iterator[Batch]], bool, int]
 
 KEY_SORTS = {"text": TEXT, "bytes": BYTES, "int": WORD, "hex": TEXT, "kmer": LETTERS}
+_SMALL_BUILD_MEMORY = 256 << 20
 _KEY_TYPES = {UINT: "int", INT: "int", TEXT: "text", BYTES: "bytes", LETTERS: "bytes"}
 
 
@@ -96,6 +98,9 @@ def build(cls: type, kind: str, keys: Any, values: Any, exclude: Any, options: M
     first = members.peek()
     if "key_type" not in fields:
         fields["key_type"] = find_key_type(first or inputs[-1].peek())
+    is_small = not sequences and all(source.count is not None and source.count <= PIECE for source in inputs)
+    if is_small and fields.get("value_type", UINT) <= FLOAT:  # asking the system for its limits would take longer
+        fields = {"threads": 1, "memory": _SMALL_BUILD_MEMORY} | fields
     progress = Progress()
     settings = Settings(
         **fields, has_exclusions=exclude is not None, progress=None if options.get("quiet") else progress

@@ -112,10 +112,16 @@ def _read_objects(data: Iterable[Any]) -> Iterator[Rows]:
             yield (piece,)
 
 
-def _is_instance(data: object, module: str, *names: str) -> bool:
+def _is_instance(data: object, module: str, name: str) -> bool:
     """Never imports the module: if nobody has, the data is not of its classes."""
-    loaded = sys.modules.get(module)
-    return loaded is not None and isinstance(data, tuple(getattr(loaded, name) for name in names))
+    return isinstance(data, getattr(sys.modules.get(module), name, ()))
+
+
+def as_one_piece(data: Any) -> Piece | None:
+    """The data, if it is one of the usual inputs that need no cutting. It spares short calls the cost of an Input."""
+    if type(data) is list:
+        return data[:] if 0 < len(data) <= PIECE else None
+    return column_of_array(data) or None if _is_instance(data, "numpy", "ndarray") else None
 
 
 def _of_columns(columns: Iterable[_core.Column], count: int) -> Input:
@@ -128,7 +134,8 @@ def to_input(data: Any) -> Input:
         return Input(lambda: _read_objects(data), len(data))
     if isinstance(data, str | bytes | bytearray):
         raise TypeError(f"expected a collection, not one {type(data).__name__}; put it in a list")
-    if _is_instance(data, "pandas", "Series", "Index") and getattr(data.dtype, "storage", None) != "pyarrow":
+    is_pandas = _is_instance(data, "pandas", "Series") or _is_instance(data, "pandas", "Index")
+    if is_pandas and getattr(data.dtype, "storage", None) != "pyarrow":
         if not _is_instance(data.dtype, "numpy", "dtype") and data.hasnans:  # integers would turn into floats
             raise ValueError("the series has missing items; drop or fill them first")
         data = data.to_numpy()  # pandas would need pyarrow to export it
