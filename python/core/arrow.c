@@ -87,16 +87,18 @@ static bool check_entries(const column *self, const arrow_array *dictionary) {
 
 static PyObject *new_arrow_column(PyObject *owner, const arrow_schema *schema, const arrow_array *array, size_t skipped,
                                   size_t count) {
+    const arrow_schema *entries = schema->dictionary;
+    if (entries && entries->dictionary)
+        return PyErr_Format(PyExc_TypeError, "the Arrow data is a dictionary of a dictionary; decode it first");
     column *self = new_column(owner, count);
     if (!self) return NULL;
     const size_t first = (size_t)array->offset + skipped;
     const arrow_array *dictionary = array->dictionary;
-    self->is_indexed = schema->dictionary;
+    self->is_indexed = entries;
     if (view_items(schema->format, array, first, self->is_indexed ? &self->indexes : &self->items) &&
         check_no_nulls(array, first, count) &&
-        (!self->is_indexed ||
-         (view_items(schema->dictionary->format, dictionary, (size_t)dictionary->offset, &self->items) &&
-          check_entries(self, dictionary))))
+        (!entries || (view_items(entries->format, dictionary, (size_t)dictionary->offset, &self->items) &&
+                      check_entries(self, dictionary))))
         return (PyObject *)self;
     Py_DECREF(self);
     return NULL;
@@ -141,7 +143,8 @@ static PyObject *next_in_stream(PyObject *module, PyObject *capsule) {
     if (!stream) return NULL;
     if (!stream->release) return PyErr_Format(PyExc_ValueError, "the Arrow stream has been read already");
     arrow_array *array = calloc(1, sizeof *array);
-    PyObject *owner = array ? PyCapsule_New(array, "arrow_array", release_array) : PyErr_NoMemory();
+    if (!array) return PyErr_NoMemory();
+    PyObject *owner = PyCapsule_New(array, "arrow_array", release_array);
     if (!owner) {
         free(array);
         return NULL;

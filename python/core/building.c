@@ -47,6 +47,10 @@ typedef struct addition {
     column *keys, *values, *places;
     uint64_t first_place;
     int is_excluded, are_sequences;
+    size_t first; // the record that slices count from
+    // If this has a size, the slices are of its windows, and it is that record's key.
+    keyless_bytes sequence;
+    size_t overlap;
     first_error failure;
 } addition;
 
@@ -55,10 +59,17 @@ static bool add_slice(void *context, size_t begin, size_t end) {
     block keys, values, places;
     keys.text = values.text = NULL;
     keyless_error error = {0};
-    for (size_t at = begin; !error.status && at < end; at += BLOCK) {
+    keyless_bytes windows = {0};
+    if (self->sequence.size) {
+        windows = (keyless_bytes){(const char *)self->sequence.data + begin, end - begin + self->overlap};
+        begin = 0;
+        end = 1;
+    }
+    end += self->first;
+    for (size_t at = self->first + begin; !error.status && at < end; at += BLOCK) {
         keyless_batch batch = {least(BLOCK, end - at), .has_first_place = true, .first_place = self->first_place + at,
                                .is_excluded = self->is_excluded, .are_sequences = self->are_sequences};
-        const void *items = read_block(self->keys, at, batch.count, &keys, &error);
+        const void *items = windows.size ? &windows : read_block(self->keys, at, batch.count, &keys, &error);
         is_string(self->keys->wanted) ? (void)(batch.keys_bytes = items) : (void)(batch.keys_u64 = items);
         if (self->values) {
             items = read_block(self->values, at, batch.count, &values, &error);
@@ -72,11 +83,44 @@ static bool add_slice(void *context, size_t begin, size_t end) {
     return note_error(&self->failure, &error);
 }
 
+// Adds the records from `first` to `end`.
+static bool add_records(addition *self, size_t end, unsigned threads) {
+    const bool ok = run_slices(add_slice, self, end - self->first, threads, false);
+    self->first = end;
+    return ok;
+}
+
+// A chromosome is too much for one slice, so it is cut up: threads share it, without the GIL, and Ctrl-C is noticed.
+static bool add_sequences(addition *self, const keyless_options *options) {
+    enum { LONG_SEQUENCE = 1 << 16 };
+    block keys;
+    keys.text = NULL;
+    keyless_error error = {0};
+    bool ok = true;
+    self->overlap = options->kmer_length - 1;
+    for (size_t at = 0; ok && at < self->keys->count; at += BLOCK) {
+        const size_t count = least(BLOCK, self->keys->count - at);
+        const keyless_bytes *sequences = read_block(self->keys, at, count, &keys, &error);
+        ok = note_error(&self->failure, &error);
+        for (size_t i = 0; ok && i < count; i++) {
+            if (sequences[i].size < LONG_SEQUENCE) continue;
+            ok = add_records(self, at + i, options->threads);
+            self->sequence = sequences[i];
+            ok = ok && run_slices(add_slice, self, sequences[i].size - self->overlap, options->threads, false);
+            self->sequence.size = 0;
+            self->first++;
+        }
+    }
+    free(keys.text);
+    return ok && add_records(self, self->keys->count, options->threads);
+}
+
 static bool parse_batch(PyObject *batch, addition *self) {
     if (!PyArg_ParseTuple(batch, "O!O&O&Kpp", column_type, &self->keys, to_column, &self->values, to_column,
                           &self->places, &self->first_place, &self->is_excluded, &self->are_sequences))
         return false;
     const size_t count = self->keys->count;
+    self->first = 0;
     if ((!self->values || self->values->count == count) && (!self->places || self->places->count == count)) return true;
     PyErr_SetString(PyExc_ValueError, "the keys and the values differ in number");
     return false;
@@ -89,8 +133,9 @@ static keyless_status read_batches(void *context, keyless_builder *builder, keyl
     PyObject *batches = PyErr_Occurred() ? NULL : PyObject_CallNoArgs(build->read);
     bool ok = batches;
     for (PyObject *batch; ok && (batch = PyIter_Next(batches)); Py_DECREF(batch))
-        ok = parse_batch(batch, &adding) &&
-             run_slices(add_slice, &adding, adding.keys->count, build->options.threads, false);
+        ok = parse_batch(batch, &adding) && (adding.are_sequences && build->options.kmer_length
+                                                 ? add_sequences(&adding, &build->options)
+                                                 : add_records(&adding, adding.keys->count, build->options.threads));
     Py_XDECREF(batches);
     if (adding.failure.is_set) *error = adding.failure.error;
     const keyless_status status = PyErr_Occurred() ? KEYLESS_ERROR_CANCELLED : adding.failure.error.status;

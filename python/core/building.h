@@ -12,8 +12,8 @@ typedef struct building {
     double last_report;
 } building;
 
-// Converters for "O&", from the package's Settings and Source. The objects must outlive the build.
-int to_settings(PyObject *object, void *build);
-int to_source(PyObject *object, void *build);
+// Converters for "O&", from the package's Settings and Source to a building. The objects must outlive the build.
+int to_settings(PyObject *object, void *context);
+int to_source(PyObject *object, void *context);
 
 #endif

@@ -180,10 +180,38 @@ static PyObject *sort_of_objects(PyObject *module, PyObject *objects) {
     return PyErr_Occurred() ? NULL : PyLong_FromLong(widest);
 }
 
+// The length of a string, or of the strings in a pair.
+static Py_ssize_t weight_of(PyObject *object, bool may_be_pair) {
+    if (PyLong_CheckExact(object)) return 0;
+    if (PyUnicode_CheckExact(object) || PyUnicode_Check(object)) return PyUnicode_GetLength(object);
+    if (PyBytes_Check(object)) return PyBytes_Size(object);
+    if (PyByteArray_Check(object)) return PyByteArray_Size(object);
+    if (!may_be_pair || !(PyTuple_Check(object) || PyList_Check(object)) || Py_SIZE(object) != 2) return 0;
+    PyObject *(*const item)(PyObject *, Py_ssize_t) = PyTuple_Check(object) ? PyTuple_GetItem : PyList_GetItem;
+    return weight_of(item(object, 0), false) + weight_of(item(object, 1), false);
+}
+
+static PyObject *take_objects(PyObject *module, PyObject *args) {
+    enum { MOST_WEIGHT = 1 << 21 };
+    (void)module;
+    PyObject *items;
+    Py_ssize_t count, weight = 0;
+    PyObject *iterator = PyArg_ParseTuple(args, "On", &items, &count) ? PyObject_GetIter(items) : NULL;
+    PyObject *list = iterator ? PyList_New(0) : NULL;
+    for (PyObject *item; list && count-- && weight < MOST_WEIGHT && (item = PyIter_Next(iterator)); Py_DECREF(item)) {
+        weight += weight_of(item, true);
+        if (PyList_Append(list, item) < 0) Py_CLEAR(list);
+    }
+    Py_XDECREF(iterator);
+    if (PyErr_Occurred()) Py_CLEAR(list);
+    return list;
+}
+
 bool add_objects(PyObject *module) {
     static PyMethodDef functions[] = {
         {"column_of_list", column_of_list, METH_VARARGS, NULL},
         {"sort_of_objects", sort_of_objects, METH_O, NULL},
+        {"take_objects", take_objects, METH_VARARGS, NULL},
         {0},
     };
     return PyModule_AddFunctions(module, functions) == 0;

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import math
 import numbers
 import struct
 from collections.abc import Callable
@@ -44,12 +45,12 @@ def _threads(threads: int | None) -> int:
     return 0 if threads is None else whole_number("threads", threads)
 
 
-def _key_column(table: _core.Table, piece: Piece) -> _core.Column:
+def _key_column(table: _core.Table, piece: Piece, first: int) -> _core.Column:
     sort = table._sorts[0]
     if not len(table):  # it may never have seen a key to take its type from
         own = sort_of(piece)
         sort = WORD if own in (UINT, INT) else sort if own in (0, FLOAT) else own
-    return to_column(piece, sort)
+    return to_column(piece, sort, first)
 
 
 def _each_piece(keys: Any, dtype: str, answer: Callable[[Piece, NDArray[Any], int], object]) -> NDArray[Any]:
@@ -81,14 +82,17 @@ def contains_many(table: _core.Table, keys: Any, threads: int | None) -> NDArray
     return _each_piece(
         keys,
         "bool",
-        lambda piece, out, _: _core.look_up_column(table, _key_column(table, piece), None, out, 0, workers),
+        lambda piece, out, first: _core.look_up_column(table, _key_column(table, piece, first), None, out, 0, workers),
     )
 
 
 def _default_word(default: object, sort: int) -> int | None:
     """The default as an item of the result, if it can be one."""
     if sort == FLOAT:
-        is_exact = isinstance(default, float) or (isinstance(default, numbers.Real) and float(default) == default)
+        if isinstance(default, numbers.Integral):
+            is_exact = abs(int(default)) <= 2**53
+        else:
+            is_exact = isinstance(default, numbers.Real) and (float(default) == default or math.isnan(default))
         return int.from_bytes(struct.pack("<d", default), "little") if is_exact else None
     if sort in (TEXT, BYTES) or not isinstance(default, int | numbers.Integral):
         return None
@@ -124,7 +128,7 @@ def get_many(table: _core.Table, keys: Any, default: object, threads: int | None
     absent = [np.empty(0, "intp")] if word is None else None
 
     def answer(piece: Piece, out: NDArray[Any], first: int) -> None:
-        column = _key_column(table, piece)
+        column = _key_column(table, piece, first)
         if absent is None and (
             _core.look_up_column(table, column, out, None, word or 0, workers) or default is not RAISE
         ):

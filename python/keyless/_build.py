@@ -62,11 +62,11 @@ def _find_value_type(values: Input, is_mutable: bool) -> int:
     return widest or UINT
 
 
-def to_columns(rows: Rows, settings: Settings) -> tuple[_core.Column, _core.Column | None]:
+def to_columns(rows: Rows, settings: Settings, first: int = 0) -> tuple[_core.Column, _core.Column | None]:
     sort = KEY_SORTS[str(_core.KEY_TYPES[settings.key_type])]
     if not settings.value_type:
-        return to_column(only_piece(rows), sort), None
-    return to_column(rows[0], sort), to_column(rows[1], settings.value_type)
+        return to_column(only_piece(rows), sort, first), None
+    return to_column(rows[0], sort, first), to_column(rows[1], settings.value_type, first, "value")
 
 
 def to_source(settings: Settings, *inputs: Input, sequences: bool = False) -> Source:
@@ -76,7 +76,7 @@ def to_source(settings: Settings, *inputs: Input, sequences: bool = False) -> So
         place = 0
         for number, source in enumerate(inputs):
             for rows in source.read():
-                yield *to_columns(rows, settings), None, place, number > 0, sequences
+                yield *to_columns(rows, settings, place), None, place, number > 0, sequences
                 place += len(rows[0])
 
     can_repeat = all(source.count is not None for source in inputs)
@@ -85,16 +85,18 @@ def to_source(settings: Settings, *inputs: Input, sequences: bool = False) -> So
 
 def build(cls: type, kind: str, keys: Any, values: Any, exclude: Any, options: Mapping[str, Any]) -> Any:
     fields = read_options(kind, options)
-    sequences = bool(options.get("sequences"))
+    sequences, no_spill = bool(options.get("sequences")), bool(options.get("no_spill"))
     if sequences:
         keys, exclude = ([one] if isinstance(one, str | bytes) else one for one in (keys, exclude))
     if kind == "map":
-        members, values = to_records(keys, values, bool(options.get("row_numbers")))
+        members, values = to_records(keys, values, bool(options.get("row_numbers")), no_spill)
         if "value_type" not in fields:
             fields["value_type"] = _find_value_type(values, fields.get("mutable", False))
     else:
-        members = to_input(keys)
-    inputs = [members] if exclude is None else [members, to_input(exclude)]
+        members = to_input(keys, no_spill)
+    inputs = [members] if exclude is None else [members, to_input(exclude, no_spill)]
+    if no_spill and any(source.count is None for source in inputs):
+        raise ValueError("no_spill needs input that can be read again: one with a len(), not an iterator")
     first = members.peek()
     if "key_type" not in fields:
         fields["key_type"] = find_key_type(first or inputs[-1].peek())

@@ -1,9 +1,10 @@
 # The extension, whose source is in python/core. Sorts are the constants of _inputs.py. `classes` holds the class to
 # return for each keyless_kind. `threads` is 0 for all.
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, SupportsIndex, TypeAlias, final, overload
 
 from _typeshed import ReadableBuffer, StrOrBytesPath
+from typing_extensions import disjoint_base
 
 from keyless._build import Source
 from keyless._options import Settings
@@ -30,6 +31,7 @@ class Column:
     @overload
     def __getitem__(self, part: slice, /) -> Column: ...
 
+@disjoint_base
 class Table:
     @property
     def _sorts(self) -> tuple[int, int]: ...  # of the keys, and of the values or 0
@@ -48,6 +50,7 @@ def column_of_array(array: _Array, dtype_kind: str, /) -> Column: ...
 def columns_of_arrow(schema: object, array: object, /) -> list[Column]: ...
 def next_in_stream(stream: object, /) -> list[Column] | None: ...
 def sort_of_objects(items: Iterable[Any], /) -> int: ...
+def take_objects(items: Iterator[Any], most: int, /) -> list[Any]: ...  # fewer, if they are long strings
 
 # `whole_keys` and `whole_values`, if set, are all that the source gives.
 def build_table(

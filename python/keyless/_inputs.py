@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Sequence, Set, Sized
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from keyless import _core
@@ -19,8 +20,20 @@ Piece = list[Any] | _core.Column
 Rows = tuple[Piece, ...]  # a piece of each column, equal in length
 
 
-def to_column(piece: Piece, sort: int) -> _core.Column:
-    return _core.column_of_list(piece, sort) if isinstance(piece, list) else piece.read_as(sort)
+def to_column(piece: Piece, sort: int, first: int, role: str = "key") -> _core.Column:
+    """An error gets a note with the item's position, counted from `first`."""
+    if not isinstance(piece, list):
+        return piece.read_as(sort)
+    try:
+        return _core.column_of_list(piece, sort)
+    except (TypeError, ValueError, OverflowError) as error:
+        position = first
+        with suppress(type(error)):
+            for item in piece:
+                _core.column_of_list([item], sort)
+                position += 1
+        error.add_note(f"in the {role} at position {position}; a table's {role}s are all of one {role}_type")
+        raise
 
 
 def sort_of(piece: Piece) -> int:
@@ -108,7 +121,7 @@ def _read_objects(data: Iterable[Any]) -> Iterator[Rows]:
             yield (data[start : start + PIECE],)
     else:
         items = iter(data)
-        while piece := list(islice(items, PIECE)):
+        while piece := _core.take_objects(items, PIECE):
             yield (piece,)
 
 
@@ -129,11 +142,47 @@ def _of_columns(columns: Iterable[_core.Column], count: int) -> Input:
     return Input(pieces.__iter__, count)
 
 
-def to_input(data: Any) -> Input:
+def _of_reader(read: Callable[[], Iterator[Rows]], count: int | None) -> Input:
+    """For data that may not keep to its count: no key is lost in silence."""
+
+    def read_all() -> Iterator[Rows]:
+        found = 0
+        for rows in read():
+            found += len(rows[0]) if rows else 0
+            yield rows
+        if found != count:
+            raise ValueError(f"the input gave {found} items, not its len() of {count}; pass iter() of it, or a list")
+
+    return Input(read if count is None else read_all, count)
+
+
+def _zip_inputs(keys: Input, values: Input) -> Input:
+    is_counted = keys.count is not None and values.count is not None
+    if is_counted and keys.count != values.count:
+        raise ValueError(f"there are {keys.count} keys and {values.count} values")
+    return Input(lambda: _zip_pieces(keys, values), keys.count if is_counted else None)
+
+
+def _of_frame(series: list[Any]) -> Input:
+    if len(series) not in (1, 2):
+        raise ValueError(f"expected one column, or two for a Map, not {len(series)}; select them first")
+    return to_input(series[0]) if len(series) == 1 else _zip_inputs(*map(to_input, series))
+
+
+def to_input(data: Any, no_spill: bool = False) -> Input:
+    """Only `no_spill` makes a len() mean that data can be read again, since tqdm gives one to a generator."""
     if type(data) is list:
         return Input(lambda: _read_objects(data), len(data))
     if isinstance(data, str | bytes | bytearray):
         raise TypeError(f"expected a collection, not one {type(data).__name__}; put it in a list")
+    if _is_instance(data, "pandas", "DataFrame"):  # as Arrow, its index would be one more column
+        return _of_frame([series for _, series in data.items()])
+    if _is_instance(data, "polars", "DataFrame"):
+        return _of_frame(data.get_columns())
+    if (
+        _is_instance(data, "polars", "Series") and data.dtype.is_object()
+    ):  # as Arrow, it would be the objects' addresses
+        data = data.to_list()
     is_pandas = _is_instance(data, "pandas", "Series") or _is_instance(data, "pandas", "Index")
     if is_pandas and getattr(data.dtype, "storage", None) != "pyarrow":
         if not _is_instance(data.dtype, "numpy", "dtype") and data.hasnans:  # integers would turn into floats
@@ -142,13 +191,14 @@ def to_input(data: Any) -> Input:
     if _is_instance(data, "numpy", "ndarray"):
         if (column := column_of_array(data)) is not None:
             return _of_columns([column], len(data))
-    elif hasattr(data, "__arrow_c_array__"):
+        return Input(lambda: _read_objects(data), len(data))
+    if hasattr(data, "__arrow_c_array__"):
         columns = _core.columns_of_arrow(*data.__arrow_c_array__())
         return _of_columns(columns, len(columns[0]) if columns else 0)
-    elif hasattr(data, "__arrow_c_stream__"):
-        return Input(lambda: _read_stream(data), len(data) if isinstance(data, Sized) else None)
-    can_repeat = isinstance(data, Sized) and not isinstance(data, Iterator)
-    return Input(lambda: _read_objects(data), len(data) if can_repeat else None)
+    if hasattr(data, "__arrow_c_stream__"):
+        return _of_reader(lambda: _read_stream(data), len(data) if isinstance(data, Sized) else None)
+    can_repeat = isinstance(data, Sized if no_spill else (Sequence, Set, Mapping, MappingView))
+    return _of_reader(lambda: _read_objects(data), len(data) if can_repeat and not isinstance(data, Iterator) else None)
 
 
 def only_piece(rows: Rows) -> Piece:
@@ -199,23 +249,19 @@ def _number_rows(keys: Input) -> Iterator[Rows]:
             first += len(part)
 
 
-def to_records(keys: Any, values: Any, row_numbers: bool) -> tuple[Input, Input]:
+def to_records(keys: Any, values: Any, row_numbers: bool, no_spill: bool) -> tuple[Input, Input]:
     """A map's input, in two columns; and the quickest input whose last column is the values."""
     if row_numbers:
         if values is not None:
             raise TypeError("give values or row_numbers, not both")
-        numbered = to_input(keys)
+        numbered = to_input(keys, no_spill)
         return Input(lambda: _number_rows(numbered), numbered.count), to_input([0])
     if values is None and not isinstance(keys, Mapping):
-        pairs = to_input(keys)
+        pairs = to_input(keys, no_spill)
         records = Input(lambda: _split_pairs(pairs), pairs.count)
         return records, records
     if values is None:
         keys, values = keys.keys(), keys.values()
-    left, right = to_input(keys), to_input(values)
-    if left.count is None or right.count is None:
-        records = Input(lambda: _zip_pieces(left, right), None)
-        return records, records
-    if left.count != right.count:
-        raise ValueError(f"there are {left.count} keys and {right.count} values")
-    return Input(lambda: _zip_pieces(left, right), left.count), right
+    left, right = to_input(keys, no_spill), to_input(values, no_spill)
+    records = _zip_inputs(left, right)
+    return records, records if records.count is None else right

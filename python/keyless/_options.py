@@ -73,6 +73,8 @@ class Settings(NamedTuple):
 
 
 def whole_number(name: str, value: Any, least: int = 1, bits: int = 31) -> int:
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be an int, not {value!r}")
     number = operator.index(value)
     if number < least or number >> bits:
         raise ValueError(f"{name} must be from {least} to 2**{bits} - 1, not {number}")
@@ -130,7 +132,7 @@ def read_options(kind: str, options: Mapping[str, Any]) -> dict[str, Any]:
         if value is None:
             continue
         if name == "key_type":
-            parts = re.fullmatch(r"kmer:(\d{1,9})|text|bytes|int|hex", value)
+            parts = re.fullmatch(r"kmer:(\d{1,9})|text|bytes|int|hex", str(value))
             if not parts:
                 raise ValueError(f'key_type must be text, bytes, int, hex or such as "kmer:31", not {value!r}')
             fields[name] = _core.KEY_TYPES.index(value.partition(":")[0])

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from contextlib import suppress
 
 _PATIENCE = 1.0  # seconds before anything is drawn
 _BAR = 24
@@ -14,7 +15,7 @@ class Progress:
 
     def __call__(self, phase: str, done: int, total: int) -> None:
         seconds = time.monotonic() - self._start
-        if seconds < _PATIENCE or not sys.stderr or not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        if seconds < _PATIENCE:
             return
         amount = f"[{'#' * (_BAR * done // total):-<{_BAR}}] {100 * done // total}%" if total else f"{done:,} records"
         self._draw(f"keyless: {phase} {amount} {seconds:.0f} s")
@@ -24,5 +25,7 @@ class Progress:
             self._draw("", "\r")
 
     def _draw(self, line: str, end: str = "") -> None:
-        print(f"\r{line:<{self._drawn}}", end=end, file=sys.stderr, flush=True)
-        self._drawn = len(line)
+        with suppress(AttributeError, OSError, ValueError):  # a stream that is replaced or closed must not cost a build
+            if sys.stderr.isatty() or "ipykernel" in sys.modules:
+                print(f"\r{line:<{self._drawn}}", end=end, file=sys.stderr, flush=True)
+                self._drawn = len(line)
