@@ -180,15 +180,31 @@ static PyObject *sort_of_objects(PyObject *module, PyObject *objects) {
     return PyErr_Occurred() ? NULL : PyLong_FromLong(widest);
 }
 
-// The length of a string, or of the strings in a pair.
-static Py_ssize_t weight_of(PyObject *object, bool may_be_pair) {
-    if (PyLong_CheckExact(object)) return 0;
-    if (PyUnicode_CheckExact(object) || PyUnicode_Check(object)) return PyUnicode_GetLength(object);
-    if (PyBytes_Check(object)) return PyBytes_Size(object);
-    if (PyByteArray_Check(object)) return PyByteArray_Size(object);
-    if (!may_be_pair || !(PyTuple_Check(object) || PyList_Check(object)) || Py_SIZE(object) != 2) return 0;
-    PyObject *(*const item)(PyObject *, Py_ssize_t) = PyTuple_Check(object) ? PyTuple_GetItem : PyList_GetItem;
-    return weight_of(item(object, 0), false) + weight_of(item(object, 1), false);
+// A new reference to the object, or to a copy if a generator could refill it for its next item. The length of a string,
+// or of the strings in a pair, is added to `weight`.
+static PyObject *keep_object(PyObject *object, bool may_be_pair, Py_ssize_t *weight) {
+    if (PyLong_CheckExact(object) || PyFloat_CheckExact(object)) return Py_NewRef(object);
+    if (PyUnicode_CheckExact(object) || PyUnicode_Check(object)) {
+        *weight += PyUnicode_GetLength(object);
+        return Py_NewRef(object);
+    }
+    if (may_be_pair && (PyTuple_Check(object) || PyList_Check(object)) && Py_SIZE(object) == 2) {
+        PyObject *pair = PySequence_Tuple(object);
+        PyObject *key = pair ? PyTuple_GetItem(pair, 0) : NULL, *value = key ? PyTuple_GetItem(pair, 1) : NULL;
+        PyObject *kept_key = value ? keep_object(key, false, weight) : NULL;
+        PyObject *kept_value = kept_key ? keep_object(value, false, weight) : NULL;
+        PyObject *kept = !kept_value                              ? NULL
+                         : kept_key == key && kept_value == value ? Py_NewRef(pair)
+                                                                  : PyTuple_Pack(2, kept_key, kept_value);
+        Py_XDECREF(kept_value);
+        Py_XDECREF(kept_key);
+        Py_XDECREF(pair);
+        return kept;
+    }
+    if (!PyBytes_Check(object) && !PyByteArray_Check(object) && !PyMemoryView_Check(object)) return Py_NewRef(object);
+    PyObject *bytes = PyBytes_FromObject(object);
+    if (bytes) *weight += PyBytes_Size(bytes);
+    return bytes;
 }
 
 static PyObject *take_objects(PyObject *module, PyObject *args) {
@@ -199,8 +215,9 @@ static PyObject *take_objects(PyObject *module, PyObject *args) {
     PyObject *iterator = PyArg_ParseTuple(args, "On", &items, &count) ? PyObject_GetIter(items) : NULL;
     PyObject *list = iterator ? PyList_New(0) : NULL;
     for (PyObject *item; list && count-- && weight < MOST_WEIGHT && (item = PyIter_Next(iterator)); Py_DECREF(item)) {
-        weight += weight_of(item, true);
-        if (PyList_Append(list, item) < 0) Py_CLEAR(list);
+        PyObject *kept = keep_object(item, true, &weight);
+        if (!kept || PyList_Append(list, kept) < 0) Py_CLEAR(list);
+        Py_XDECREF(kept);
     }
     Py_XDECREF(iterator);
     if (PyErr_Occurred()) Py_CLEAR(list);

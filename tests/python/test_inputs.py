@@ -51,6 +51,17 @@ def test_generators_of_any_length(count):
     assert table.get_many(iter(keys)).tolist() == list(range(count))
 
 
+def test_a_generator_may_refill_the_object_that_it_yields():
+    def pairs():
+        pair = [bytearray(20), 0]
+        for number, digest in enumerate(DIGESTS):
+            pair[0][:], pair[1] = digest, number
+            yield pair
+
+    assert bytes(keyless.Map(pairs())) == bytes(keyless.Map(DIGESTS, row_numbers=True))
+    assert bytes(keyless.Filter(memoryview(key) for key, _ in pairs())) == bytes(keyless.Filter(DIGESTS))
+
+
 @pytest.mark.parametrize(
     ("dtype", "items"),
     [

@@ -104,6 +104,7 @@ def test_builds_leak_nothing():
     calls = [
         lambda: keyless.Map(KEYS, ARRAY, threads=1),
         lambda: keyless.Map(iter([(KEY, NUMBER)]), threads=1),
+        lambda: keyless.Map(iter([[bytearray(DATA), KEY]]), threads=1),
         lambda: keyless.Filter(pa.array(KEYS), exclude=[ABSENT], threads=1),
     ]
     failures = [
