@@ -64,16 +64,23 @@ ALWAYS_INLINE void gather(const column *self, item_layout layout, size_t begin, 
 }
 
 // Returns the end of the UTF-8, or NULL for a code point that has none.
-static char *encode_item(const char *points, size_t length, char *to) {
-    uint32_t all = 0, used = 0;
-    for (uint32_t i = 0; i < length; i++) { // a loop that vectorises, and is the whole job for ASCII
-        const uint32_t point = LOAD(uint32_t, points + 4 * (size_t)i), reach = point ? i + 1 : 0;
+static char *encode_item(const char *restrict points, size_t length, char *restrict to) {
+    uint32_t all = 0;
+    for (size_t i = 0; i < length; i++) { // a loop that vectorises, and is the whole job for ASCII
+        const uint32_t point = LOAD(uint32_t, points + 4 * i);
         to[i] = (char)point;
         all |= point;
-        used = reach > used ? reach : used;
     }
-    if (all < 0x80) return to + used;
-    for (size_t i = 0; i < used; i++) {
+    if (all < 0x80) {
+        for (; length >= 8; length -= 8) {
+            const uint64_t last = LOAD(uint64_t, to + length - 8);
+            if (last) return to + length - __builtin_clzll(last) / 8;
+        }
+        while (length && !to[length - 1]) length--;
+        return to + length;
+    }
+    while (!LOAD(uint32_t, points + 4 * (length - 1))) length--;
+    for (size_t i = 0; i < length; i++) {
         const uint32_t point = LOAD(uint32_t, points + 4 * i);
         if (point > 0x10ffff || point >> 11 == 0xd800 >> 11) return NULL;
         unsigned more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);

@@ -55,14 +55,20 @@ static item_sort to_integer(PyObject *object, item_sort wanted, uint64_t *word) 
     return 0;
 }
 
+// The quick way to read an int, which has no branch on its size. It raises nothing.
+static inline bool is_unsigned(PyObject *object, uint64_t *word) {
+    if (!PyLong_CheckExact(object)) return false;
+    *word = PyLong_AsUnsignedLong(object);
+    if (*word != UINT64_MAX || !PyErr_Occurred()) return true;
+    PyErr_Clear();
+    return false;
+}
+
 bool to_word(PyObject *object, uint64_t *word, bool *saw_negative) {
-    if (PyLong_CheckExact(object) && !*saw_negative) {
-        *word = PyLong_AsUnsignedLong(object);
-        if (*word != UINT64_MAX || !PyErr_Occurred()) return true;
-        PyErr_Clear();
-        *saw_negative = true;
-    }
-    return to_integer(object, SORT_WORD, word);
+    if (!*saw_negative && is_unsigned(object, word)) return true;
+    const item_sort sort = to_integer(object, SORT_WORD, word);
+    *saw_negative |= sort == SORT_INT;
+    return sort;
 }
 
 bool convert_integer(uint64_t *value, item_sort from, item_sort to) {
@@ -80,6 +86,7 @@ bool fail_misfit(PyObject *value, item_sort sort) {
 }
 
 bool to_value(PyObject *object, item_sort sort, uint64_t *value) {
+    if (sort == SORT_UINT && is_unsigned(object, value)) return true;
     if (sort == SORT_FLOAT && !PyLong_CheckExact(object) && is_float(object)) {
         const double number = PyFloat_AsDouble(object);
         memcpy(value, &number, sizeof number);
@@ -171,7 +178,7 @@ static PyObject *sort_of_objects(PyObject *module, PyObject *objects) {
     if (!iterator) return NULL;
     item_sort widest = 0;
     for (PyObject *item; widest < SORT_FLOAT && !PyErr_Occurred() && (item = PyIter_Next(iterator));) {
-        const item_sort sort = sort_of(item);
+        const item_sort sort = widest == SORT_UINT && is_unsigned(item, &(uint64_t){0}) ? SORT_UINT : sort_of(item);
         Py_DECREF(item);
         if (!sort || (widest && is_string(sort))) break;
         if (sort > widest) widest = sort;
