@@ -178,7 +178,8 @@ KEYLESS_API keyless_status keyless_build_bytes(const keyless_options *options, c
  *
  * A record's place orders it for KEYLESS_DUPLICATE_FIRST and _LAST, and locates it in errors. It is any number that
  * grows through the input: places[i], or first_place + i when `places` is NULL. With neither set, a batch continues
- * from the number of records added so far, which suits a single thread. */
+ * from the number of records added so far, which suits a single thread. Two values of a key at one place are a
+ * conflict. */
 typedef struct keyless_batch {
     size_t count;
     const uint64_t *keys_u64;
@@ -231,6 +232,79 @@ KEYLESS_API keyless_status keyless_build(const keyless_options *options, const k
  * that it was built from (as keys_u64, once each); it is refused unless they map one-to-one onto [0, n). */
 KEYLESS_API keyless_status keyless_import_bbhash(const void *data, size_t size, const keyless_source *keys,
                                                  keyless_table **table, keyless_error *error);
+
+/* ---- Building on a cluster ----
+ *
+ * These steps give the same bytes as a build on one machine, for every method but bbhash and cascade. The signatures
+ * are cut into any number of equal shares. The caller moves messages between machines:
+ *
+ *     keyless_route              any machine, for some of the input:  records -> parcels, each for one share
+ *     keyless_share_survey       for each share:                      its parcels -> a survey
+ *     keyless_assembler_plan     on one machine:                      all surveys -> the plan
+ *     keyless_share_solve        for each share:                      its parcels and the plan -> pieces
+ *     keyless_assembler_finish   on that machine:                     all pieces -> the table
+ *
+ * Every step needs the same version and options, apart from threads, memory, tmpdir, no_spill and progress. A message
+ * that is damaged, or was made under other options, is refused. No step changes anything outside its own object, so one
+ * that fails can be run again. KEYLESS_DUPLICATE_FIRST and _LAST need places that order a key's records across
+ * machines. With no_spill, a share whose records exceed its memory fails. Messages need no alignment. */
+
+typedef struct keyless_share keyless_share;
+typedef struct keyless_assembler keyless_assembler;
+
+#define KEYLESS_MOST_SHARES (1u << 20)
+
+/* These two fill in `error` when they fail. `send` is called from any of the threads that add records, several at once,
+ * and must copy the parcel. `receive` is called on the calling thread, and its piece must last until its next call. */
+typedef keyless_status keyless_send(void *context, uint32_t share, keyless_bytes parcel, keyless_error *error);
+typedef keyless_status keyless_receive(void *context, keyless_bytes *piece, keyless_error *error);
+
+/* Reads the source once. A parcel holds up to 256 KiB of signatures and values, or one longer string value. */
+KEYLESS_API keyless_status keyless_route(const keyless_options *options, const keyless_source *source, uint32_t shares,
+                                         keyless_send *send, void *context, keyless_error *error);
+
+/* Share `index` of `shares`. It also takes parcels that were routed for a multiple of `shares`: with 4 times as many,
+ * those for 4 * index to 4 * index + 3. Any number of threads may add, in any order, until it is surveyed or solved.
+ * `expected` is roughly its number of records, or 0, and affects speed only. */
+KEYLESS_API keyless_status keyless_share_new(const keyless_options *options, uint32_t index, uint32_t shares,
+                                             uint64_t expected, keyless_share **share, keyless_error *error);
+KEYLESS_API keyless_status keyless_share_add(keyless_share *share, keyless_bytes parcel, keyless_error *error);
+
+/* The survey holds counts, a sample of the values, and the distinct string values. It lasts until the next call. */
+KEYLESS_API keyless_status keyless_share_survey(keyless_share *share, keyless_bytes *survey, keyless_error *error);
+
+/* The share need not be the one that was surveyed, nor one of the same number. Solving frees its records. Then each
+ * call of keyless_share_next gives one piece, which lasts until the next call, and at last an empty one. */
+KEYLESS_API keyless_status keyless_share_solve(keyless_share *share, keyless_bytes plan, keyless_error *error);
+KEYLESS_API keyless_status keyless_share_next(keyless_share *share, keyless_bytes *piece, keyless_error *error);
+KEYLESS_API void keyless_share_free(keyless_share *share);
+
+/* Add each share's survey once, in any order, and then ask for the plan, which lasts as long as the assembler.
+ *
+ * `parts` is set to the power of two that the table is cut into. The assembler solves a part itself if it lies in
+ * several shares. None does when the number of shares that solve is a power of two, and at most `parts`.
+ *
+ * A repeated key that is not allowed fails the call with KEYLESS_ERROR_DUPLICATE or _RANGE, and still sets a plan: one
+ * to find that key. To have the error name the key and its places, pass that plan to keyless_locate for each source,
+ * add the findings as if they were surveys, and call keyless_assembler_plan again. Other failures give an empty plan.
+ */
+KEYLESS_API keyless_status keyless_assembler_new(const keyless_options *options, keyless_assembler **assembler,
+                                                 keyless_error *error);
+KEYLESS_API keyless_status keyless_assembler_add(keyless_assembler *assembler, keyless_bytes survey,
+                                                 keyless_error *error);
+KEYLESS_API keyless_status keyless_assembler_plan(keyless_assembler *assembler, keyless_bytes *plan, uint64_t *parts,
+                                                  keyless_error *error);
+
+/* `receive` gives the pieces of share 0, then those of share 1, and so on, and at last an empty one. They are refused
+ * unless they come from the very records that were surveyed. Time and scratch space follow the size of the table. */
+KEYLESS_API keyless_status keyless_assembler_finish(keyless_assembler *assembler, keyless_receive *receive,
+                                                    void *context, keyless_output *output, keyless_error *error);
+KEYLESS_API void keyless_assembler_free(keyless_assembler *assembler);
+
+#define KEYLESS_FINDING_BYTES 192
+KEYLESS_API keyless_status keyless_locate(const keyless_options *options, const keyless_source *source,
+                                          keyless_bytes plan, char finding[KEYLESS_FINDING_BYTES],
+                                          keyless_error *error);
 
 /* ---- Looking up ----
  *

@@ -1,26 +1,12 @@
 #include "build/assemble.h"
 
 #include "build/census.h"
-#include "build/options.h"
-#include "methods/peel.h"
-#include "methods/ribbon.h"
+#include "build/conflict.h"
 
 bool kl_write_root(const kl_assembly *assembly, const void *root, size_t size) {
     if (!kl_blob_align(assembly->image, 8)) return false;
     assembly->header->root = assembly->image->size;
     return kl_blob_append(assembly->image, root, size);
-}
-
-// The narrowest cell that holds every value.
-static kl_cell_format plan_cell(const keyless_builder *builder) {
-    const keyless_options *options = &builder->job.options;
-    if (options->is_mutable) return kl_mutable_cell(kl_check_bits(options), options->value_type, options->value_bits);
-    kl_value_range values = builder->values;
-    if (builder->dictionary.numbered) values = (kl_value_range){0, builder->dictionary.numbered - 1};
-    if (options->kind != KEYLESS_MAP || values.least > values.greatest)
-        return kl_make_cell_format(kl_check_bits(options), 0, 0);
-    return kl_make_cell_format(kl_check_bits(options), kl_bit_width(values.greatest - values.least),
-                               values.least ^ kl_value_bias(options->value_type));
 }
 
 static bool append_checksum(kl_blob *image) {
@@ -63,55 +49,35 @@ bool kl_seal_image(kl_blob *image, kl_header *header) {
     return kl_blob_write(image, 0, header, sizeof *header) && append_checksum(image);
 }
 
-static bool run_method(const kl_assembly *assembly, kl_entropy_code *code) {
-    switch (assembly->header->method) {
-    case KEYLESS_METHOD_RIBBON: return kl_assemble_parts(assembly, &kl_ribbon_method, NULL);
-    case KEYLESS_METHOD_PEEL: return kl_assemble_parts(assembly, &kl_peel_method, NULL);
+static bool run_method(const kl_assembly *assembly, const kl_design *design) {
+    switch (design->method) {
+    case KEYLESS_METHOD_SWEEP:
+    case KEYLESS_METHOD_SLOTS: return kl_assemble_sweep(assembly);
     case KEYLESS_METHOD_BBHASH: return kl_assemble_bbhash(assembly);
-    case KEYLESS_METHOD_ENTROPY: return kl_assemble_entropy(assembly, code);
     case KEYLESS_METHOD_CASCADE: return kl_assemble_cascade(assembly);
-    default: return kl_assemble_sweep(assembly);
+    default: return kl_assemble_parts(assembly, design);
     }
 }
 
-// Intake has checked each record's value, but not their sums.
-static bool check_sums(keyless_builder *builder, kl_cell_format cell) {
-    const keyless_value_type type = builder->job.options.value_type;
-    const uint64_t ends[] = {builder->values.least ^ kl_value_bias(type),
-                             builder->values.greatest ^ kl_value_bias(type)};
-    for (size_t i = 0; builder->job.options.is_mutable && builder->count && i < 2; i++) {
-        keyless_error error;
-        if (ends[i] - cell.value_base > cell.value_mask) {
-            kl_misfit_error(&error, ends[i], type, cell.value_bits);
-            return kl_fail_with(&builder->job, &error);
-        }
-    }
-    return true;
+bool kl_write_table(keyless_builder *builder, kl_set *set, const kl_design *design, kl_blob *image) {
+    kl_header header = kl_make_header(&builder->job.options, design->method, set->keys - set->excluded, design->cell);
+    const kl_assembly assembly = {set, design->is_distinct, design->cell, image, &header};
+    return kl_begin_phase(&builder->job, "solving", set->keys) && kl_blob_clear(image) &&
+           kl_blob_append(image, &header, sizeof header) && (!header.keys || run_method(&assembly, design)) &&
+           kl_write_strings(&builder->dictionary, image, &header) && kl_seal_image(image, &header);
 }
 
 static bool attempt(keyless_builder *builder, kl_set *set, bool is_distinct, kl_blob *image) {
-    kl_job *job = &builder->job;
-    const keyless_options *options = &job->options;
-    if (set->keys > KL_MOST_KEYS) return kl_fail(job, KEYLESS_ERROR_LIMIT, "a table holds at most 2^44 keys");
-    if (builder->dictionary.count && !kl_number_strings(&builder->dictionary)) return false;
-    set->numbers = builder->dictionary.numbers;
-    const kl_cell_format cell = plan_cell(builder);
-    keyless_method method;
-    kl_entropy_code code;
-    if (!kl_choose_method(set, cell, &method, &code)) return false;
-    kl_header header = kl_make_header(options, method, set->keys - set->excluded, cell);
-    const kl_assembly assembly = {set, is_distinct, cell, image, &header};
-    if (!check_sums(builder, cell) || !kl_begin_phase(job, "solving", set->keys) || !kl_blob_clear(image) ||
-        !kl_blob_append(image, &header, sizeof header) || (header.keys && !run_method(&assembly, &code)) ||
-        !kl_write_strings(&builder->dictionary, image, &header))
-        return false;
-    return kl_seal_image(image, &header);
+    kl_design design;
+    design.is_distinct = is_distinct;
+    return kl_design_table(builder, set, &design) && kl_write_table(builder, set, &design, image);
 }
 
 // Most inputs have no repeats, so the first attempt assumes that. Every method but `cascade` notices a repeated key,
 // and the second attempt gives the bytes that the distinct keys alone would.
 bool kl_assemble(keyless_builder *builder, kl_blob *image) {
     kl_job *job = &builder->job;
+    if (!kl_end_first_pass(builder)) return false;
     kl_set set = {job, builder->shape, builder->count, builder->count, .store = &builder->store, .builder = builder};
     set.excluded = builder->excluded;
     if (job->options.method != KEYLESS_METHOD_CASCADE) {
@@ -121,6 +87,8 @@ bool kl_assemble(keyless_builder *builder, kl_blob *image) {
 
         job->failed = false;
     }
-    return kl_blob_clear(image) && kl_store_source(builder) && kl_take_census(builder, &set) &&
-           attempt(builder, &set, true, image);
+    if (!kl_blob_clear(image) || !kl_store_source(builder)) return false;
+    if (kl_take_census(builder, &set)) return attempt(builder, &set, true, image);
+    if (set.has_culprit) kl_explain_conflict(builder, set.culprit);
+    return false;
 }

@@ -2,7 +2,7 @@
 // free slots that joins the two.
 #include "build/assemble.h"
 
-#include "methods/sweep.h"
+#include "build/solver.h"
 
 // Chance fails one attempt in ten at worst, and repeats fail all of them.
 enum { HOPEFUL_TAIL_ATTEMPTS = 8, MOST_TAIL_ATTEMPTS = 64 };
@@ -102,36 +102,31 @@ static bool next_free_slot(kl_window *gaps, uint64_t index, uint64_t *slot) {
     return true;
 }
 
-static bool solve_part(void *context, unsigned worker, kl_part *part, kl_arena *work) {
+static bool place_part(void *context, unsigned worker, uint64_t part, const kl_solution *solution) {
     level_build *level = context;
     const sweep_build *build = level->build;
     const kl_sweep_plan *plan = &level->plan;
-    kl_sweep_solution solved;
-    if (!KL_PICK_KERNEL(build->job->isa, kl_solve_sweep)(plan, part, work, &solved)) return kl_fail_crowded(build->job);
-    for (size_t i = 0; i < solved.bumped_count; i++) {
-        uint64_t *record = solved.bumped + i * part->shape.words;
-        *record = kl_remix(kl_record_signature(record, part->shape), kl_sweep_salt(plan->level + 1));
-    }
-    level->bumped_count += solved.bumped_count;
-    const uint64_t seeds_at = build->file.levels[plan->level].seeds_at + part->index * plan->part_buckets;
-    return kl_blob_write(build->assembly->image, seeds_at, solved.seeds, plan->part_buckets) &&
-           kl_blob_write(level->cells.blob, level->cells.at + solved.first_slot / 8 * plan->cell.bits, solved.cells,
-                         kl_packed_bytes(solved.slots, plan->cell.bits)) &&
-           kl_store_add(&level->bumped, worker, solved.bumped, solved.bumped_count) &&
-           kl_sequence(&level->sequencer, part->index, solved.free_slots, solved.free_count * sizeof(uint64_t));
+    const kl_span *sections = solution->sections;
+    const uint64_t seeds_at = build->file.levels[plan->level].seeds_at + part * plan->part_buckets;
+    const uint64_t cells_at = level->cells.at + solution->word / 8 * plan->cell.bits;
+    const size_t bumped = sections[KL_BUMPED].size / sizeof(uint64_t) / level->bumped.words;
+    level->bumped_count += bumped;
+    return kl_blob_write(build->assembly->image, seeds_at, sections[KL_SEEDS].data, sections[KL_SEEDS].size) &&
+           kl_blob_write(level->cells.blob, cells_at, sections[KL_CELLS].data, sections[KL_CELLS].size) &&
+           kl_store_add(&level->bumped, worker, sections[KL_BUMPED].data, bumped) &&
+           kl_sequence(&level->sequencer, part, sections[KL_FREE_SLOTS].data, sections[KL_FREE_SLOTS].size);
 }
 
-static bool solve_level(level_build *level, kl_set *set) {
+static bool solve_level(level_build *level, kl_set *set, const kl_solver *solver) {
     sweep_build *build = level->build;
     kl_sweep_level_entry *entry = &build->file.levels[level->plan.level];
     *entry = (kl_sweep_level_entry){.keys = set->keys, .buckets = level->plan.grid.buckets};
-    kl_arena measure = {0};
-    KL_PICK_KERNEL(build->job->isa, kl_solve_sweep)(&level->plan, NULL, &measure, NULL);
+
     kl_sequencer_init(&level->sequencer, build->job, append_free_slots, level);
-    const bool ok =
-        kl_blob_extend(build->assembly->image, entry->buckets, &entry->seeds_at) && kl_store_start(&level->bumped) &&
-        kl_blob_expect(&level->free_slots, level->bumped.expected * sizeof(uint32_t)) &&
-        kl_visit_parts(set, (kl_visit){level->plan.part_bits, measure.used, solve_part, level, &level->sequencer});
+    const bool ok = kl_blob_extend(build->assembly->image, entry->buckets, &entry->seeds_at) &&
+                    kl_store_start(&level->bumped) &&
+                    kl_blob_expect(&level->free_slots, level->bumped.expected * sizeof(uint32_t)) &&
+                    kl_solve_parts(set, solver, place_part, level, &level->sequencer);
     kl_sequencer_free(&level->sequencer);
     return ok && (level->bumped_count || kl_fail_crowded(build->job));
 }
@@ -193,7 +188,8 @@ static bool build_level(sweep_build *build, kl_set *set, unsigned depth, cell_ar
     level_build level = {.build = build, .cells = cells, .plan.level = depth, .free_slots = kl_side_blob(job)};
     build->file.root.levels = depth;
     if (set->keys <= KL_SWEEP_TAIL_KEYS) return build_tail(&level, set);
-    level.plan = kl_plan_sweep(set->keys, depth, build->assembly->cell);
+    const kl_solver solver = kl_sweep_solver(set, depth, build->assembly->cell);
+    level.plan = solver.sweep;
     const uint64_t expected = set->keys / 100, share = kl_job_side_share(job);
     unsigned bits = kl_bin_bits(expected);
     while (bits && job->options.threads * kl_lane_bytes((uint64_t)1 << bits, set->shape.words) > share / 2) bits--;
@@ -206,7 +202,7 @@ static bool build_level(sweep_build *build, kl_set *set, unsigned depth, cell_ar
                               .expected = expected};
     kl_blob next_blob = kl_side_blob(job);
     cell_array next_cells;
-    bool ok = solve_level(&level, set);
+    bool ok = solve_level(&level, set, &solver);
     kl_set rest = {job, set->shape, level.bumped_count, level.bumped_count, .store = &level.bumped};
     if (ok && depth > 0) kl_store_free(set->store);
     ok = ok && extend_by_cells(build, &next_blob, rest.keys, &next_cells) &&

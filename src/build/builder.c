@@ -1,4 +1,6 @@
 // The public ways to build: from arrays, from a source, or batch by batch.
+#include "build/builder.h"
+
 #include "base/file.h"
 #include "build/assemble.h"
 #include "build/import_bbhash.h"
@@ -7,8 +9,8 @@
 
 #include <stdlib.h>
 
-static keyless_status new_builder(const keyless_options *given, keyless_source source, uint64_t count,
-                                  keyless_builder **result, keyless_error *error) {
+keyless_status kl_new_builder(const keyless_options *given, keyless_source source, uint64_t count,
+                              keyless_builder **result, keyless_error *error) {
     *result = NULL;
     keyless_options options;
     const keyless_status status = kl_resolve_options(given, count, &options, error);
@@ -37,7 +39,7 @@ static keyless_status new_builder(const keyless_options *given, keyless_source s
 }
 
 keyless_status keyless_builder_new(const keyless_options *options, keyless_builder **builder, keyless_error *error) {
-    return new_builder(options, (keyless_source){0}, UINT64_MAX, builder, error);
+    return kl_new_builder(options, (keyless_source){0}, UINT64_MAX, builder, error);
 }
 
 void keyless_builder_free(keyless_builder *builder) {
@@ -63,26 +65,27 @@ static bool open_image(kl_blob *image, bool complete, keyless_table **table) {
     return true;
 }
 
-static bool finish_in_memory(keyless_builder *builder, keyless_table **table) {
+static bool finish_in_memory(keyless_builder *builder, kl_image_fn *write, keyless_table **table) {
     kl_blob image = kl_result_in_memory(&builder->job);
-    return open_image(&image, kl_end_first_pass(builder) && kl_assemble(builder, &image), table);
+    return open_image(&image, write(builder, &image), table);
 }
 
-static bool finish_in_file(keyless_builder *builder, const char *path) {
+static bool finish_in_file(keyless_builder *builder, kl_image_fn *write, const char *path) {
     kl_job *job = &builder->job;
     kl_replacement replacement;
     keyless_error error;
     bool ok = !kl_begin_replacement(&replacement, path, &error) || kl_fail_with(job, &error);
     if (!job->options.tmpdir) job->scratch_folder = replacement.folder;
     kl_blob image = kl_result_in_file(job, replacement.file, path);
-    ok = ok && kl_end_first_pass(builder) && kl_assemble(builder, &image) && kl_begin_phase(job, "saving", 0) &&
+    ok = ok && write(builder, &image) && kl_begin_phase(job, "saving", 0) &&
          (!kl_commit_replacement(&replacement, &error) || kl_fail_with(job, &error));
     job->scratch_folder = builder->tmpdir;
     kl_end_replacement(&replacement);
     return ok;
 }
 
-keyless_status keyless_builder_finish(keyless_builder *builder, keyless_output *output, keyless_error *error) {
+keyless_status kl_finish_builder(keyless_builder *builder, kl_image_fn *write, keyless_output *output,
+                                 keyless_error *error) {
     kl_job *job = &builder->job;
     if (output->table) *output->table = NULL;
     if (builder->finished) kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the builder has finished");
@@ -90,17 +93,21 @@ keyless_status keyless_builder_finish(keyless_builder *builder, keyless_output *
         kl_fail(job, KEYLESS_ERROR_ARGUMENT, "set one of output.table and output.path");
     builder->finished = true;
     job->owner = pthread_self();
-    if (!job->failed &&
-        (output->table ? finish_in_memory(builder, output->table) : finish_in_file(builder, output->path)))
+    if (!job->failed && (output->table ? finish_in_memory(builder, write, output->table)
+                                       : finish_in_file(builder, write, output->path)))
         output->records = builder->count - builder->excluded;
     return kl_job_status(job, error);
+}
+
+keyless_status keyless_builder_finish(keyless_builder *builder, keyless_output *output, keyless_error *error) {
+    return kl_finish_builder(builder, kl_assemble, output, error);
 }
 
 static keyless_status build_from(const keyless_options *options, keyless_source source, uint64_t count,
                                  keyless_output *output, keyless_error *error) {
     keyless_builder *builder;
     if (output->table) *output->table = NULL;
-    keyless_status status = new_builder(options, source, count, &builder, error);
+    keyless_status status = kl_new_builder(options, source, count, &builder, error);
     if (builder) status = keyless_builder_finish(builder, output, error);
     keyless_builder_free(builder);
     return status;
@@ -118,7 +125,7 @@ keyless_status keyless_import_bbhash(const void *data, size_t size, const keyles
         .size = sizeof options, .kind = KEYLESS_MPHF, .method = KEYLESS_METHOD_BBHASH, .key_type = KEYLESS_KEY_INT};
     keyless_builder *builder;
     *table = NULL;
-    keyless_status status = new_builder(&options, *keys, UINT64_MAX, &builder, error);
+    keyless_status status = kl_new_builder(&options, *keys, UINT64_MAX, &builder, error);
     if (!builder) return status;
     kl_blob image = kl_result_in_memory(&builder->job);
     if (open_image(&image, kl_convert_bbhash(&builder->job, data, size, &image), table) &&

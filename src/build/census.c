@@ -34,13 +34,10 @@ bool kl_take_census(keyless_builder *builder, kl_set *set) {
     const kl_visit visit = {
         .part_bits = kl_part_bits(set->records, KL_PART_KEYS), .task = count_part, .context = &totals};
     if (builder->dictionary.count && !kl_track_used_strings(&builder->dictionary)) return false;
-    if (!kl_begin_phase(&builder->job, "merging repeats", set->records) || !kl_visit_parts(set, visit)) {
-        if (set->has_culprit) kl_explain_conflict(builder, set->culprit);
-        return false;
-    }
+    if (!kl_begin_phase(&builder->job, "merging repeats", builder->count) || !kl_visit_parts(set, visit)) return false;
     set->keys = totals.keys;
     set->excluded = totals.excluded;
-    set->merging = set->keys < set->records;
+    set->merging = set->keys < builder->count;
     builder->values = totals.values;
     return true;
 }

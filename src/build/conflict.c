@@ -1,21 +1,13 @@
-// Finding a repeated key in the source again, and wording the error.
-#include "build/census.h"
+#include "build/conflict.h"
 
 #include "base/spelling.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-typedef struct sighting {
-    uint64_t place, value;
-} sighting;
-
 typedef struct search {
     keyless_builder *builder;
-    kl_signature culprit;
-    bool any_value; // the second record conflicts with the first whatever its value
-    sighting first, second;
-    char key[sizeof(((keyless_error *)NULL)->key)];
+    kl_conflict *conflict;
 } search;
 
 // The length of the well-formed UTF-8 sequence for a printable character beyond ASCII, or 0.
@@ -52,66 +44,89 @@ void kl_quote_key(char *out, size_t capacity, keyless_bytes key) {
 }
 
 // From the key as it is signed.
-static void name_key(search *found, keyless_bytes key) {
-    const keyless_options *options = &found->builder->job.options;
-    char letters[sizeof found->key];
+static void name_key(kl_conflict *conflict, const keyless_options *options, keyless_bytes key) {
+    char letters[sizeof conflict->key];
     if (options->key_type == KEYLESS_KEY_INT) {
-        (void)snprintf(found->key, sizeof found->key, "%" PRIu64, kl_load(key.data));
+        (void)snprintf(conflict->key, sizeof conflict->key, "%" PRIu64, kl_load(key.data));
         return;
     }
     if (kl_is_spelled(options->key_type))
         key = (keyless_bytes){letters,
                               kl_spell_key(options->key_type, options->kmer_length, key, letters, sizeof letters)};
-    kl_quote_key(found->key, sizeof found->key, key);
+    kl_quote_key(conflict->key, sizeof conflict->key, key);
 }
 
-static void note(search *found, sighting seen) {
-    const bool differs = found->any_value || seen.value != found->first.value;
-    if (seen.place < found->first.place) {
-        if (differs) found->second = found->first;
-        found->first = seen;
-    } else if (differs && seen.place < found->second.place) {
-        found->second = seen;
+kl_conflict kl_start_conflict(const keyless_builder *builder, kl_signature culprit) {
+    const keyless_options *options = &builder->job.options;
+    kl_conflict conflict = {culprit, {{KEYLESS_UNKNOWN_PLACE, 0}, {KEYLESS_UNKNOWN_PLACE, 0}}, ""};
+    const uint64_t integer = kl_unsign_u64(culprit, kl_salt(options->seed));
+    if (!builder->shape.wide) name_key(&conflict, options, (keyless_bytes){&integer, sizeof integer});
+    return conflict;
+}
+
+void kl_note_sighting(kl_conflict *conflict, const keyless_options *options, kl_sighting seen) {
+    kl_sighting *first = &conflict->sightings[0], *second = &conflict->sightings[1];
+    const bool differs =
+        options->on_duplicate == KEYLESS_DUPLICATE_SUM || options->kind == KEYLESS_MPHF || seen.value != first->value;
+    if (seen.place < first->place) {
+        if (differs) *second = *first;
+        *first = seen;
+    } else if (differs && seen.place < second->place) {
+        *second = seen;
     }
 }
 
 static bool look_for_culprit(void *context, kl_piece piece) {
-    search *found = context;
-    const kl_shape shape = found->builder->shape;
-    for (size_t i = 0; i < piece.count; i++) {
+    const search *self = context;
+    kl_job *job = &self->builder->job;
+    const kl_shape shape = self->builder->shape;
+    const keyless_batch *batch = piece.batch;
+    for (size_t i = 0, item = piece.first; i < piece.count; i++, item++) {
         const uint64_t *record = piece.records + i * shape.words;
-        if (!kl_same_signature(kl_record_signature(record, shape), found->culprit)) continue;
-        pthread_mutex_lock(&found->builder->job.lock);
-        if (!found->key[0]) name_key(found, piece.batch->keys_bytes[piece.first + i]);
-        note(found, (sighting){kl_place_in(piece.batch, piece.first + i), kl_record_value(record, shape)});
-        pthread_mutex_unlock(&found->builder->job.lock);
+        if (!kl_same_signature(kl_record_signature(record, shape), self->conflict->culprit)) continue;
+        const keyless_bytes *string = batch->values_bytes ? batch->values_bytes + item : NULL;
+        const uint64_t value =
+            string ? kl_checksum_portable(string->data, string->size, 0) : kl_record_value(record, shape);
+        pthread_mutex_lock(&job->lock);
+        if (!self->conflict->key[0]) name_key(self->conflict, &job->options, batch->keys_bytes[item]);
+        kl_note_sighting(self->conflict, &job->options, (kl_sighting){kl_place_in(batch, item), value});
+        pthread_mutex_unlock(&job->lock);
     }
     return true;
 }
 
-void kl_explain_conflict(keyless_builder *builder, kl_signature culprit) {
-    kl_job *job = &builder->job;
+bool kl_locate_conflict(keyless_builder *builder, kl_conflict *conflict) {
+    return kl_begin_phase(&builder->job, "locating a repeat", 0) &&
+           kl_read_source(builder, look_for_culprit, &(search){builder, conflict});
+}
+
+bool kl_fail_conflict(kl_job *job, const kl_conflict *conflict) {
     const bool is_sum = job->options.on_duplicate == KEYLESS_DUPLICATE_SUM, is_mphf = job->options.kind == KEYLESS_MPHF;
-    const sighting none = {KEYLESS_UNKNOWN_PLACE, 0};
-    search found = {builder, culprit, is_sum || is_mphf, none, none, ""};
-    const uint64_t integer = kl_unsign_u64(culprit, kl_salt(job->options.seed));
-    if (!builder->shape.wide) name_key(&found, (keyless_bytes){&integer, sizeof integer});
-    job->failed = false;
-    if (builder->source.repeatable && !(kl_begin_phase(job, "locating a repeat", 0) &&
-                                        kl_read_again(builder, KL_ALL_HASHES, look_for_culprit, &found)))
-        return;
+    const uint64_t first = conflict->sightings[0].place, second = conflict->sightings[1].place;
     char places[64] = "";
-    if (found.second.place != KEYLESS_UNKNOWN_PLACE)
-        (void)snprintf(places, sizeof places, " (records %" PRIu64 " and %" PRIu64 ")", found.first.place,
-                       found.second.place);
-    kl_fail(job, is_sum ? KEYLESS_ERROR_RANGE : KEYLESS_ERROR_DUPLICATE, "%s%s %s%s; %s",
-            found.key[0] ? "key " : "a key", found.key,
-            is_sum                        ? "has values whose sum does not fit"
-            : is_mphf                     ? "is repeated"
-            : job->options.has_exclusions ? "is both included and excluded"
-                                          : "has two values",
-            places, is_sum ? "values have 64 bits" : "keep one with on_duplicate first or last");
-    memcpy(job->error.key, found.key, sizeof found.key);
-    job->error.places[0] = found.first.place;
-    job->error.places[1] = found.second.place;
+    const bool is_tie = job->options.on_duplicate && !is_sum;
+    if (second != KEYLESS_UNKNOWN_PLACE && !is_tie)
+        (void)snprintf(places, sizeof places, " (records %" PRIu64 " and %" PRIu64 ")", first, second);
+    keyless_error error;
+    kl_error(&error, is_sum ? KEYLESS_ERROR_RANGE : KEYLESS_ERROR_DUPLICATE, "%s%s %s%s; %s",
+             conflict->key[0] ? "key " : "a key", conflict->key,
+             is_sum                        ? "has values whose sum does not fit"
+             : is_mphf                     ? "is repeated"
+             : job->options.has_exclusions ? "is both included and excluded"
+                                           : "has two values",
+             places,
+             is_sum   ? "values have 64 bits"
+             : is_tie ? "they tie in the order of the records, so neither is first or last"
+                      : "keep one with on_duplicate first or last");
+    memcpy(error.key, conflict->key, sizeof error.key);
+    error.places[0] = first;
+    error.places[1] = second;
+    return kl_fail_with(job, &error);
+}
+
+void kl_explain_conflict(keyless_builder *builder, kl_signature culprit) {
+    kl_conflict conflict = kl_start_conflict(builder, culprit);
+    builder->job.failed = false;
+    if (!builder->source.repeatable || kl_locate_conflict(builder, &conflict))
+        kl_fail_conflict(&builder->job, &conflict);
 }

@@ -22,8 +22,9 @@ kl_value_range kl_range_of(const uint64_t *records, size_t count, kl_shape shape
     return range;
 }
 
-static bool check_values_fit(keyless_builder *builder, kl_piece piece) {
+bool kl_check_values_fit(keyless_builder *builder, kl_piece piece) {
     const keyless_options *options = &builder->job.options;
+    if (!options->is_mutable) return true;
     const kl_cell_format cell = kl_mutable_cell(0, options->value_type, options->value_bits);
     for (size_t i = piece.first; i < piece.first + piece.count; i++) {
         if (piece.batch->values_u64[i] - cell.value_base <= cell.value_mask) continue;
@@ -42,7 +43,7 @@ bool kl_store_piece(void *context, kl_piece piece) {
 
 static bool keep_records(void *context, kl_piece piece) {
     keyless_builder *builder = context;
-    if (builder->job.options.is_mutable && !check_values_fit(builder, piece)) return false;
+    if (!kl_check_values_fit(builder, piece)) return false;
     if (piece.batch->is_excluded) builder->excluded += piece.count;
     kl_intake_lane *lane = &builder->lanes[piece.lane];
     lane->values = kl_join_ranges(
@@ -125,7 +126,9 @@ static bool make_records(keyless_builder *builder, kl_piece *piece) {
     kl_selection kept;
     kept.wants_indexes = shape.has_value;
     sign_keys(builder, *piece, &kept);
-    if (batch->values_bytes && !kl_intern(&builder->dictionary, batch->values_bytes + piece->first, piece->count, made))
+    const keyless_bytes *strings = batch->values_bytes ? batch->values_bytes + piece->first : NULL;
+    for (size_t i = 0; strings && builder->passes_strings && i < piece->count; i++) made[i] = strings[i].size;
+    if (strings && !builder->passes_strings && !kl_intern(&builder->dictionary, strings, piece->count, made))
         return false;
     if (shape.has_value) {
         for (size_t i = 0; builder->job.options.has_exclusions && i < piece->count; i++) made[i] = !batch->is_excluded;
@@ -157,10 +160,15 @@ static unsigned find_lane(keyless_builder *builder) {
     return lane;
 }
 
-static unsigned take_lane(keyless_builder *builder) {
+unsigned kl_take_lane(keyless_builder *builder) {
     const unsigned lane = find_lane(builder);
     if (!pthread_equal(builder->lanes[lane].last_user, pthread_self())) builder->lanes[lane].last_user = pthread_self();
     return lane;
+}
+
+void kl_leave_lane(keyless_builder *builder, unsigned lane) {
+    kl_finish_streaming();
+    pthread_mutex_unlock(&builder->lanes[lane].lock);
 }
 
 typedef struct addition {
@@ -193,15 +201,14 @@ static bool add_slice(void *context, unsigned worker, uint64_t slice) {
     const addition *adding = context;
     keyless_builder *builder = adding->builder;
     const size_t begin = slice * SLICE_RECORDS, end = kl_min(begin + SLICE_RECORDS, adding->batch.count);
-    lane_user user = {builder, take_lane(builder)};
+    lane_user user = {builder, kl_take_lane(builder)};
     kl_intake_lane *lane = &builder->lanes[user.lane];
     const uint64_t before = lane->records;
     const bool ok = kl_is_spelled(builder->job.options.key_type)
                         ? kl_read_spelled(&builder->job, &adding->batch, begin, end, add_spelled, &user)
                         : add_records(user, &adding->batch, begin, end);
     const uint64_t added = lane->records - before;
-    kl_finish_streaming();
-    pthread_mutex_unlock(&lane->lock);
+    kl_leave_lane(builder, user.lane);
     return ok && kl_advance(&builder->job, builder->count ? 0 : added); // later passes count what they keep
 }
 
@@ -237,7 +244,12 @@ keyless_status keyless_builder_add(keyless_builder *builder, const keyless_batch
     return kl_job_status(&builder->job, error);
 }
 
-static bool run_pass(keyless_builder *builder, uint64_t *count, uint64_t *digest) {
+static bool run_pass(keyless_builder *builder, kl_hash_range range, kl_pass_fn *pass, void *context, uint64_t *count,
+                     uint64_t *digest) {
+    builder->range = range;
+    builder->pass = pass;
+    builder->pass_context = context;
+    builder->added = 0;
     keyless_error error = {.message = "the source failed", .places = {KEYLESS_UNKNOWN_PLACE, KEYLESS_UNKNOWN_PLACE}};
     if (builder->source.read) error.status = builder->source.read(builder->source.context, builder, &error);
     builder->pass = NULL;
@@ -254,7 +266,7 @@ bool kl_end_first_pass(keyless_builder *builder) {
     if (builder->rereads && builder->is_array && !builder->shape.has_value) { // there is nothing to learn
         builder->count = builder->source.expected;
     } else {
-        if (!run_pass(builder, &builder->count, &builder->digest)) return false;
+        if (!run_pass(builder, KL_ALL_HASHES, keep_records, builder, &builder->count, &builder->digest)) return false;
     }
     builder->values = KL_NO_VALUES;
     for (unsigned i = 0; i < builder->lane_count; i++)
@@ -269,13 +281,14 @@ bool kl_store_source(keyless_builder *builder) {
            kl_read_again(builder, KL_ALL_HASHES, kl_store_piece, &builder->store);
 }
 
+bool kl_read_source(keyless_builder *builder, kl_pass_fn *pass, void *context) {
+    uint64_t count, digest;
+    return run_pass(builder, KL_ALL_HASHES, pass, context, &count, &digest);
+}
+
 bool kl_read_again(keyless_builder *builder, kl_hash_range range, kl_pass_fn *pass, void *context) {
     uint64_t count, digest;
-    builder->range = range;
-    builder->pass = pass;
-    builder->pass_context = context;
-    builder->added = 0;
-    if (!run_pass(builder, &count, &digest)) return false;
+    if (!run_pass(builder, range, pass, context, &count, &digest)) return false;
     return builder->is_array || (count == builder->count && digest == builder->digest) ||
            kl_fail_changed(&builder->job);
 }

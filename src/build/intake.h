@@ -55,6 +55,7 @@ struct keyless_builder {
     bool is_array;         // the source is the caller's arrays, and `expected` is exact
     bool rereads;          // the first pass keeps no records
     bool in_quarters;      // and later ones keep a quarter each, though more would fit
+    bool passes_strings;   // a record has its string value's size, not an id, and no dictionary is kept
     kl_dictionary dictionary;
     kl_store store;
     unsigned lane_count;
@@ -67,6 +68,7 @@ struct keyless_builder {
     kl_value_range values;
     bool finished;
     char *tmpdir;
+    void *node; // the step of a cluster build that it belongs to, if any
 };
 
 enum { KL_QUARTERS = 4 };
@@ -79,6 +81,16 @@ bool kl_end_first_pass(keyless_builder *builder);
 
 // Keeps the records after all, if they were left in the source and it would otherwise be read once for each range.
 bool kl_store_source(keyless_builder *builder);
+
+// A thread holds a lane while it adds records.
+unsigned kl_take_lane(keyless_builder *builder);
+void kl_leave_lane(keyless_builder *builder, unsigned lane);
+
+// Fails on a value that a mutable map's cells cannot hold.
+bool kl_check_values_fit(keyless_builder *builder, kl_piece piece);
+
+// Passes on all the source's records, whether or not there has been a first pass.
+bool kl_read_source(keyless_builder *builder, kl_pass_fn *pass, void *context);
 
 // Passes on the source's records in a range. Lanes are below builder->lane_count.
 bool kl_read_again(keyless_builder *builder, kl_hash_range range, kl_pass_fn *pass, void *context);

@@ -67,8 +67,12 @@ static void merge_pair(kl_merger *merger, uint64_t *kept, const uint64_t *record
                                                                        : kept[value] & record[value];
     } else if (shape.has_place) {
         const bool earlier = record[place] < kept[place];
-        if (record[place] != kept[place] && earlier == (options->on_duplicate == KEYLESS_DUPLICATE_FIRST))
+        if (record[place] == kept[place]) { // neither is first, and the order of arrival must not decide
+            if (record[value] != kept[value])
+                blame(merger, KEYLESS_ERROR_DUPLICATE, kl_record_signature(record, shape));
+        } else if (earlier == (options->on_duplicate == KEYLESS_DUPLICATE_FIRST)) {
             kl_copy_record(kept, record, shape.words);
+        }
     }
 }
 

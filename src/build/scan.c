@@ -37,8 +37,8 @@ static bool scan_chain(void *context, unsigned worker, uint64_t item) {
     scanner self = *(const scanner *)context;
     const kl_store *store = self.set->store;
     self.worker = worker;
-    const bool ok =
-        kl_store_read(store, item / store->lane_count, (unsigned)(item % store->lane_count), scan_block, &self);
+    const bool ok = kl_store_read(store, store->first_bin + item / store->lane_count,
+                                  (unsigned)(item % store->lane_count), scan_block, &self);
     kl_finish_streaming();
     return ok;
 }

@@ -1,7 +1,7 @@
 #include "build/spelled.h"
 
 #include "base/spelling.h"
-#include "build/census.h"
+#include "build/conflict.h"
 
 static keyless_batch batch_of(const kl_job *job, const keyless_batch *from, const kl_key_block *block) {
     const bool integers = kl_signs_integers(job->options.key_type, job->options.kmer_length);

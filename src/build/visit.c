@@ -37,18 +37,15 @@ static bool pass_directly(void *context, kl_piece piece) {
     return true;
 }
 
-static kl_hash_range range_of_bins(uint64_t first, uint64_t count, unsigned bits) {
-    return (kl_hash_range){(uint64_t)((kl_u128)first << (64 - bits)), (uint64_t)(((kl_u128)count << (64 - bits)) - 1)};
-}
-
 static bool read_part(const gathering *from, uint64_t part, kl_records_fn *receive, kl_merger *merger) {
     if (!from->store) {
         direct_pass pass = {receive, merger, PTHREAD_MUTEX_INITIALIZER};
-        return kl_read_again(from->visitor->set->builder, range_of_bins(part, 1, from->visitor->visit.part_bits),
+        return kl_read_again(from->visitor->set->builder, kl_range_of_bins(part, 1, from->visitor->visit.part_bits),
                              pass_directly, &pass) &&
                merger->fault != KEYLESS_ERROR_LIMIT;
     }
-    for (uint64_t bin = part << from->finer_bits; bin < (part + 1) << from->finer_bits; bin++)
+    const uint64_t end = kl_min((part + 1) << from->finer_bits, from->store->first_bin + from->store->bins);
+    for (uint64_t bin = kl_max(part << from->finer_bits, from->store->first_bin); bin < end; bin++)
         for (unsigned lane = 0; lane < from->store->lane_count; lane++)
             if (!kl_store_read(from->store, bin, lane, receive, merger)) return false;
     return true;
@@ -86,7 +83,12 @@ static bool gather_part(const gathering *from, unsigned worker, uint64_t index) 
 
 static bool visit_part(void *context, unsigned worker, uint64_t item) {
     const gathering *from = context;
-    const bool ok = gather_part(from, worker, (from->store->first_bin >> from->finer_bits) + item);
+    const uint64_t part = (from->store->first_bin >> from->finer_bits) + item;
+    const kl_hash_range *range = from->visitor->set->range;
+    const unsigned bits = from->visitor->visit.part_bits;
+    if (range && (part < kl_bin_of(range->first, bits) || part > kl_bin_of(range->first + range->span, bits)))
+        return true;
+    const bool ok = gather_part(from, worker, part);
     if (!ok && from->visitor->visit.sequencer) kl_sequencer_wake(from->visitor->visit.sequencer);
     kl_finish_streaming();
     return ok;
@@ -127,7 +129,9 @@ static bool visit_store(visitor *self, const kl_store *store, uint64_t bins) {
     const unsigned part_bits = self->visit.part_bits;
     if (store->bits >= part_bits) {
         gathering from = {self, store, store->bits - part_bits};
-        return kl_parallel_for(self->workers, bins >> from.finer_bits, visit_part, &from);
+        const uint64_t first = store->first_bin >> from.finer_bits,
+                       last = (store->first_bin + bins - 1) >> from.finer_bits;
+        return kl_parallel_for(self->workers, last - first + 1, visit_part, &from);
     }
     const bool no_spill = self->job->options.no_spill;
     const uint64_t cap = kl_job_room(self->job) / 2;
@@ -179,7 +183,7 @@ static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
                           .cap = cap,
                           .expected = (set->records >> bits) * bins};
         const bool ok = kl_store_start(&store) &&
-                        kl_read_again(set->builder, range_of_bins(*first, bins, bits), kl_store_piece, &store) &&
+                        kl_read_again(set->builder, kl_range_of_bins(*first, bins, bits), kl_store_piece, &store) &&
                         (store.overflowed || visit_store(self, &store, bins));
         kl_store_free(&store);
         if (ok && store.overflowed) continue;
@@ -216,6 +220,7 @@ static bool make_room(const visitor *self, uint64_t wanted) {
 }
 
 bool kl_visit_parts(kl_set *set, kl_visit visit) {
+    if (set->visit_elsewhere) return set->visit_elsewhere(set, &visit);
     kl_job *job = set->job;
     visitor self = {.set = set, .job = job, .visit = visit, .capacity = kl_part_capacity(set->keys, visit.part_bits)};
     kl_arena measure = {NULL, visit.work_bytes};

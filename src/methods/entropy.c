@@ -4,7 +4,6 @@
 static void plan_entropy(kl_parts_plan *plan) {
     const kl_entropy_code *code = plan->design;
     plan->part_bits = kl_part_bits(plan->keys, KL_PART_KEYS);
-    plan->parameter = code->tree_at;
     plan->entry_bytes = sizeof(uint64_t) + code->tree.ribbon_count * sizeof(kl_entropy_ribbon);
     plan->likely_bytes = code->likely_bytes + code->likely_bytes / 4;
 }

@@ -65,7 +65,7 @@ KL_DECLARE_KERNEL(const kl_lookups, kl_entropy_lookups);
 // Leaves are ranked from left to right, so that records sorted by rank put each subtree's together.
 typedef struct kl_entropy_code {
     kl_entropy_tree tree;
-    uint64_t tree_at;
+
     struct {
         uint16_t first, end;
     } ranks[KL_ENTROPY_MOST_NODES];

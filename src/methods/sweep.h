@@ -133,9 +133,9 @@ kl_sweep_plan kl_plan_sweep(uint64_t keys, unsigned level, kl_cell_format cell);
 
 // Points into the work area, and into the part's own records for the bumped ones.
 typedef struct kl_sweep_solution {
-    const uint8_t *seeds;
+    uint8_t *seeds;
     uint64_t first_slot, slots; // the part's own range, which starts on a byte of cells
-    const uint8_t *cells;
+    uint8_t *cells;
     uint64_t *free_slots; // ascending
     size_t free_count;
     uint64_t *bumped; // with their original signatures

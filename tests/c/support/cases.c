@@ -66,6 +66,7 @@ static unsigned make_case(size_t number, test_case *subject) {
     subject->leading = row->traits & LEADING;
 
     if (!(traits & MUTABLE)) traits |= IMMUTABLE;
+    if (row->method != KEYLESS_METHOD_BBHASH && row->method != KEYLESS_METHOD_CASCADE) traits |= CLUSTERED;
     if (row->kind == KEYLESS_MAP) traits |= MAPS;
     if (row->kind == KEYLESS_MPHF) traits |= MPHFS;
     if (row->kind != KEYLESS_FILTER) traits |= NOT_FILTERS;

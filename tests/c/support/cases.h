@@ -35,6 +35,7 @@ enum {
     BBHASH = 1 << 10,
     FEW_LEVELS = 1 << 11, /* a `bbhash` with many keys in its table of last resort */
     ANY_VALUES = 1 << 12, /* not `cascade`, whose generated records have 16 values */
+    CLUSTERED = 1 << 13,  /* the methods that a cluster can build */
 };
 
 typedef struct promise {

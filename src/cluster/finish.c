@@ -1,0 +1,112 @@
+// Writing the table from the pieces, by the same schedule as on one machine.
+#include "build/assemble.h"
+#include "build/builder.h"
+#include "cluster/assembler.h"
+
+typedef struct collector {
+    keyless_assembler *assembler;
+    kl_job *job;
+    const kl_visit *visit;
+    kl_u128 next_hash;
+    kl_tally tally;
+    uint64_t keys;
+    kl_blob copy; // of the latest piece, aligned and free to overwrite
+    // The part whose records are coming in, and its work area.
+    kl_part part;
+    size_t capacity, area_bytes;
+    uint8_t *area;
+} collector;
+
+static bool receive_piece(keyless_assembler *self, keyless_bytes *piece) {
+    keyless_error error = kl_callback_error();
+    *piece = (keyless_bytes){0};
+    error.status = self->receive(self->context, piece, &error);
+    return !error.status || kl_fail_with(&self->builder->job, &error);
+}
+
+static bool fail_order(kl_job *job) {
+    return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the table needs every share's pieces, once and in order");
+}
+
+static bool add_records(collector *self, const kl_piece_head *head, const kl_span *records) {
+    kl_part *part = &self->part;
+    const size_t record_bytes = part->shape.words * sizeof(uint64_t);
+    if (records->size != head->keys * record_bytes) return kl_fail_message(self->job);
+    if (head->keys > self->capacity - part->count) return kl_fail_crowded(self->job);
+    if (!self->area && !(self->area = kl_job_allocate(self->job, self->area_bytes))) return false;
+    kl_arena arena = {self->area, 0};
+    part->records = kl_carve(&arena, self->capacity + 1, record_bytes);
+    memcpy(part->records + part->count * part->shape.words, records->data, records->size);
+    part->count += head->keys;
+    if (self->next_hash >> (64 - self->visit->part_bits) == part->index) return true; // more of it is to come
+    const bool ok = self->visit->task(self->visit->context, 0, part, &arena);
+    part->count = 0;
+    return ok;
+}
+
+static bool add_piece(collector *self, keyless_bytes piece) {
+    kl_job *job = self->job;
+    const kl_blob *plan = &self->assembler->plan;
+    kl_piece_head head;
+    if (!piece.size) return fail_order(job);
+    if (!kl_open_message(job, kl_load(plan->bytes + plan->size - KL_SEAL_BYTES) + KL_PIECE, &piece) ||
+        !kl_take_copy(job, &piece, &head, sizeof head) || !kl_blob_expect(&self->copy, piece.size))
+        return false;
+    piece.data = memcpy(self->copy.bytes, piece.data, piece.size);
+    kl_solution solution = {.word = head.word};
+    for (size_t i = 0; i < KL_SOLUTION_SECTIONS; i++) {
+        const uint8_t *section = kl_take(job, &piece, kl_divide_up(head.sizes[i], sizeof(uint64_t)), sizeof(uint64_t));
+        if (!section) return false;
+        solution.sections[i] = (kl_span){self->copy.bytes + (section - self->copy.bytes), head.sizes[i]};
+    }
+    if (head.range.first != self->next_hash) return fail_order(job);
+    self->next_hash += (kl_u128)head.range.span + 1;
+    self->tally.records += head.tally.records;
+    self->tally.digest += head.tally.digest;
+    self->keys += head.keys;
+    const keyless_assembler *assembler = self->assembler;
+    if (self->next_hash >> 64 &&
+        (self->keys != assembler->set.keys || self->tally.digest != assembler->surveyed.digest ||
+         self->tally.records != assembler->surveyed.records))
+        return kl_fail_changed(job);
+    self->part.index = kl_bin_of(head.range.first, self->visit->part_bits);
+    return (head.is_solved ? self->visit->place(self->visit->context, 0, self->part.index, &solution)
+                           : add_records(self, &head, solution.sections)) &&
+           kl_advance(job, head.keys);
+}
+
+static bool collect_pieces(kl_set *set, const kl_visit *visit) {
+    kl_job *job = set->job;
+    collector self = {set->builder->node,
+                      job,
+                      visit,
+                      .copy = kl_result_in_memory(job),
+                      .part.shape = set->shape,
+                      .capacity = kl_part_capacity(set->keys, visit->part_bits)};
+    kl_arena measure = {NULL, visit->work_bytes};
+    kl_carve(&measure, self.capacity + 1, set->shape.words * sizeof(uint64_t));
+    self.area_bytes = measure.used;
+    bool ok = true;
+    for (keyless_bytes piece; ok && !(self.next_hash >> 64);)
+        ok = receive_piece(self.assembler, &piece) && add_piece(&self, piece);
+    kl_job_release(job, self.area, self.area_bytes);
+    kl_blob_free(&self.copy);
+    return ok;
+}
+
+static bool write_table(keyless_builder *builder, kl_blob *image) {
+    keyless_assembler *self = builder->node;
+    if (!self->plan.size) return kl_fail(&builder->job, KEYLESS_ERROR_ARGUMENT, "the plan has not been made");
+    self->set.builder = builder;
+    self->set.visit_elsewhere = collect_pieces;
+    keyless_bytes last;
+    return kl_write_table(builder, &self->set, &self->head.design, image) && receive_piece(self, &last) &&
+           (!last.size || fail_order(&builder->job));
+}
+
+keyless_status keyless_assembler_finish(keyless_assembler *assembler, keyless_receive *receive, void *context,
+                                        keyless_output *output, keyless_error *error) {
+    assembler->receive = receive;
+    assembler->context = context;
+    return kl_finish_builder(assembler->builder, write_table, output, error);
+}

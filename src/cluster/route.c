@@ -1,0 +1,137 @@
+// The steps that read a source: packing its records into parcels, and finding a repeated key in it.
+#include "base/parallel.h"
+#include "cluster/message.h"
+
+enum { SMALLEST_PARCEL = 512, LARGEST_PARCEL = 256 << 10 };
+
+typedef struct router {
+    keyless_builder *builder;
+    uint32_t shares;
+    keyless_send *send;
+    void *context;
+    uint64_t seed;
+    size_t capacity; // of a parcel, with its checksum
+    // For each lane, once it is used: how full each share's parcel is, and then the parcels.
+    uint8_t *lanes[KL_MOST_THREADS];
+} router;
+
+static size_t parcels_at(const router *self) { return kl_round_up(self->shares * sizeof(size_t), KL_CACHE_LINE); }
+static size_t lane_bytes(const router *self) { return parcels_at(self) + self->shares * self->capacity; }
+
+static KL_NOINLINE bool send_parcel(const router *self, uint64_t share, uint8_t *parcel, size_t *size) {
+    kl_job *job = &self->builder->job;
+    if (!*size) return true;
+    keyless_error error = kl_callback_error();
+    error.status = self->send(self->context, (uint32_t)share, kl_seal_message(job, self->seed, parcel, *size), &error);
+    *size = 0;
+    return !error.status || kl_fail_with(job, &error);
+}
+
+KL_INLINE bool pack_numbers(const router *self, kl_piece piece, unsigned words) {
+    const size_t record_bytes = words * sizeof(uint64_t), capacity = self->capacity;
+    const uint64_t shares = self->shares;
+    size_t *sizes = (size_t *)self->lanes[piece.lane];
+    uint8_t *parcels = self->lanes[piece.lane] + parcels_at(self);
+    for (const uint64_t *record = piece.records; record < piece.records + piece.count * words; record += words) {
+        const uint64_t share = kl_mulhi(*record, shares);
+        uint8_t *parcel = parcels + share * capacity;
+        const size_t size = sizes[share];
+        sizes[share] = size + record_bytes;
+        kl_copy_record((uint64_t *)(parcel + size), record, words);
+        if (KL_UNLIKELY(size + 2 * record_bytes + KL_SEAL_BYTES > capacity) &&
+            !send_parcel(self, share, parcel, sizes + share))
+            return false;
+    }
+    return true;
+}
+
+static bool pack_strings(const router *self, kl_piece piece) {
+    kl_job *job = &self->builder->job;
+    const size_t words = self->builder->shape.words, record_bytes = words * sizeof(uint64_t);
+    size_t *sizes = (size_t *)self->lanes[piece.lane];
+    bool ok = true;
+    for (size_t i = 0; ok && i < piece.count; i++) {
+        const uint64_t *record = piece.records + i * words, share = kl_mulhi(*record, self->shares);
+        const keyless_bytes string = piece.batch->values_bytes[piece.first + i];
+        size_t size = record_bytes + string.size;
+        const size_t needed = size + KL_SEAL_BYTES;
+        uint8_t *parcel = self->lanes[piece.lane] + parcels_at(self) + share * self->capacity;
+        if (sizes[share] + needed > self->capacity && !send_parcel(self, share, parcel, sizes + share)) return false;
+        const bool fits = needed <= self->capacity;
+        uint8_t *to = fits ? parcel + sizes[share] : kl_job_allocate(job, needed);
+        if (!to) return false;
+        memcpy(to, record, record_bytes);
+        if (string.size) memcpy(to + record_bytes, string.data, string.size);
+        if (fits) {
+            sizes[share] += size;
+        } else {
+            ok = send_parcel(self, share, to, &size);
+            kl_job_release(job, to, needed);
+        }
+    }
+    return ok;
+}
+
+static bool pack_records(void *context, kl_piece piece) {
+    router *self = context;
+    uint8_t **lane = self->lanes + piece.lane;
+    if (!*lane) {
+        if (!(*lane = kl_job_allocate(&self->builder->job, lane_bytes(self)))) return false;
+        memset(*lane, 0, parcels_at(self));
+    }
+    if (!kl_check_values_fit(self->builder, piece)) return false;
+    if (piece.batch->values_bytes) return pack_strings(self, piece);
+    switch (self->builder->shape.words) { // constant widths unroll
+    case 1: return pack_numbers(self, piece, 1);
+    case 2: return pack_numbers(self, piece, 2);
+    default: return pack_numbers(self, piece, self->builder->shape.words);
+    }
+}
+
+static void route(router *self) {
+    keyless_builder *builder = self->builder;
+    kl_job *job = &builder->job;
+    const uint64_t fair = job->options.memory / 2 / builder->lane_count / self->shares;
+    self->capacity = kl_clamp(fair / KL_CACHE_LINE * KL_CACHE_LINE, SMALLEST_PARCEL, LARGEST_PARCEL - KL_CACHE_LINE);
+    self->seed = kl_message_seed(job, KL_PARCEL);
+    builder->passes_strings = true;
+    kl_read_source(builder, pack_records, self);
+    for (uint8_t **lane = self->lanes; lane < self->lanes + builder->lane_count; lane++) {
+        for (uint64_t share = 0; *lane && !job->failed && share < self->shares; share++)
+            send_parcel(self, share, *lane + parcels_at(self) + share * self->capacity, (size_t *)*lane + share);
+        kl_job_release(job, *lane, lane_bytes(self));
+    }
+}
+
+keyless_status keyless_route(const keyless_options *options, const keyless_source *source, uint32_t shares,
+                             keyless_send *send, void *context, keyless_error *error) {
+    router self = {.shares = shares, .send = send, .context = context};
+    keyless_status status = kl_new_node(options, *source, &self.builder, error);
+    if (!self.builder) return status;
+    if (kl_check_shares(&self.builder->job, 0, shares)) route(&self);
+    status = kl_job_status(&self.builder->job, error);
+    keyless_builder_free(self.builder);
+    return status;
+}
+
+_Static_assert(sizeof(kl_conflict) + KL_SEAL_BYTES <= KEYLESS_FINDING_BYTES, "a finding fits");
+
+keyless_status keyless_locate(const keyless_options *options, const keyless_source *source, keyless_bytes plan,
+                              char finding[KEYLESS_FINDING_BYTES], keyless_error *error) {
+    keyless_builder *builder;
+    keyless_status status = kl_new_node(options, *source, &builder, error);
+    if (!builder) return status;
+    kl_job *job = &builder->job;
+    kl_signature culprit;
+    builder->passes_strings = true;
+    if (kl_open_message(job, kl_message_seed(job, KL_WARRANT), &plan) &&
+        kl_take_copy(job, &plan, &culprit, sizeof culprit)) {
+        kl_conflict conflict = kl_start_conflict(builder, culprit);
+        kl_locate_conflict(builder, &conflict);
+        memcpy(memset(finding, 0, KEYLESS_FINDING_BYTES), &conflict, sizeof conflict);
+        kl_seal_message(job, kl_message_seed(job, KL_FINDING), finding, KEYLESS_FINDING_BYTES - KL_SEAL_BYTES);
+    }
+    status = kl_job_status(job, error);
+    keyless_builder_free(builder);
+    return status;
+}
