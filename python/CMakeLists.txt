@@ -14,8 +14,9 @@ target_link_libraries(keyless_python PRIVATE Python::Module keyless_static Threa
 target_link_options(keyless_python PRIVATE LINKER:--exclude-libs,ALL)
 keyless_warnings(keyless_python)
 
-file(MAKE_DIRECTORY ${package})
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} keyless/*.py keyless/*.pyi keyless/py.typed)
+file(MAKE_DIRECTORY ${package}/spark)
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+    keyless/*.py keyless/*.pyi keyless/py.typed)
 foreach(module ${modules})
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module} SYMBOLIC COPY_ON_ERROR)
 endforeach()

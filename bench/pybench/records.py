@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np  # type: ignore[import-not-found, unused-ignore]
-import pyarrow as pa  # type: ignore[import-not-found, import-untyped, unused-ignore]
+import pyarrow as pa
 
 SHORTEST, LONGEST = 10, 50
 # Each byte of a word becomes one of the 64 characters from "0" to "o".

@@ -26,6 +26,7 @@ static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
 bool add_arrow(PyObject *module);
 bool add_batches(PyObject *module);
 bool add_building(PyObject *module);
+bool add_cluster(PyObject *module);
 bool add_columns(PyObject *module);
 bool add_files(PyObject *module);
 bool add_objects(PyObject *module);

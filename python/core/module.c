@@ -56,7 +56,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && PyModule_AddStringConstant(module, "VERSION", keyless_version()) == 0 && add_names(module) &&
         add_columns(module) && add_objects(module) && add_arrow(module) && add_tables(module) && add_files(module) &&
-        add_batches(module) && add_building(module))
+        add_batches(module) && add_building(module) && add_cluster(module))
         return module;
     Py_XDECREF(module);
     return NULL;

@@ -45,7 +45,7 @@ def _threads(threads: int | None) -> int:
     return 0 if threads is None else whole_number("threads", threads)
 
 
-def _key_column(table: _core.Table, piece: Piece, first: int) -> _core.Column:
+def key_column(table: _core.Table, piece: Piece, first: int) -> _core.Column:
     sort = table._sorts[0]
     if not len(table):  # it may never have seen a key to take its type from
         own = sort_of(piece)
@@ -82,7 +82,7 @@ def contains_many(table: _core.Table, keys: Any, threads: int | None) -> NDArray
     return _each_piece(
         keys,
         "bool",
-        lambda piece, out, first: _core.look_up_column(table, _key_column(table, piece, first), None, out, 0, workers),
+        lambda piece, out, first: _core.look_up_column(table, key_column(table, piece, first), None, out, 0, workers),
     )
 
 
@@ -128,7 +128,7 @@ def get_many(table: _core.Table, keys: Any, default: object, threads: int | None
     absent = [np.empty(0, "intp")] if word is None else None
 
     def answer(piece: Piece, out: NDArray[Any], first: int) -> None:
-        column = _key_column(table, piece, first)
+        column = key_column(table, piece, first)
         if absent is None and (
             _core.look_up_column(table, column, out, None, word or 0, workers) or default is not RAISE
         ):

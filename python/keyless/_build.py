@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -24,7 +23,7 @@ from keyless._inputs import (
     to_input,
     to_records,
 )
-from keyless._options import Settings, read_options
+from keyless._options import Settings, read_options, read_output
 from keyless._progress import Progress
 
 # As keyless_batch: keys, values, places, first place, is_excluded, are_sequences.
@@ -107,13 +106,11 @@ def build(cls: type, kind: str, keys: Any, values: Any, exclude: Any, options: M
     settings = Settings(
         **fields, has_exclusions=exclude is not None, progress=None if options.get("quiet") else progress
     )
-    output = options.get("output")
-    if output is not None and not os.fspath(output):
-        raise ValueError("output must name a file")
+    output = read_output(options)
     is_one_piece = exclude is None and not sequences and first and len(first[0]) == members.count
     whole = to_columns(first, settings) if first and is_one_piece else (None, None)
     try:
         source = to_source(settings, *inputs, sequences=sequences)
-        return _core.build_table((cls,) * len(_core.KINDS), settings, source, os.fsencode(output or ""), *whole)
+        return _core.build_table((cls,) * len(_core.KINDS), settings, source, output, *whole)
     finally:
         progress.erase()

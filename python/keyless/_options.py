@@ -142,3 +142,11 @@ def read_options(kind: str, options: Mapping[str, Any]) -> dict[str, Any]:
     if options.get("sequences") and kind == "mphf":  # k-mers from sequences count once
         fields.setdefault("on_duplicate", _core.DUPLICATE_RULES.index("first"))
     return fields
+
+
+def read_output(options: Mapping[str, Any]) -> bytes:
+    """The path, or nothing for a table in memory."""
+    output = options.get("output")
+    if output is not None and not os.fspath(output):
+        raise ValueError("output must name a file")
+    return os.fsencode(output or "")

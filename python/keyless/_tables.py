@@ -146,7 +146,7 @@ class PerfectHash(Table, _core.KeyedTable):
         return _answers.get_kmers(self, sequence, default, threads)
 
 
-_CLASSES = (Table, Map, Filter, PerfectHash)  # by keyless_kind
+CLASSES = (Table, Map, Filter, PerfectHash)  # by keyless_kind
 
 
 def open(path: Path, *, verify: bool = True, in_memory: bool = False) -> Any:
@@ -155,12 +155,12 @@ def open(path: Path, *, verify: bool = True, in_memory: bool = False) -> Any:
     The file is mapped, so processes share its pages. `in_memory` reads it into private memory instead, where look-ups
     in a large table are faster. `verify=False` skips the checksum, for an open in constant time.
     """
-    return _core.open_table(_CLASSES, path, verify, in_memory)
+    return _core.open_table(CLASSES, path, verify, in_memory)
 
 
 def loads(data: ReadableBuffer, *, verify: bool = True) -> Any:
     """The Map, Filter or PerfectHash in a copy of `data`, which is what bytes(table) gives."""
-    return _core.copy_table(_CLASSES, data, verify)
+    return _core.copy_table(CLASSES, data, verify)
 
 
 def import_bbhash(path: Path, keys: Any) -> PerfectHash:
@@ -168,5 +168,5 @@ def import_bbhash(path: Path, keys: Any) -> PerfectHash:
     with builtins.open(path, "rb") as file:
         data = file.read()
     source = to_source(Settings(**read_options("mphf", {"key_type": "int"})), to_input(keys))
-    table: PerfectHash = _core.import_bbhash(_CLASSES, data, source)
+    table: PerfectHash = _core.import_bbhash(CLASSES, data, source)
     return table

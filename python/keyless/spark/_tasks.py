@@ -1,0 +1,148 @@
+"""What the executors run for a build.
+
+An error that a retry would only repeat travels to the driver in place of a message, and is raised there.
+"""
+
+import os
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from pyspark import TaskContext
+
+from keyless import _core
+from keyless._build import Batch, to_columns
+from keyless._options import Settings
+from keyless.spark._columns import read_array
+
+PARCELS = "share int, parcel binary"
+Parcel = tuple[int, bytes]
+Message = bytes | Exception
+
+_FAILED = -1  # the share of a parcel that holds a pickled error
+_INPUT_ERRORS = (TypeError, ValueError, OverflowError, MemoryError)
+_MEMORY_PER_CPU = 256 << 20
+_LEAST_MEMORY = 16 << 20
+_ROUND_BYTES = 16 << 20  # of input, after which its parcels are handed to Spark
+_RECORD_BYTES = 24
+_PARTITION_SHIFT = 40
+
+
+def _task() -> TaskContext:
+    context = TaskContext.get()
+    assert context
+    return context
+
+
+def _for_this_task(settings: Settings) -> Settings:
+    """The library's defaults are for a whole machine, which a task shares."""
+    cpus = max(_task().cpus(), 1)
+    allowed = int(os.environ.get("PYSPARK_EXECUTOR_MEMORY_MB", 0)) << 20  # Python and Arrow need most of this
+    folders = os.environ["SPARK_LOCAL_DIRS"].split(",")
+    return settings._replace(
+        threads=settings.threads or cpus,
+        memory=settings.memory or (max(allowed // 4, _LEAST_MEMORY) if allowed > 0 else cpus * _MEMORY_PER_CPU),
+        tmpdir=settings.tmpdir or os.fsencode(folders[_task().partitionId() % len(folders)]),
+    )
+
+
+def _to_batch(parcels: list[Parcel]) -> Any:
+    shares, contents = zip(*parcels, strict=True)
+    return pa.record_batch({"share": pa.array(shares, pa.int32()), "parcel": pa.array(contents, pa.binary())})
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads Arrow batches of keys, then values if it is a map, then perhaps their order."""
+
+    settings: Settings
+    labels: list[str]  # of those columns
+    is_excluded: bool
+    are_sequences: bool
+
+    def _records(self, batches: Iterable[Any]) -> Iterator[Batch]:
+        place = _task().partitionId() << _PARTITION_SHIFT
+        for batch in batches:
+            for label, array in zip(self.labels, batch.columns, strict=True):
+                if array.null_count:
+                    raise ValueError(f"{label} has a null; drop or fill the nulls first")
+            keys, values = to_columns(tuple(map(read_array, batch.columns[:2])), self.settings)
+            places = None
+            if batch.num_columns > 2:  # flipping the sign keeps the order
+                places = _core.column_of_array(batch.column(2).to_numpy().view("uint64") ^ np.uint64(1 << 63), "u")
+            yield keys, values, places, place, self.is_excluded, self.are_sequences
+            place += len(batch)
+
+    def _round(self, batches: Iterator[Any]) -> Iterator[Any]:
+        size = 0
+        for batch in batches:
+            yield batch
+            records = batch.column(0).nbytes if self.are_sequences else len(batch)
+            size += records * _RECORD_BYTES + (batch.column(1).nbytes if self.settings.value_type else 0)
+            if size >= _ROUND_BYTES:
+                return
+
+    def route(self, shares: int, batches: Iterable[Any]) -> Iterator[Any]:
+        settings, rest = _for_this_task(self.settings), filter(len, batches)
+        try:
+            for first in rest:
+                parcels: list[Parcel] = []
+                records = self._records(self._round(chain([first], rest)))
+                _core.route_records(settings, (records.__iter__, False, 0), shares, parcels)
+                if parcels:
+                    yield _to_batch(parcels)
+        except _INPUT_ERRORS as error:
+            yield _to_batch([(_FAILED, pickle.dumps(error))])
+
+    def locate(self, plan: bytes, batches: Iterable[Any]) -> Iterator[Any]:
+        source = self._records(filter(len, batches)).__iter__, False, 0
+        yield _to_batch([(0, _core.locate_repeat(_for_this_task(self.settings), source, plan))])
+
+
+@dataclass(frozen=True)
+class Shares:
+    """Works on the partitions of the shuffle, one share each."""
+
+    settings: Settings
+    count: int
+    records: int  # in all of them, or 0 if that is not known
+
+    def _run(
+        self, index: int, parcels: Iterable[Parcel], step: Callable[[object], Iterable[bytes]]
+    ) -> Iterator[Message]:
+        try:
+            share = _core.new_share(_for_this_task(self.settings), index, self.count, self.records // self.count)
+            for number, parcel in parcels:
+                if number == _FAILED:
+                    raise pickle.loads(parcel)
+                _core.add_parcel(share, bytes(parcel))
+            yield from step(share)
+        except _INPUT_ERRORS as error:
+            yield error
+
+    def survey(self, index: int, parcels: Iterable[Parcel]) -> Iterator[Message]:
+        return self._run(index, parcels, lambda share: [_core.survey_share(share)])
+
+    def solve(self, plan: bytes, index: int, parcels: Iterable[Parcel]) -> Iterator[Message]:
+        def pieces(share: object) -> Iterator[bytes]:
+            _core.solve_share(share, plan)
+            return iter(lambda: _core.next_piece(share), b"")
+
+        return self._run(index, parcels, pieces)
+
+
+def summarize(most: int, messages: Iterable[Message]) -> Iterator[tuple[int, list[bytes]] | Exception]:
+    """A partition's size, with its messages if they take at most `most` bytes; or its error."""
+    size, kept = 0, []
+    for message in messages:
+        if isinstance(message, Exception):
+            yield message
+            return
+        size += len(message)
+        if size <= most:
+            kept.append(message)
+    yield size, kept if size <= most else []

@@ -1,0 +1,1 @@
+"""Tests of keyless.spark, on a cluster of two executors on this machine."""
