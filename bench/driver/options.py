@@ -70,6 +70,7 @@ def parse_options() -> Options:
         description="Times keyless beside its peers. Lists are separated by commas, and names may have wildcards.",
         epilog="'bench/run paper' reproduces the experiments of BBHash's paper, 'bench/run entropy' measures "
         "skewed values and exclusions, 'bench/run cli' the command line, and 'bench/run python' the Python package. "
+        "'bench/run spark' measures keyless.spark. "
         "Each has its own --help.",
     )
     add = parser.add_argument
