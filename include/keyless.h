@@ -245,21 +245,24 @@ KEYLESS_API keyless_status keyless_import_bbhash(const void *data, size_t size, 
  *     keyless_assembler_finish   on that machine:                     all pieces -> the table
  *
  * Every step needs the same version and options, apart from threads, memory, tmpdir, no_spill and progress. A message
- * that is damaged, or was made under other options, is refused. No step changes anything outside its own object, so one
- * that fails can be run again. KEYLESS_DUPLICATE_FIRST and _LAST need places that order a key's records across
- * machines. With no_spill, a share whose records exceed its memory fails. Messages need no alignment. */
+ * that is damaged, or was made under other options, is refused. A share or an assembler that fails stays failed, and
+ * has changed nothing else: free it, and run its steps again on a new one. Add each parcel once, so drop those of a
+ * keyless_route that failed. KEYLESS_DUPLICATE_FIRST and _LAST need places that order a key's records across machines.
+ * With no_spill, a share whose records exceed its memory fails. Messages need no alignment. */
 
 typedef struct keyless_share keyless_share;
 typedef struct keyless_assembler keyless_assembler;
 
 #define KEYLESS_MOST_SHARES (1u << 20)
 
-/* These two fill in `error` when they fail. `send` is called from any of the threads that add records, several at once,
- * and must copy the parcel. `receive` is called on the calling thread, and its piece must last until its next call. */
+/* These two fill in `error` when they fail. `send` must copy the parcel. It is called from the caller's and the
+ * source's threads, and from the library's own unless options.threads is 1, several at once. `receive` is called on the
+ * calling thread, and its piece must last until its next call. */
 typedef keyless_status keyless_send(void *context, uint32_t share, keyless_bytes parcel, keyless_error *error);
 typedef keyless_status keyless_receive(void *context, keyless_bytes *piece, keyless_error *error);
 
-/* Reads the source once. A parcel holds up to 256 KiB of signatures and values, or one longer string value. */
+/* Reads the source once. A parcel holds up to 256 KiB of signatures and values, or one longer string value.
+ * The memory budget must exceed 520 bytes for each share. */
 KEYLESS_API keyless_status keyless_route(const keyless_options *options, const keyless_source *source, uint32_t shares,
                                          keyless_send *send, void *context, keyless_error *error);
 

@@ -67,9 +67,8 @@ static void merge_pair(kl_merger *merger, uint64_t *kept, const uint64_t *record
                                                                        : kept[value] & record[value];
     } else if (shape.has_place) {
         const bool earlier = record[place] < kept[place];
-        if (record[place] == kept[place]) { // neither is first, and the order of arrival must not decide
-            if (record[value] != kept[value])
-                blame(merger, KEYLESS_ERROR_DUPLICATE, kl_record_signature(record, shape));
+        if (record[place] == kept[place]) {
+            merger->has_ties |= record[value] != kept[value];
         } else if (earlier == (options->on_duplicate == KEYLESS_DUPLICATE_FIRST)) {
             kl_copy_record(kept, record, shape.words);
         }
@@ -104,6 +103,20 @@ bool kl_merge_records(void *context, const uint64_t *records, size_t count) {
             merger->fault = KEYLESS_ERROR_LIMIT;
             return false;
         }
+    }
+    return true;
+}
+
+bool kl_check_ties(void *context, const uint64_t *records, size_t count) {
+    kl_merger *merger = context;
+    const kl_shape shape = merger->part.shape;
+    const unsigned value = kl_value_word(shape), place = kl_place_word(shape);
+    for (const uint64_t *record = records; record < records + count * shape.words; record += shape.words) {
+        const kl_signature signature = kl_record_signature(record, shape);
+        const uint32_t *slot = find_slot(merger, signature);
+        const uint64_t *kept = *slot ? record_in(merger, slot) : record;
+        if (record[place] == kept[place] && record[value] != kept[value])
+            blame(merger, KEYLESS_ERROR_DUPLICATE, signature);
     }
     return true;
 }

@@ -13,6 +13,7 @@ typedef struct kl_merger {
     kl_i128 *sums;
     uint64_t salt;
     bool refuses_repeats; // with KEYLESS_ERROR_LIMIT
+    bool has_ties;        // some key has two values at one place
     // KEYLESS_ERROR_LIMIT past the capacity; KEYLESS_ERROR_DUPLICATE or _RANGE for the least such key.
     keyless_status fault;
     kl_signature culprit;
@@ -27,5 +28,9 @@ void kl_merger_init(kl_merger *merger, const keyless_options *options, kl_shape 
 bool kl_merge_records(void *merger, const uint64_t *records, size_t count);
 bool kl_sum_records(void *merger, const uint64_t *records, size_t count);
 void kl_finish_sums(kl_merger *merger);
+
+// When merging has set `has_ties`, pass every record through this too. A tie is a fault only at the place that is kept,
+// so the order of arrival decides nothing.
+bool kl_check_ties(void *merger, const uint64_t *records, size_t count);
 
 #endif

@@ -70,6 +70,7 @@ static bool gather_part(const gathering *from, unsigned worker, uint64_t index) 
     merger.refuses_repeats = set->checks_repeats;
     bool ok = read_part(from, index, kl_merge_records, &merger);
     if (ok && merger.sums && (ok = read_part(from, index, kl_sum_records, &merger))) kl_finish_sums(&merger);
+    if (ok && merger.has_ties) ok = read_part(from, index, kl_check_ties, &merger);
     if (merger.fault) return report_fault(set, &merger);
     kl_part *part = &merger.part;
     const size_t count = part->count;

@@ -34,7 +34,7 @@ typedef struct kl_sample {
 
 // Followed by the signatures of the string values, in the order of their numbers.
 typedef struct kl_plan_head {
-    uint64_t keys, excluded_keys, records;
+    uint64_t keys, excluded_keys, records, members; // the records that are not exclusions
     kl_design design;
 } kl_plan_head;
 

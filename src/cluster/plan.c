@@ -1,4 +1,5 @@
 // An assembler's life, and its plan from the surveys.
+#include "base/simd.h"
 #include "build/solver.h"
 #include "cluster/assembler.h"
 
@@ -18,6 +19,7 @@ keyless_status keyless_assembler_new(const keyless_options *options, keyless_ass
     self->set = (kl_set){&builder->job, builder->shape, .store = &builder->store};
     self->plan = kl_result_in_memory(&builder->job);
     builder->values = KL_NO_VALUES;
+    if (builder->job.options.no_spill) builder->store.cap = UINT64_MAX; // it fails at the budget, and drops nothing
     builder->node = self;
     return KEYLESS_OK;
 }
@@ -49,13 +51,17 @@ static void add_values(keyless_assembler *self, const kl_survey_head *head, keyl
     const size_t id_bytes = (kl_min(head->strings, survey.size) + 1) * sizeof(uint64_t);
     uint64_t *ids = kl_job_allocate(job, id_bytes);
     bool ok = ids && add_strings(builder, &survey, head->strings, ids);
+    const unsigned bits = kl_sample_bits(self->set.keys); // later surveys only thin the sample further
     for (uint64_t i = 0; ok && i < head->sampled; i++) {
         kl_sample sample;
         if (!kl_take_copy(job, &survey, &sample, sizeof sample)) break;
+        if (!kl_is_sampled(sample.high, bits)) continue;
+        self->set.records++;
         uint64_t record[KL_MOST_RECORD_WORDS] = {sample.high};
         record[kl_value_word(builder->shape)] = sample.value < head->strings ? ids[sample.value] : sample.value;
         ok = kl_store_add(&builder->store, 0, record, 1);
     }
+    kl_finish_streaming();
     kl_job_release(job, ids, id_bytes);
 }
 
@@ -73,7 +79,6 @@ static void add_survey(keyless_assembler *self, keyless_bytes survey) {
     self->sample_bits = (unsigned)kl_max(self->sample_bits, head.sample_bits);
     self->set.keys += head.keys;
     self->set.excluded += head.excluded_keys;
-    self->set.records += head.sampled;
     builder->excluded += head.excluded_records;
     builder->values = kl_join_ranges(builder->values, head.values);
     if (head.has_culprit && (!self->has_conflict || kl_compare_signatures(head.culprit, self->conflict.culprit) < 0))
@@ -112,6 +117,7 @@ static bool make_plan(keyless_assembler *self) {
                kl_seal_blob(&self->plan, KL_WARRANT).size;
     if (self->sample_bits > kl_sample_bits(self->set.keys)) return kl_fail_crowded(job);
     builder->count = head->records = self->surveyed.records;
+    head->members = head->records - builder->excluded;
     head->keys = self->set.keys;
     head->excluded_keys = self->set.excluded;
     head->design.is_distinct = true;
@@ -133,9 +139,9 @@ keyless_status keyless_assembler_plan(keyless_assembler *assembler, keyless_byte
                                       keyless_error *error) {
     kl_job *job = &assembler->builder->job;
     job->owner = pthread_self();
-    const bool ok = assembler->plan.size || (!job->failed && make_plan(assembler));
-    if (!ok) kl_blob_free(&assembler->plan);
-    *plan = (keyless_bytes){assembler->plan.bytes, assembler->plan.size};
+    if (!assembler->plan.size && !job->failed && !make_plan(assembler)) kl_blob_free(&assembler->plan);
+    const bool ok = assembler->plan.size && (assembler->has_conflict || !job->failed);
+    *plan = ok ? (keyless_bytes){assembler->plan.bytes, assembler->plan.size} : (keyless_bytes){0};
     *parts = assembler->parts;
     if (ok && assembler->has_conflict) {
         job->failed = false; // findings may have come since the last call

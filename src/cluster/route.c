@@ -1,5 +1,6 @@
 // The steps that read a source: packing its records into parcels, and finding a repeated key in it.
 #include "base/parallel.h"
+#include "build/options.h"
 #include "cluster/message.h"
 
 enum { SMALLEST_PARCEL = 512, LARGEST_PARCEL = 256 << 10 };
@@ -106,7 +107,13 @@ static void route(router *self) {
 keyless_status keyless_route(const keyless_options *options, const keyless_source *source, uint32_t shares,
                              keyless_send *send, void *context, keyless_error *error) {
     router self = {.shares = shares, .send = send, .context = context};
-    keyless_status status = kl_new_node(options, *source, &self.builder, error);
+    keyless_options fitted;
+    keyless_status status = kl_resolve_options(options, UINT64_MAX, &fitted, error);
+    if (status) return status;
+    // Each thread fills a parcel for each share.
+    const uint64_t least = kl_max(shares, 1) * (SMALLEST_PARCEL + sizeof(size_t));
+    fitted.threads = (unsigned)kl_clamp(fitted.memory / 2 / least, 1, fitted.threads);
+    status = kl_new_node(&fitted, *source, &self.builder, error);
     if (!self.builder) return status;
     if (kl_check_shares(&self.builder->job, 0, shares)) route(&self);
     status = kl_job_status(&self.builder->job, error);

@@ -52,12 +52,12 @@ void keyless_share_free(keyless_share *share) {
     free(share);
 }
 
-// Copies out up to KL_SIGN_BLOCK records, and returns their number: 0 on failure.
+// Copies out up to KL_SIGN_BLOCK records, and returns their number: 0 on failure. `strings` is NULL for numbers.
 static size_t unpack(keyless_builder *builder, keyless_bytes *parcel, uint64_t *records, keyless_bytes *strings) {
     kl_job *job = &builder->job;
     const size_t words = builder->shape.words, record_bytes = words * sizeof *records;
     size_t count = 0;
-    if (!kl_has_string_values(job->options.value_type)) {
+    if (!strings) {
         count = kl_clamp(parcel->size / record_bytes, 1, KL_SIGN_BLOCK);
         return kl_take_copy(job, parcel, records, count * record_bytes) ? count : 0;
     }
@@ -72,11 +72,10 @@ static size_t unpack(keyless_builder *builder, keyless_bytes *parcel, uint64_t *
 static uint64_t digest_of(const keyless_builder *builder, const uint64_t *records, const keyless_bytes *strings,
                           size_t count) {
     const kl_shape shape = builder->shape;
-    const bool has_strings = kl_has_string_values(builder->job.options.value_type);
     uint64_t digest = 0;
     for (size_t i = 0; i < count; i++, records += shape.words) {
         const uint64_t value =
-            has_strings ? kl_sign_bytes(strings[i].data, strings[i].size, 0).high : kl_record_value(records, shape);
+            strings ? kl_sign_bytes(strings[i].data, strings[i].size, 0).high : kl_record_value(records, shape);
         digest +=
             shape.has_value ? kl_fold(*records ^ value ^ records[shape.words - 1] * KL_GOLDEN, KL_MIX_2) : *records;
     }
@@ -88,7 +87,7 @@ static bool add_block(keyless_share *share, unsigned lane, keyless_bytes *parcel
     kl_job *job = &builder->job;
     const kl_shape shape = builder->shape;
     uint64_t records[KL_SIGN_BLOCK * KL_MOST_RECORD_WORDS], ids[KL_SIGN_BLOCK], excluded = 0;
-    keyless_bytes strings[KL_SIGN_BLOCK];
+    keyless_bytes room[KL_SIGN_BLOCK], *strings = kl_has_string_values(job->options.value_type) ? room : NULL;
     const size_t count = unpack(builder, parcel, records, strings);
     bool is_astray = false;
     for (size_t i = 0; i < count; i++) is_astray |= records[i * shape.words] - share->range.first > share->range.span;
@@ -98,7 +97,7 @@ static bool add_block(keyless_share *share, unsigned lane, keyless_bytes *parcel
     for (size_t i = 0; job->options.has_exclusions && i < count; i++)
         excluded += !kl_record_value(records + i * shape.words, shape);
     if (excluded) builder->excluded += excluded;
-    if (kl_has_string_values(job->options.value_type)) {
+    if (strings) {
         if (!kl_intern(&builder->dictionary, strings, count, ids)) return false;
         for (size_t i = 0; i < count; i++) records[i * shape.words + kl_value_word(shape)] = ids[i];
     }

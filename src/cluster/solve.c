@@ -81,7 +81,10 @@ keyless_status keyless_share_solve(keyless_share *share, keyless_bytes plan, key
     kl_set set;
     if (kl_close_share(share, KL_SOLVED, &set) && kl_open_message(job, kl_message_seed(job, KL_PLAN), &plan)) {
         share->piece_seed = kl_load((const uint8_t *)plan.data + plan.size) + KL_PIECE;
-        if (kl_take_copy(job, &plan, &head, sizeof head) && head.keys > head.excluded_keys)
+        // A table with no members has no pieces, so the assembler could not notice records that it has not counted.
+        if (kl_take_copy(job, &plan, &head, sizeof head) &&
+            (share->records - share->builder->excluded <= head.members || kl_fail_changed(job)) &&
+            head.keys > head.excluded_keys)
             solve(share, &set, &head, plan);
     }
     kl_store_free(&share->builder->store);

@@ -17,6 +17,7 @@ static void assert_cluster_agrees(const keyless_options *options, const records 
 }
 
 static const cluster few_layouts[] = {{.shares = 3}, {8, .solving_shares = 2}};
+enum { LAYOUTS = TESTS_SANITIZED ? 1 : COUNT(few_layouts) };
 
 static void small_tables_are_the_same_with_more_shares_than_parts(void **state) {
     static const size_t sizes[] = {0, 1, 2, 457, 16385};
@@ -31,7 +32,7 @@ static void small_tables_are_the_same_with_more_shares_than_parts(void **state) 
 static void tables_of_several_parts_are_the_same(void **state) {
     const keyless_options *options = &case_of(state)->options;
     records set = make_records(options, 0, options->method == KEYLESS_METHOD_PEEL ? 1100000 : MANY_KEYS);
-    assert_cluster_agrees(options, &set, few_layouts, TESTS_SANITIZED ? 1 : COUNT(few_layouts));
+    assert_cluster_agrees(options, &set, few_layouts, LAYOUTS);
     free_records(&set);
 }
 
@@ -56,7 +57,7 @@ static void skewed_values_and_exclusions_get_the_same_code(void **state) {
     keyless_options options = automatic(KEYLESS_MAP, 1);
     records set = make_records(&options, 0, MANY_KEYS);
     for (size_t i = 0; i < set.count; i++) set.values[i] = (uint64_t)__builtin_ctzll(scramble(i + 1)) * 1000;
-    assert_cluster_agrees(&options, &set, few_layouts, COUNT(few_layouts));
+    assert_cluster_agrees(&options, &set, few_layouts, LAYOUTS);
     free_records(&set);
 
     options = automatic(KEYLESS_FILTER, 1);
@@ -65,7 +66,7 @@ static void skewed_values_and_exclusions_get_the_same_code(void **state) {
     for (size_t members = 0; members <= 5000; members += 5000) {
         set = make_records(&options, 0, members);
         set.excluded = &others;
-        assert_cluster_agrees(&options, &set, few_layouts, COUNT(few_layouts));
+        assert_cluster_agrees(&options, &set, few_layouts, LAYOUTS);
         free_records(&set);
     }
     free_records(&others);
@@ -90,7 +91,7 @@ static void repeats_and_string_values_are_merged_across_machines(void **state) {
             options.value_type = KEYLESS_VALUE_TEXT;
             set.strings = strings;
         }
-        assert_cluster_agrees(&options, &set, few_layouts, COUNT(few_layouts));
+        assert_cluster_agrees(&options, &set, few_layouts + rule % 2 * (COUNT(few_layouts) - LAYOUTS), LAYOUTS);
         free_records(&set);
     }
     free(strings);
@@ -124,6 +125,74 @@ static void two_values_at_one_place_are_a_conflict(void **state) {
                    KEYLESS_ERROR_DUPLICATE);
     assert_mentions(error.message, "key 7 has two values; they tie");
     keyless_builder_free(builder);
+}
+
+static void a_tie_at_a_place_that_loses_is_no_conflict(void **state) {
+    (void)state;
+    const keyless_options options = {sizeof options, KEYLESS_MAP, .key_type = KEYLESS_KEY_INT,
+                                     .on_duplicate = KEYLESS_DUPLICATE_LAST};
+    const uint64_t values[] = {1, 2, 3, 1, 2}, places[] = {5, 5, 6, 5, 5};
+    for (size_t first = 0; first < 3; first++) {
+        const keyless_batch batch = {3, (uint64_t[]){7, 7, 7}, .values_u64 = values + first, .places = places + first};
+        keyless_builder *builder;
+        keyless_table *table;
+        uint64_t value;
+        ASSERT_OK(keyless_builder_new(&options, &builder, &error));
+        ASSERT_OK(keyless_builder_add(builder, &batch, &error));
+        ASSERT_OK(keyless_builder_finish(builder, &(keyless_output){.table = &table}, &error));
+        assert_true(keyless_get_u64(table, 7, &value));
+        assert_int_equal(value, 3);
+        keyless_free(table);
+        keyless_builder_free(builder);
+    }
+}
+
+static keyless_status add_to_share(void *share, uint32_t index, keyless_bytes parcel, keyless_error *error) {
+    (void)index;
+    return keyless_share_add(share, parcel, error);
+}
+
+static void many_threads_route_to_many_shares_within_the_budget(void **state) {
+    keyless_options options = case_of(state)->options;
+    records set = make_records(&options, 0, MANY_KEYS);
+    keyless_share *share;
+    ASSERT_OK(keyless_share_new(&options, 0, 1, 0, &share, &error));
+    options.threads = 8;
+    options.memory = 64 << 20;
+    feed input = {&set, .batch_size = MANY_KEYS};
+    const keyless_source source = source_of(&input, false);
+    ASSERT_OK(keyless_route(&options, &source, 100000, add_to_share, share, &error));
+    keyless_share_free(share);
+    free_records(&set);
+}
+
+static void the_plan_of_an_empty_table_refuses_records_and_late_surveys(void **state) {
+    const keyless_options *options = &case_of(state)->options;
+    keyless_share *share;
+    keyless_assembler *assembler;
+    keyless_bytes survey, plan;
+    ASSERT_OK(keyless_share_new(options, 0, 1, 0, &share, &error));
+    ASSERT_OK(keyless_share_survey(share, &survey, &error));
+    ASSERT_OK(keyless_assembler_new(options, &assembler, &error));
+    ASSERT_OK(keyless_assembler_add(assembler, survey, &error));
+    ASSERT_OK(keyless_assembler_plan(assembler, &plan, &(uint64_t){0}, &error));
+
+    keyless_share *filled;
+    records set = make_records(options, 0, 10);
+    feed input = {.set = &set};
+    const keyless_source source = source_of(&input, false);
+    ASSERT_OK(keyless_share_new(options, 0, 1, 0, &filled, &error));
+    ASSERT_OK(keyless_route(options, &source, 1, add_to_share, filled, &error));
+    keyless_error error;
+    assert_failure(keyless_share_solve(filled, plan, &error), &error, KEYLESS_ERROR_IO);
+
+    assert_failure(keyless_assembler_add(assembler, survey, &error), &error, KEYLESS_ERROR_ARGUMENT);
+    assert_failure(keyless_assembler_plan(assembler, &plan, &(uint64_t){0}, &error), &error, KEYLESS_ERROR_ARGUMENT);
+    assert_int_equal(plan.size, 0);
+    keyless_assembler_free(assembler);
+    keyless_share_free(filled);
+    keyless_share_free(share);
+    free_records(&set);
 }
 
 static void a_message_that_is_damaged_lost_or_repeated_fails_the_build(void **state) {
@@ -169,6 +238,9 @@ int main(int argc, char **argv) {
         PROMISE(repeats_and_string_values_are_merged_across_machines, ONCE),
         PROMISE(a_key_repeated_on_two_machines_is_named_with_its_places, CLUSTERED | NOT_FILTERS),
         PROMISE(two_values_at_one_place_are_a_conflict, ONCE),
+        PROMISE(a_tie_at_a_place_that_loses_is_no_conflict, ONCE),
+        PROMISE(many_threads_route_to_many_shares_within_the_budget, ONCE),
+        PROMISE(the_plan_of_an_empty_table_refuses_records_and_late_surveys, ONCE),
         PROMISE(a_message_that_is_damaged_lost_or_repeated_fails_the_build, CLUSTERED | LEADING),
         PROMISE(methods_for_one_machine_and_other_options_are_refused, ONCE),
     };
