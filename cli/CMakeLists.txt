@@ -1,4 +1,5 @@
-add_executable(keyless_cli
+# All of the program but main, for keyless-mpi to share.
+add_library(keyless_commands STATIC
     arguments.c
     budget.c
     build.c
@@ -7,7 +8,6 @@ add_executable(keyless_cli
     get.c
     import_bbhash.c
     info.c
-    main.c
     progress.c
     select.c
     set.c
@@ -46,9 +46,13 @@ add_executable(keyless_cli
     support/output.c
     support/problem.c
     support/scan.c)
+target_include_directories(keyless_commands PUBLIC .)
+target_link_libraries(keyless_commands PUBLIC keyless_static Threads::Threads keyless_zlib keyless_zstd m)
+keyless_warnings(keyless_commands)
+
+add_executable(keyless_cli main.c)
 set_target_properties(keyless_cli PROPERTIES OUTPUT_NAME keyless RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
-target_include_directories(keyless_cli PRIVATE .)
-target_link_libraries(keyless_cli PRIVATE keyless_static Threads::Threads keyless_zlib keyless_zstd m)
+target_link_libraries(keyless_cli PRIVATE keyless_commands)
 keyless_warnings(keyless_cli)
 
 install(TARGETS keyless_cli RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}")

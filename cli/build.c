@@ -1,4 +1,6 @@
 /* keyless build */
+#include "build.h"
+
 #include <stdlib.h>
 
 #include "budget.h"
@@ -48,28 +50,36 @@ static bool build_with_progress(input_set *set, keyless_options options, bool qu
     return built;
 }
 
-static int run_build(const arguments *given, problem *why) {
-    double start = seconds_now();
-    keyless_options options = given->build;
-    if (!parse_kind(given->operands.words[0], &options.kind, why) ||
-        !check_mutable(&options, given->input.value_type, why) || !check_bbhash(&options, why) ||
-        !check_exclusions(&options, why) || !check_output(given, why))
-        return EXIT_ERROR;
+bool prepare_build(const arguments *given, keyless_options *options, input_set *set, problem *why) {
+    *options = given->build;
+    *set = (input_set){0};
+    if (!parse_kind(given->operands.words[0], &options->kind, why) ||
+        !check_mutable(options, given->input.value_type, why) || !check_bbhash(options, why) ||
+        !check_exclusions(options, why) || !check_output(given, why))
+        return false;
 
     input_options reading = given->input;
-    reading.for_map = options.kind == KEYLESS_MAP;
-    reading.needs_numbers = options.is_mutable;
+    reading.for_map = options->kind == KEYLESS_MAP;
+    reading.needs_numbers = options->is_mutable;
+    return gather_inputs(set, &reading, given, why) && check_output_is_no_input(given->output, set, why) &&
+           check_no_spill(options, set, why);
+}
+
+void report_build(const input_set *set, const keyless_output *output, double seconds) {
+    print_summary(output, set->excluded_records, seconds);
+    report_doubts(set);
+    if (output->records && !set->has_other_than_digests)
+        complain("hint: every key looks like a hex digest; with --key-type hex, either letter case would match");
+}
+
+static int run_build(const arguments *given, problem *why) {
+    double start = seconds_now();
+    keyless_options options;
     input_set set;
     keyless_output output = {.path = given->output};
-    bool built = gather_inputs(&set, &reading, given, why) && check_output_is_no_input(given->output, &set, why) &&
-                 check_no_spill(&options, &set, why) && share_memory(&options, &set, why) &&
+    bool built = prepare_build(given, &options, &set, why) && share_memory(&options, &set, why) &&
                  build_with_progress(&set, options, given->quiet, &output, why);
-    if (built && !given->quiet) {
-        print_summary(&output, set.excluded_records, seconds_now() - start);
-        report_doubts(&set);
-        if (output.records && !set.has_other_than_digests)
-            complain("hint: every key looks like a hex digest; with --key-type hex, either letter case would match");
-    }
+    if (built && !given->quiet) report_build(&set, &output, seconds_now() - start);
     input_set_free(&set);
     return built ? EXIT_SUCCESS : EXIT_ERROR;
 }

@@ -1,9 +1,11 @@
-/* The list of commands, and finding one by its name. */
+/* The list of commands, and finding and running one. */
 #include "commands.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <strings.h>
 
+#include "help/help.h"
 #include "support/bytes.h"
 
 const command *const COMMANDS[] = {&COMMAND_BUILD, &COMMAND_GET,    &COMMAND_SELECT,        &COMMAND_SET,
@@ -43,4 +45,21 @@ const command *find_command(const char *name, problem *why) {
     else
         problem_set(why, "there is no command %s; see `keyless --help`", typed.text);
     return NULL;
+}
+
+int run_command(const command *chosen, int argc, char **argv, problem *why) {
+    arguments given;
+    int status = EXIT_ERROR;
+    if (parse_arguments(&given, chosen->bit, argc, argv, why)) {
+        if (given.help) {
+            print_command_help(chosen);
+            status = EXIT_SUCCESS;
+        } else if (given.operands.count >= chosen->fewest_operands) {
+            status = chosen->run(&given, why);
+        } else {
+            problem_set(why, "too few arguments; usage: keyless %s %s", chosen->name, chosen->usage);
+        }
+    }
+    arguments_free(&given);
+    return status;
 }

@@ -23,4 +23,7 @@ extern const command *const COMMANDS[];
 /* Fails with NULL, and suggests a command whose name is near. */
 const command *find_command(const char *name, problem *why);
 
+/* argv[0] is the command's name. Returns the exit status. */
+int run_command(const command *chosen, int argc, char **argv, problem *why);
+
 #endif

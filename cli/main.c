@@ -7,23 +7,6 @@
 #include "support/interrupt.h"
 #include "support/output.h"
 
-static int run_command(const command *chosen, int argc, char **argv, problem *why) {
-    arguments given;
-    int status = EXIT_ERROR;
-    if (parse_arguments(&given, chosen->bit, argc, argv, why)) {
-        if (given.help) {
-            print_command_help(chosen);
-            status = EXIT_SUCCESS;
-        } else if (given.operands.count >= chosen->fewest_operands) {
-            status = chosen->run(&given, why);
-        } else {
-            problem_set(why, "too few arguments; usage: keyless %s %s", chosen->name, chosen->usage);
-        }
-    }
-    arguments_free(&given);
-    return status;
-}
-
 /* `name` may be NULL. */
 static int print_help(const char *name, problem *why) {
     if (!name) {

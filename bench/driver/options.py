@@ -69,7 +69,8 @@ def parse_options() -> Options:
         prog="bench/run",
         description="Times keyless beside its peers. Lists are separated by commas, and names may have wildcards.",
         epilog="'bench/run paper' reproduces the experiments of BBHash's paper, 'bench/run entropy' measures "
-        "skewed values and exclusions, 'bench/run cli' the command line, and 'bench/run python' the Python package. "
+        "skewed values and exclusions, 'bench/run cli' the command line, 'bench/run mpi' keyless-mpi, and "
+        "'bench/run python' the Python package. "
         "'bench/run spark' measures keyless.spark. "
         "Each has its own --help.",
     )

@@ -139,17 +139,34 @@ static void stop_reading(chunker *cutter) {
     cutter->is_reading = false;
 }
 
+chunker chunker_start(input_set *set, bool keep, int cancel) {
+    return (chunker){set, keep, cancel, .input_number = set->part.from.input, .fasta.records = set->part.rows_before};
+}
+
+static bool start_reading(chunker *cutter, input *source, problem *why) {
+    const input_part *part = &cutter->set->part;
+    const uint64_t begin = cutter->input_number == part->from.input ? part->from.offset : 0;
+    const uint64_t end = cutter->input_number == part->to.input ? part->to.offset : UINT64_MAX;
+    cutter->is_reading = true;
+    cutter->is_at_start = begin == 0;
+    cutter->line = 1 + (begin ? part->lines_before : 0);
+    heading_start(&cutter->heading, &cutter->set->options, source->format);
+    if (!stream_start(&source->stream, cutter->keep, why) || !stream_narrow(&source->stream, begin, end, why))
+        return false;
+    decoder_init(&cutter->decoder, cutter->set, source, cutter->cancel);
+    if (begin) { /* find_cut has applied the heading, and seen that nothing needs decoding */
+        cutter->heading.is_pending = cutter->decoder.awaits_head = false;
+        cutter->decoder.unpacker.is_plain = true;
+    }
+    return true;
+}
+
 chunk_result chunker_next(chunker *cutter, chunk *piece, problem *why) {
-    while (cutter->input_number < cutter->set->count) {
+    const input_point end = cutter->set->part.to;
+    while (cutter->input_number < end.input + (end.offset > 0)) {
         piece->set = cutter->set;
         piece->source = &cutter->set->inputs[cutter->input_number];
-        if (!cutter->is_reading) {
-            cutter->is_reading = cutter->is_at_start = true;
-            heading_start(&cutter->heading, &cutter->set->options, piece->source->format);
-            cutter->line = 1;
-            if (!stream_start(&piece->source->stream, cutter->keep, why)) return CHUNK_FAILED;
-            decoder_init(&cutter->decoder, cutter->set, piece->source, cutter->cancel);
-        }
+        if (!cutter->is_reading && !start_reading(cutter, piece->source, why)) return CHUNK_FAILED;
         if (!(holds_sequences(piece->source) ? read_fragments : read_chunk)(cutter, piece, why)) return CHUNK_FAILED;
         piece->stored_size = decoder_stored_size(&cutter->decoder, (size_t)(piece->end - piece->start));
         if (cutter->is_at_end) {

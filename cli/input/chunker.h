@@ -8,7 +8,6 @@
 
 enum { CHUNK_SIZE = READ_STEP }; /* a chunk and the arrays made from it stay in the L2 cache */
 
-/* Set the first three fields and zero the rest. */
 typedef struct chunker {
     input_set *set;
     bool keep;  /* what is read from pipes will be read again */
@@ -24,6 +23,8 @@ typedef struct chunker {
 } chunker;
 
 typedef enum chunk_result { CHUNK_READY, CHUNK_NONE_LEFT, CHUNK_FAILED } chunk_result;
+
+chunker chunker_start(input_set *set, bool keep, int cancel);
 
 /* Returns as soon as it has one whole record, so that a pipe is answered line by line. */
 chunk_result chunker_next(chunker *cutter, chunk *piece, problem *why);

@@ -40,4 +40,10 @@ extern const format FORMAT_FASTA;
 static inline bool holds_sequences(const input *source) { return source->format == &FORMAT_FASTA; }
 static inline const fragment *fragments_of(const chunk *piece) { return (const void *)piece->fragments.data; }
 
+/* The records that end in a chunk of any format, which has a record or a fragment at least. */
+static inline size_t count_ended_records(const chunk *piece) {
+    const size_t count = piece->records.count;
+    return count - (holds_sequences(piece->source) && !fragments_of(piece)[count - 1].is_last);
+}
+
 #endif

@@ -75,7 +75,7 @@ static bool check_value_options(const input_options *options, problem *why) {
 }
 
 bool input_set_init(input_set *set, const input_options *options, char *const *paths, size_t count, problem *why) {
-    *set = (input_set){.options = *options, .inputs = allocate(count, sizeof(input))};
+    *set = (input_set){.options = *options, .inputs = allocate(count, sizeof(input)), .part.to.input = count};
     if (!set->options.threads) set->options.threads = keyless_available_threads();
     set->options.readers = set->options.threads;
     set->options.longest_record = LONGEST_RECORD;

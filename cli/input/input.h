@@ -60,10 +60,24 @@ typedef struct input {
     bool has_told_of_titles;
 } input;
 
+/* A byte of an input. */
+typedef struct input_point {
+    size_t input;
+    uint64_t offset;
+} input_point;
+
+/* The stretch of the inputs that is read: all of them, unless other processes read the rest. */
+typedef struct input_part {
+    input_point from, to;  /* an offset other than 0 comes from find_cut */
+    uint64_t lines_before; /* in the input that it starts in */
+    uint64_t rows_before;  /* for row numbers and the numbers of sequences */
+} input_part;
+
 typedef struct input_set {
     input_options options;
     input *inputs;
     size_t count;
+    input_part part;
     bool has_sequences;
     /* Found by build_from_inputs. */
     _Atomic uint64_t excluded_records;

@@ -144,7 +144,8 @@ bool read_records(input_set *set, const consumer *target, problem *why) {
     reader shared = {
         .target = target,
         .chunker_lock = PTHREAD_MUTEX_INITIALIZER,
-        .chunker = {.set = set, .keep = target->sample > 0, .cancel = cancel},
+        .chunker = chunker_start(set, target->sample > 0, cancel),
+        .rows = set->part.rows_before,
         .failure_lock = PTHREAD_MUTEX_INITIALIZER,
         .first_failed = NO_FAILURE,
         .why = why,

@@ -7,13 +7,6 @@
 #include "input/sequences.h"
 #include "support/bytes.h"
 
-typedef struct feed {
-    input_set *set;
-    keyless_builder *builder;
-    problem *why;
-    bool input_failed; /* in the latest reading; `why` has the message, which may not fit in a keyless_error */
-} feed;
-
 /* As long as those of MD5, SHA-1 or SHA-2. */
 static bool looks_like_digest(keyless_bytes key) {
     const size_t size = key.size;
@@ -63,9 +56,7 @@ static bool add_records(void *context, task *work, problem *why) {
                            .is_excluded = work->chunk.source->is_excluded,
                            .are_sequences = holds_sequences(work->chunk.source)};
     watch_for_digests(state->set, found);
-    if (batch.is_excluded)
-        state->set->excluded_records +=
-            found->count - (batch.are_sequences && !fragments_of(&work->chunk)[found->count - 1].is_last);
+    if (batch.is_excluded) state->set->excluded_records += count_ended_records(&work->chunk);
     if (options->key_type == KEYLESS_KEY_INT)
         batch.keys_u64 = found->key_numbers;
     else
@@ -132,36 +123,48 @@ static bool refuse_misfit(const input_set *set, const keyless_options *options, 
     return fail(why, "%s", error->message);
 }
 
-bool build_from_inputs(input_set *set, const keyless_options *options, keyless_output *output, problem *why) {
-    feed state = {.set = set, .why = why};
-    keyless_source source = {.read = read_inputs, .context = &state, .repeatable = input_set_is_repeatable(set)};
-    if (!set->has_sequences && !sample_inputs(set, &source.expected, why)) return false;
+static void connect_feed(feed *state, input_set *set, problem *why) {
+    *state = (feed){.source = {read_inputs, state, input_set_is_repeatable(set), 0}, .set = set, .why = why};
+}
 
-    keyless_options settled = *options;
-    settled.key_type = set->options.key_type;
-    settled.kmer_length = set->options.kmer_length;
-    settled.on_duplicate = rule_for_repeats(set, options->kind, options->on_duplicate);
-    settled.value_type = set->options.value_type;
-    settled.threads = set->options.threads;
-    if (set->options.sequence_value == SEQUENCE_COUNT && settled.on_duplicate != KEYLESS_DUPLICATE_SUM)
+bool feed_start(feed *state, input_set *set, keyless_options *options, problem *why) {
+    connect_feed(state, set, why);
+    if (!set->has_sequences && !sample_inputs(set, &state->source.expected, why)) return false;
+
+    options->key_type = set->options.key_type;
+    options->kmer_length = set->options.kmer_length;
+    options->on_duplicate = rule_for_repeats(set, options->kind, options->on_duplicate);
+    options->value_type = set->options.value_type;
+    options->threads = set->options.threads;
+    if (set->options.sequence_value == SEQUENCE_COUNT && options->on_duplicate != KEYLESS_DUPLICATE_SUM)
         return fail(why, "--value count adds up a k-mer's repeats; drop --on-duplicate");
-    if (settled.on_duplicate == KEYLESS_DUPLICATE_SUM && (!set->options.for_map || is_string_type(settled.value_type)))
+    if (options->on_duplicate == KEYLESS_DUPLICATE_SUM &&
+        (!set->options.for_map || is_string_type(options->value_type)))
         return fail(why, "--on-duplicate sum needs a map with numeric values%s",
                     set->options.values_are_guessed ? ", and these are not all plain integers; give --value-type" : "");
+    return true;
+}
 
-    keyless_error error;
-    keyless_status status = keyless_build(&settled, &source, output, &error);
+bool feed_check(const feed *state, const keyless_options *options, keyless_status status, const keyless_error *error) {
     if (status == KEYLESS_OK) return true;
-    if (status == KEYLESS_ERROR_DUPLICATE) return refuse_repeat(set, word_conflict(options), &error, why);
-    if (state.input_failed) return false;
-    if (status == KEYLESS_ERROR_RANGE) return refuse_misfit(set, &settled, &error, why);
-    return fail(why, "%s%s", error.message, status == KEYLESS_ERROR_MEMORY ? " (see --memory)" : "");
+    if (status == KEYLESS_ERROR_DUPLICATE) return refuse_repeat(state->set, word_conflict(options), error, state->why);
+    if (state->input_failed) return false;
+    if (status == KEYLESS_ERROR_RANGE) return refuse_misfit(state->set, options, error, state->why);
+    return fail(state->why, "%s%s", error->message, status == KEYLESS_ERROR_MEMORY ? " (see --memory)" : "");
+}
+
+bool build_from_inputs(input_set *set, const keyless_options *options, keyless_output *output, problem *why) {
+    feed state;
+    keyless_options settled = *options;
+    keyless_error error;
+    return feed_start(&state, set, &settled, why) &&
+           feed_check(&state, &settled, keyless_build(&settled, &state.source, output, &error), &error);
 }
 
 bool import_with_inputs(input_set *set, const char *name, keyless_bytes content, keyless_table **table, problem *why) {
-    feed state = {.set = set, .why = why};
-    keyless_source keys = {.read = read_inputs, .context = &state, .repeatable = input_set_is_repeatable(set)};
+    feed state;
+    connect_feed(&state, set, why);
     keyless_error error;
-    if (keyless_import_bbhash(content.data, content.size, &keys, table, &error) == KEYLESS_OK) return true;
+    if (keyless_import_bbhash(content.data, content.size, &state.source, table, &error) == KEYLESS_OK) return true;
     return !state.input_failed && fail(why, "%s: %s", name, error.message);
 }

@@ -3,8 +3,22 @@
 
 #include "input/input.h"
 
-/* Runs keyless_build on the inputs. They supply the key type, value type and thread count in place of those in
- * `options`. A failure about a key is worded with its file and line. */
+/* The inputs as a source of records for the library. It must stay where it was started. */
+typedef struct feed {
+    keyless_source source;
+    input_set *set;
+    keyless_builder *builder;
+    problem *why;
+    bool input_failed; /* in the latest reading; `why` has the message, which may not fit in a keyless_error */
+} feed;
+
+/* Samples the inputs, which supply the key type, value type and thread count in place of those in `options`. */
+bool feed_start(feed *state, input_set *set, keyless_options *options, problem *why);
+
+/* Whether a step of a build succeeded. A failure about a key is worded with its file and line. */
+bool feed_check(const feed *state, const keyless_options *options, keyless_status status, const keyless_error *error);
+
+/* Runs keyless_build on a feed. */
 bool build_from_inputs(input_set *set, const keyless_options *options, keyless_output *output, problem *why);
 
 /* Runs keyless_import_bbhash on the content of the file `name`, with the inputs as its keys. */

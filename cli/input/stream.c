@@ -57,12 +57,18 @@ static bool rewind_file(stream *bytes, problem *why) {
 bool stream_start(stream *bytes, bool keep, problem *why) {
     bytes->keep = keep && !stream_is_repeatable(bytes);
     bytes->replayed = 0;
+    bytes->left = UINT64_MAX;
     if (bytes->descriptor >= 0 || bytes->is_spent) return true;
     /* A named pipe then waits for its writer in poll, which can be ended, and not in open. */
     int flags = O_RDONLY | O_CLOEXEC | (S_ISFIFO(bytes->status.st_mode) ? O_NONBLOCK : 0);
     bytes->descriptor = bytes->is_standard_input ? STDIN_FILENO : open(bytes->name, flags);
     if (bytes->descriptor < 0) return cannot_read(bytes, errno, why);
     return !stream_is_repeatable(bytes) || rewind_file(bytes, why);
+}
+
+bool stream_narrow(stream *bytes, uint64_t begin, uint64_t end, problem *why) {
+    bytes->left = end - begin;
+    return begin == 0 || lseek(bytes->descriptor, (off_t)begin, SEEK_CUR) >= 0 || cannot_read(bytes, errno, why);
 }
 
 void stream_stop(stream *bytes) {
@@ -90,11 +96,13 @@ bool stream_read(stream *bytes, buffer *out, size_t most, int cancel, problem *w
     }
     if (bytes->is_spent) return true;
 
+    if (most > bytes->left) most = bytes->left;
     char *room = buffer_reserve(out, most);
     ssize_t size;
     while ((size = read_when_ready(bytes, room, most, cancel)) < 0)
         if (errno != EINTR && errno != EAGAIN) return cannot_read(bytes, errno, why);
     out->size += (size_t)size;
+    bytes->left -= (size_t)size;
     bytes->is_spent = size == 0 && !stream_is_repeatable(bytes);
     if (bytes->keep) {
         buffer_append(&bytes->kept, room, (size_t)size);

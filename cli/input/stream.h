@@ -13,6 +13,7 @@ typedef struct stream {
     struct stat status;
     int descriptor; /* -1 when closed */
     off_t origin;   /* where standard input stood at first */
+    uint64_t left;  /* the most bytes that this reading may still give */
     bool was_started;
     /* A pipe is read once. What is read while `keep` is set comes again after the next stream_start. */
     bool keep;
@@ -32,6 +33,9 @@ size_t stream_peek(const stream *bytes, char *out, size_t most);
 /* Begin and end one reading. A file that changed since its last reading is an error. */
 bool stream_start(stream *bytes, bool keep, problem *why);
 void stream_stop(stream *bytes);
+
+/* Limits the reading of a file, just after its start, to the bytes from `begin` up to `end`. */
+bool stream_narrow(stream *bytes, uint64_t begin, uint64_t end, problem *why);
 
 /* Appends up to `most` bytes, and none only at the end. It waits for the first byte alone, and fails rather than wait
  * once the descriptor `cancel` is readable. It fails after an interrupt too. */

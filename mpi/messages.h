@@ -1,0 +1,33 @@
+/* Messages of any size between rank 0 and the others. They go in chunks, since MPI counts in ints. */
+#ifndef KEYLESS_MPI_MESSAGES_H
+#define KEYLESS_MPI_MESSAGES_H
+
+#include "support/buffer.h"
+#include "team.h"
+
+enum { TAG_PARCEL, TAG_TURN, TAG_CHUNK, TAG_FAILURE };
+
+/* Replaces the other ranks' `message` with rank 0's. Their copies lie in `room`. */
+void broadcast(const team *ranks, keyless_bytes *message, buffer *room);
+
+/* Gives a rank's next message, and at last an empty one. */
+typedef bool producer(void *context, keyless_bytes *message);
+
+/* Rank 0 takes its own messages, then those of rank 1, and so on, so it holds one at a time. Set the first three fields
+ * and zero the rest. */
+typedef struct collection {
+    team *ranks;
+    producer *produce;
+    void *context;
+    int sender;
+    bool sender_failed;
+    buffer room;
+} collection;
+
+/* For rank 0. Its context is a collection. */
+keyless_receive collect_next;
+
+/* For all ranks: the others send their messages here. `ok` is rank 0's outcome, and the result is as in team_agree. */
+bool collection_finish(collection *all, bool ok);
+
+#endif

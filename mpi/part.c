@@ -1,0 +1,81 @@
+#include "part.h"
+
+#include <stdlib.h>
+
+#include "cut.h"
+#include "input/fasta.h"
+#include "input/reader.h"
+
+static uint64_t size_of(const input_set *set, size_t number) {
+    return (uint64_t)set->inputs[number].stream.status.st_size;
+}
+
+static uint64_t stir(uint64_t digest, uint64_t number) { return (digest ^ digest >> 32) * 0x9e3779b97f4a7c15 + number; }
+
+static uint64_t digest_cut(uint64_t sizes, int rank, input_point cut) {
+    return stir(stir(stir(stir(sizes, cut.input), cut.offset), (uint64_t)rank), 0);
+}
+
+/* Ranks that saw different files would cut them in different places, and lose records. The ranks on both sides of a
+ * cut compute a digest of it and of all sizes, and the two cancel out. */
+static bool parts_meet(const team *ranks, const input_set *set) {
+    const input_point from = set->part.from, to = set->part.to;
+    uint64_t sizes = set->count, sum = 0;
+    for (size_t i = 0; i < set->count; i++) sizes = stir(sizes, size_of(set, i));
+    if (ranks->rank > 0) sum -= digest_cut(sizes, ranks->rank, from);
+    if (ranks->rank + 1 < ranks->size) sum += digest_cut(sizes, ranks->rank + 1, to);
+    combine(&sum, 1, MPI_SUM);
+    return sum == 0;
+}
+
+static input_point start_of_part(const input_set *set, int rank, int ranks) {
+    if (rank == ranks) return (input_point){set->count, 0};
+    input_point point = {0, (uint64_t)((unsigned __int128)input_set_size(set) * (unsigned)rank / (unsigned)ranks)};
+    while (point.offset > 0 && point.offset >= size_of(set, point.input)) point.offset -= size_of(set, point.input++);
+    return point;
+}
+
+bool take_part(team *ranks, input_set *set, problem *why) {
+    input_point from = start_of_part(set, ranks->rank, ranks->size);
+    input_point to = start_of_part(set, ranks->rank + 1, ranks->size);
+    if (!team_agree(ranks, find_cut(set, &from, why) && find_cut(set, &to, why))) return false;
+    set->part = (input_part){from, to, .lines_before = from.offset};
+    return team_agree(ranks, parts_meet(ranks, set) ||
+                                 fail(why, "the ranks see different inputs; all must read the same, complete files"));
+}
+
+/* The sum of `count` over the earlier ranks that put it in the group `wanted`. */
+static uint64_t sum_before(const team *ranks, uint64_t count, uint64_t group, uint64_t wanted) {
+    uint64_t(*all)[2] = allocate((size_t)ranks->size, sizeof *all), sum = 0;
+    all[ranks->rank][0] = group;
+    all[ranks->rank][1] = count;
+    combine(*all, 2 * ranks->size, MPI_SUM);
+    for (int i = 0; i < ranks->rank; i++) sum += all[i][0] == wanted ? all[i][1] : 0;
+    free(all);
+    return sum;
+}
+
+bool number_lines(const team *ranks, input_set *set, problem *why) {
+    const input_point from = set->part.from, to = set->part.to;
+    uint64_t lines = 0;
+    const bool ok =
+        !to.offset || count_lines(set, to.input, from.input == to.input ? from.offset : 0, to.offset, &lines, why);
+    set->part.lines_before = sum_before(ranks, lines, to.input, from.input);
+    return ok;
+}
+
+static bool add_rows(void *context, task *work, problem *why) {
+    (void)why;
+    *(_Atomic uint64_t *)context += count_ended_records(&work->chunk);
+    return true;
+}
+
+bool number_records(const team *ranks, input_set *set, problem *why) {
+    const bool offsets_fit_places = place_input(input_set_size(set) + 1) == 0;
+    bool ok = offsets_fit_places || number_lines(ranks, set, why);
+    if (!set->options.row_numbers && set->options.sequence_value != SEQUENCE_RECORD) return ok;
+    _Atomic uint64_t rows = 0;
+    if (ranks->rank + 1 < ranks->size) ok &= read_records(set, &(consumer){.consume = add_rows, .context = &rows}, why);
+    set->part.rows_before = sum_before(ranks, rows, 0, 0);
+    return ok;
+}

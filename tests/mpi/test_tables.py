@@ -1,0 +1,96 @@
+"""The same bytes as `keyless build`, however the input falls to the ranks."""
+
+import gzip
+import json
+import os
+import random
+import subprocess
+from array import array
+
+import pytest
+
+COUNT = 100_000  # enough lines for each of five ranks to get several chunks
+
+
+def rows(value, count=COUNT, start=0):
+    return "".join(f"key-{number}-{'x' * (number % 7)}\t{value(number)}\n" for number in range(start, start + count))
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 5])
+def test_a_binary_file_of_many_parts(cluster, ranks):
+    cluster.write("in.u64le", random.Random(1).randbytes(8 * 2_000_001))
+    _, steps = cluster.check_same_table(ranks, "mphf", "in.u64le", "--threads", 1 + ranks % 2)
+    assert steps.startswith(f"{ranks} rank")
+
+
+@pytest.mark.parametrize(
+    ("ranks", "method", "value", "arguments"),
+    [
+        (2, "ribbon", str, ["filter", "--key", "1"]),
+        (3, "slots", lambda number: number * 7919, ["map"]),
+        (5, "entropy", lambda number: int(number % 100 == 0), ["map", "--fp-rate", "1"]),
+        (3, "slots", lambda number: number / 4, ["map", "--mutable"]),
+        (2, "slots", lambda number: f"{number:v>40}", ["map"]),  # surveys and a plan of several chunks
+        (5, "ribbon", lambda number: "abcd"[number % 4], ["map", "--fp-rate", "1"]),
+    ],
+)
+def test_each_method_that_auto_picks(cluster, ranks, method, value, arguments):
+    cluster.check_same_table(ranks, *arguments, cluster.write("in.tsv", rows(value)))
+    assert json.loads(cluster.run([os.environ["KEYLESS"], "info", "t.kl", "--json"])[0])["method"] == method
+
+
+def test_values_longer_than_a_parcel_over_tcp(cluster):
+    cluster.settings["btl"] = "self,tcp"
+    cluster.write("in.tsv", rows(lambda number: "ab"[number % 2] * 700_000, count=20))
+    cluster.check_same_table(3, "map", "in.tsv", "--threads", 3)
+
+
+@pytest.mark.parametrize("rule", ["first", "last", "sum"])
+def test_repeats_across_cuts_and_files(cluster, rule):
+    cluster.write("a.tsv", rows(str) + rows(lambda number: number + 1))
+    cluster.write("b.tsv.gz", gzip.compress(rows(lambda number: 5, start=COUNT // 2).encode(), 1))
+    cluster.check_same_table(3, "map", "a.tsv", "b.tsv.gz", "--on-duplicate", rule)
+
+
+def test_row_numbers_skip_headers_comments_and_blank_lines(cluster):
+    body = rows(lambda number: "x\r\n\n#" if number % 9 == 0 else "y")
+    cluster.write("a.tsv", "\ufeff" + "# preamble\n" * 50_000 + "A title\nname\tother\n" + body)
+    cluster.write("b.tsv", "other\tname\n" + rows(lambda number: f"b{number}").rstrip())
+    cluster.check_same_table(5, "map", "a.tsv", "b.tsv", "--key", "name", "--row-numbers", "--comment", "#")
+
+
+def test_files_that_cannot_be_cut(cluster):
+    cluster.write("a.csv", "".join(f'"a\n{number}",{number}\n' for number in range(COUNT)))
+    cluster.write("b.tsv", rows(str).encode("utf-16"))
+    cluster.write("c.tsv", rows(str, start=COUNT).replace("\n", "\r"))
+    cluster.write("d.tsv.zst", subprocess.check_output(["zstd"], input=rows(str, start=2 * COUNT).encode()))
+    cluster.check_same_table(5, "map", "a.csv", "b.tsv", "c.tsv", "d.tsv.zst")
+
+
+def test_the_value_type_comes_from_the_start_of_the_input(cluster):
+    cluster.check_same_table(3, "map", cluster.write("in.tsv", rows(lambda number: number or -1)))
+
+
+def test_exclusions(cluster):
+    cluster.write("in.u64le", array("Q", range(COUNT)).tobytes())
+    cluster.write("out.u64le", array("Q", range(COUNT, 4 * COUNT)).tobytes())
+    cluster.check_same_table(3, "filter", "in.u64le", "--exclude", "out.u64le", "--fp-rate", 1)
+
+
+@pytest.mark.parametrize("value", ["count", "record", "name"])
+def test_sequences(cluster, value):
+    source = random.Random(2)
+    for name in "abc":
+        sequences = ["".join(source.choices("ACGT", k=size)) for size in (50_000, 0, 5, 300)]
+        cluster.write(f"{name}.fa", "".join(f">{name}{len(each)}\n{each}\n" for each in sequences))
+    rule = [] if value == "count" else ["--on-duplicate", "last"]
+    cluster.check_same_table(3, "map", "a.fa", "b.fa", "c.fa", "--key-type", "kmer:9", "--value", value, *rule)
+
+
+@pytest.mark.parametrize(("kind", "contents"), [("map", [""]), ("mphf", ["", "a\nb\n", "", "c", ""])])
+def test_more_ranks_than_keys(cluster, kind, contents):
+    cluster.check_same_table(5, kind, *(cluster.write(f"{i}.txt", text) for i, text in enumerate(contents)))
+
+
+def test_help_is_printed_once(cluster):
+    assert cluster.run(cluster.command(2, "build", "--help"))[0].count("--memory SIZE") == 1
