@@ -95,6 +95,7 @@ def _measure(spark: SparkSession, sort: str, n: int, rounds: int, options: argpa
             if len(tables) > 1:
                 sys.exit(f"bench/run: the builds of a {row} gave different bytes")
             for name, each in times.items():
+                print(f"{row}, {sort}, n = {n:,}, {name}: {[round(one, 1) for one in each]}", file=sys.stderr)
                 yield {"row": row, "sort": sort, "contender": name, "median": statistics.median(each), "rounds": each}
 
 

@@ -81,7 +81,8 @@ def _look_up(frame: DataFrame, table: keyless.Table, key: Name, result: types.Da
     def keyless_lookup(keys: pa.Array) -> pa.Array:
         return _answer(_open(name), keys, value_type)
 
-    column: Column = arrow_udf(keyless_lookup, result)(field.column)
+    # The stubs lack the form that goes by type hints, and Spark warns of the others.
+    column: Column = arrow_udf(keyless_lookup, result)(field.column)  # type: ignore[call-overload]
     return column
 
 
