@@ -110,10 +110,12 @@ typedef struct key_check {
     keyless_builder *builder;
     const keyless_table *table;
     uint64_t *taken;
+    atomic_uint_fast64_t count;
 } key_check;
 
 static bool check_piece(void *context, kl_piece piece) {
-    const key_check *check = context;
+    key_check *check = context;
+    check->count += piece.count;
     const uint64_t *keys = piece.batch->keys_u64 + piece.first;
     uint64_t indexes[BLOCK];
     keyless_index_many_u64(check->table, keys, piece.count, indexes);
@@ -134,15 +136,14 @@ static bool check_piece(void *context, kl_piece piece) {
 bool kl_check_imported_keys(keyless_builder *builder, keyless_table *table) {
     kl_job *job = &builder->job;
     const size_t size = (table->info.keys / 64 + 1) * sizeof(uint64_t);
-    key_check check = {builder, table, kl_job_allocate_zeroed(job, size)};
-    builder->pass = check_piece;
-    builder->pass_context = &check;
+    key_check check = {builder, table, kl_job_allocate_zeroed(job, size), 0};
     table->bbhash.reports_misses = true;
-    const bool ok = check.taken && kl_end_first_pass(builder);
+    const bool ok = check.taken && kl_read_source(builder, check_piece, &check);
     table->bbhash.reports_misses = false;
     kl_job_release(job, check.taken, size);
-    return ok && (builder->count == table->info.keys || kl_fail(job, KEYLESS_ERROR_ARGUMENT,
-                                                                "the BBHash file was built from %" PRIu64
-                                                                " keys, and %" PRIu64 " were given; give all of them",
-                                                                table->info.keys, builder->count));
+    const uint64_t count = check.count;
+    return ok && (count == table->info.keys || kl_fail(job, KEYLESS_ERROR_ARGUMENT,
+                                                       "the BBHash file was built from %" PRIu64 " keys, and %" PRIu64
+                                                       " were given; give all of them",
+                                                       table->info.keys, count));
 }
