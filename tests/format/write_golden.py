@@ -1,0 +1,36 @@
+"""Writes the golden files that are missing. From tests/, with KEYLESS and SAVE_BBHASH set:
+
+python -m format.write_golden
+"""
+
+import os
+import subprocess
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from .cases import CASES, GOLDEN, LARGE_CASES
+from .program import build, digest, write_records
+
+
+def save_bbhash(case, folder):
+    """Has BooPHF.h save its function, and the number that it gives each key."""
+    keys = write_records(case, folder)
+    outputs = [case.path.with_suffix(".bbhash"), case.path.with_suffix(".numbers")]
+    subprocess.run([os.environ["SAVE_BBHASH"], keys, *outputs, case.command.split()[1]], check=True)
+
+
+def main(folder):
+    GOLDEN.mkdir(parents=True, exist_ok=True)
+    for case in CASES:
+        if case.is_imported and not case.path.with_suffix(".bbhash").exists():
+            save_bbhash(case, folder)
+        if not case.path.exists():
+            case.path.write_bytes(build(case, folder / "table.kl"))
+    for case in LARGE_CASES:
+        if not case.digest_path.exists():
+            case.digest_path.write_text(digest(build(case, folder / "table.kl")))
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch:
+        main(Path(scratch))
