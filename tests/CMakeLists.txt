@@ -12,6 +12,7 @@ if(KEYLESS_CLI)
     endfunction()
 
     keyless_pytest(cli)
+    add_subdirectory(format)
     if(TARGET keyless_mpi AND NOT KEYLESS_SANITIZE)
         add_subdirectory(mpi)
     endif()
