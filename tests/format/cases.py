@@ -1,4 +1,4 @@
-"""The inputs and options of every golden file. A released case never changes: its file could not be written again."""
+"""The inputs and options of every golden file. Once released, a case and its file never change."""
 
 from array import array
 from collections.abc import Callable
@@ -127,6 +127,7 @@ CASES = [
     Case("ribbon-13", "map --method ribbon --fp-rate 2^-3", 1000, "kmer:21", "uint", below(1000, 10**12)),
     Case("ribbon-128", "map --method ribbon --fp-rate 2^-64", 100, "kmer:33", "uint", below(2**64)),
     Case("ribbon-bytes", "map --method ribbon --fp-rate 2^-1", 300, "hex", "bytes", blob),
+    Case("ribbon-no-text", "map --method ribbon --fp-rate 2^-1", 10, "int", "text", lambda word: b""),
     Case("peel-filter", "filter --method peel --fp-rate 2^-7", key_type="bytes"),
     Case("peel-map", "map --method peel --fp-rate 2^-3 --seed 7", 300, "int", "uint", below(500, 9)),
     Case("peel-wide", "map --method peel --fp-rate 2^-21", 100, "text", "int", below(2**64, -(2**63))),
@@ -142,6 +143,7 @@ CASES = [
     Case("entropy-exact", "filter --fp-rate 1", 1000, excluded_count=100),
     Case("cascade-numbers", "map --method cascade --fp-rate 2^-1", 500, "int", "int", below(16, -5)),
     Case("cascade-text", "map --method cascade --fp-rate 2^-6", 300, "text", "text", city),
+    Case("cascade-long-check", "map --method cascade --fp-rate 2^-64", 50, "hex", "uint", below(2, 2**63)),
     Case("bbhash-default", "mphf --method bbhash", 1000),
     Case("bbhash-ranks-64", "mphf --method bbhash --rank-interval 64 --gamma 1", 1000, "text"),
     Case("bbhash-ranks-4096", "mphf --method bbhash --rank-interval 4096 --gamma 3.5", 2000),

@@ -207,16 +207,17 @@ class Sweep:
 class Parts:
     def __init__(self, table):
         self.table = table
-        self.part_bits, self.parameter, self.directory_at, self.bodies_at = table.fields(table.root, "4Q")
+        descriptor = table.fields(table.root, "5Q")
+        self.part_bits, self.parameter, self.directory_at, self.bodies_at, self.body_bytes = descriptor
 
     def part(self, signature):
         return signature.high >> (64 - self.part_bits)
 
-    def read_ribbon(self, signature, entries_at, entry_bytes, segments, groups_at, width):
+    def read_ribbon(self, signature, entries_at, entry_bytes, segments, groups_at, last_start, width):
         high = signature.high
         entry = self.table.packed(entries_at, mulhi(high, segments), 8 * entry_bytes)
         first, count = divmod(entry, 256)
-        group = first + (((high * segments & WORD) >> 55) * count >> 9)
+        group = min(first + (((high * segments & WORD) >> 55) * count >> 9), last_start)
         coefficients = fold(high ^ signature.low, M2) | 1
         words = self.table.fields(groups_at + 2 * width * group, f"{4 * width}H")
         cell = 0
@@ -228,8 +229,9 @@ class Parts:
 
 class Ribbon(Parts):
     def find(self, signature):
-        segments = self.parameter << self.part_bits
-        cell = self.read_ribbon(signature, self.directory_at, 6, segments, self.bodies_at, self.table.cell_bits)
+        segments, width = self.parameter << self.part_bits, self.table.cell_bits
+        last_start = self.body_bytes // (2 * width) - 4 if width else 0
+        cell = self.read_ribbon(signature, self.directory_at, 6, segments, self.bodies_at, last_start, width)
         return self.table.open_cell(signature, cell)
 
 
@@ -274,7 +276,7 @@ class Entropy(Parts):
                     node = first_child
                     continue
                 ribbon += 1
-            bits = self.read(signature, ribbon, width) or 0 if width else 0
+            bits = (self.read(signature, ribbon, width) or 0) if width else 0
             if not first_child:
                 return None if absent else value + bits
             node = first_child + (bits if width else 1)
@@ -282,12 +284,12 @@ class Entropy(Parts):
     def read(self, signature, ribbon, width):
         """None from a ribbon with no segments."""
         entry_at = self.directory_at + self.part(signature) * (8 + 8 * self.ribbons)
-        at, segments = self.table.fields(entry_at + 8 + 8 * ribbon, "IH")
+        at, segments, last_start = self.table.fields(entry_at + 8 + 8 * ribbon, "IHH")
         if not segments:
             return None
         at += self.bodies_at + self.table.word(entry_at)
         signature = Signature(signature.remix((ribbon + 1) * G), signature.low)
-        cell = self.read_ribbon(signature, at, 3, segments, at + 3 * segments, width)
+        cell = self.read_ribbon(signature, at, 3, segments, at + 3 * segments, last_start, width)
         return low_bits(cell ^ signature.fingerprint, width)
 
 
