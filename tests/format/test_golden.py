@@ -8,8 +8,6 @@ import pytest
 from .cases import CASES, GOLDEN, LARGE_CASES, each
 from .program import build, digest, get, lines, run
 
-each_cpu = pytest.mark.parametrize("cpu", ["", "portable"])
-
 
 def test_no_golden_file_is_left_out():
     assert set(GOLDEN.glob("*.kl")) == {case.path for case in CASES}
@@ -20,10 +18,10 @@ def test_it_verifies(case):
     assert run("verify", case.path, "--quiet").stdout == b""
 
 
-@each_cpu
 @each(CASES)
-def test_every_key_has_its_answer(case, cpu):
-    answers = get(case, case.path, [*case.keys, *case.excluded], KEYLESS_CPU=cpu)
+def test_every_key_has_its_answer(case):
+    """With the portable look-ups; test_reader.py runs those that the CPU picks."""
+    answers = get(case, case.path, [*case.keys, *case.excluded], KEYLESS_CPU="portable")
     assert answers[case.count :] == [None] * case.excluded_count
     answers = answers[: case.count]
     if case.is_imported:
@@ -44,7 +42,7 @@ def test_values_can_be_set(case, tmp_path):
     assert lines(get(case, copy, case.keys)) == lines(case.values[-half:] + case.values[half:])
 
 
-@each_cpu
+@pytest.mark.parametrize("cpu", ["", "portable"])
 @each(CASES)
 def test_a_build_gives_the_golden_bytes(case, cpu, tmp_path):
     assert build(case, tmp_path / "table.kl", KEYLESS_CPU=cpu) == case.path.read_bytes()
