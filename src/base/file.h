@@ -12,12 +12,15 @@ bool kl_write_at(int file, const void *data, size_t size, uint64_t offset);
 // Returns -1 on failure.
 int kl_open_scratch(const char *folder);
 
-// A new file that takes another's place only when it is complete and on disk.
+enum { KL_TEMPORARY_ROOM = PATH_MAX + 64 };
+
+// A new file that takes another's place only when it is complete and on disk. If a killed process leaves it under a
+// temporary name, the next replacement of that target removes it.
 typedef struct kl_replacement {
     int file;
     bool named; // the file is linked as `temporary`
     const char *path;
-    char target[PATH_MAX], folder[PATH_MAX], temporary[PATH_MAX + 64];
+    char target[PATH_MAX], folder[PATH_MAX], temporary[KL_TEMPORARY_ROOM];
 } kl_replacement;
 
 // Whatever kl_begin_replacement returns, end with kl_end_replacement. It discards what was not committed.
