@@ -1,7 +1,6 @@
 #include "destination.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -11,13 +10,16 @@
 #include "support/lock.h"
 #include "table.h"
 
-static bool is_table_file(const char *path) {
+/* Returns false if the file cannot be read. */
+static bool read_magic(const char *path, bool *is_table) {
     char head[8];
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) return false;
-    ssize_t size = read(descriptor, head, sizeof head);
-    close(descriptor);
-    return size > 0 && keyless_has_magic(head, (size_t)size);
+    FILE *file = fopen(path, "re");
+    if (!file) return false;
+    const size_t size = fread(head, 1, sizeof head, file);
+    const bool is_read = !ferror(file);
+    (void)fclose(file);
+    *is_table = size > 0 && keyless_has_magic(head, size);
+    return is_read;
 }
 
 static bool cannot_write(const char *path, problem *why) {
@@ -37,7 +39,11 @@ static bool check_path(const char *path, bool force, problem *why) {
     struct stat status;
     if (stat(path, &status) != 0) return errno == ENOENT ? check_folder(path, why) : cannot_write(path, why);
     if (!S_ISREG(status.st_mode)) return fail(why, "%s: is not a regular file; name a file with -o TABLE", path);
-    if (force || status.st_size == 0 || is_table_file(path)) return true;
+    if (force || status.st_size == 0) return true;
+    bool is_table;
+    if (!read_magic(path, &is_table))
+        return fail(why, "%s: exists and cannot be read: %s; replace it with --force", path, strerror(errno));
+    if (is_table) return true;
     return fail(why,
                 "%s: exists and is not a keyless table; if the input and output are not swapped, replace it with "
                 "--force",

@@ -1,5 +1,6 @@
 #include "support/buffer.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -7,6 +8,8 @@
 
 static void *checked(void *memory) {
     if (memory) return memory;
+    static pthread_mutex_t exiting = PTHREAD_MUTEX_INITIALIZER; /* so that only one thread complains */
+    pthread_mutex_lock(&exiting);
     complain("out of memory; free some, or use fewer --threads");
     _exit(EXIT_ERROR);
 }
