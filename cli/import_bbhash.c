@@ -6,6 +6,7 @@
 #include "input/source.h"
 #include "progress.h"
 #include "support/interrupt.h"
+#include "support/lock.h"
 
 static bool read_whole(stream *file, buffer *content, problem *why) {
     enum { STEP = 1 << 20 };
@@ -40,11 +41,13 @@ static int run_import(const arguments *given, problem *why) {
 
     input_set keys;
     keyless_table *table = NULL;
+    file_lock lock = {.descriptor = -1};
     bool saved = input_set_init(&keys, &reading, given->operands.words + 1, given->operands.count - 1, why) &&
                  check_output_is_no_input(given->output, &keys, why) &&
                  check_output_is_not(given->output, given->operands.words[0], why) &&
-                 convert(given->operands.words[0], &keys, &table, why) && !was_interrupted() &&
+                 convert(given->operands.words[0], &keys, &table, why) && lock_before_replacing(&lock, given->output) &&
                  (keyless_save(table, given->output, &why->library) == KEYLESS_OK || fail_in_library(why));
+    lock_release(&lock);
     input_set_free(&keys);
     keyless_free(table);
     if (saved && !given->quiet) print_summary(&(keyless_output){.path = given->output}, 0, seconds_now() - start);

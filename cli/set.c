@@ -1,5 +1,7 @@
 /* keyless set. Under a lock, it changes a private image of the table, and then replaces the file with that. */
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "commands.h"
 #include "input/convert.h"
@@ -68,9 +70,10 @@ static bool apply_changes(keyless_table *table, const arguments *given, problem 
 }
 
 static bool save_changes(const keyless_table *table, const file_lock *lock, problem *why) {
-    if (!lock_is_current(lock))
-        return fail(why, "%s: was replaced or removed meanwhile, so nothing was changed; try again", lock->path);
-    return keyless_save(table, lock->path, &why->library) == KEYLESS_OK || fail_in_library(why);
+    if (lock_is_current(lock))
+        return keyless_save(table, lock->path, &why->library) == KEYLESS_OK || fail_in_library(why);
+    if (errno != ENOENT) return fail(why, "%s: cannot change: %s", lock->path, strerror(errno));
+    return fail(why, "%s: was replaced or removed meanwhile, so nothing was changed; try again", lock->path);
 }
 
 static bool check_operands(const arguments *given, problem *why) {

@@ -16,17 +16,23 @@ static void note_signal(int number) {
     errno = saved;
 }
 
-static void catch_signal(int number) {
-    struct sigaction before, action = {.sa_handler = note_signal, .sa_flags = (int)(SA_RESTART | SA_RESETHAND)};
+static void catch_signal(int number, int flags) {
+    struct sigaction before, action = {.sa_handler = note_signal, .sa_flags = flags | (int)SA_RESETHAND};
     if (sigaction(number, NULL, &before) == 0 && before.sa_handler != SIG_IGN) (void)sigaction(number, &action, NULL);
 }
 
 bool catch_interrupts(problem *why) {
     wake_up = eventfd(0, EFD_CLOEXEC);
     if (wake_up < 0) return fail(why, "cannot start: %s", strerror(errno));
-    catch_signal(SIGINT);
-    catch_signal(SIGTERM);
+    catch_signal(SIGINT, SA_RESTART);
+    catch_signal(SIGTERM, SA_RESTART);
     return true;
+}
+
+void interrupt_waits(void) {
+    if (wake_up < 0 || caught) return;
+    catch_signal(SIGINT, 0);
+    catch_signal(SIGTERM, 0);
 }
 
 bool was_interrupted(void) { return caught != 0; }

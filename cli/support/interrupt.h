@@ -8,6 +8,9 @@
  * twice ends the program at once. */
 bool catch_interrupts(problem *why);
 
+/* From now on, a signal also ends a system call that is waiting, with EINTR. */
+void interrupt_waits(void);
+
 bool was_interrupted(void);
 
 /* Readable once a signal has come; -1, which poll skips, if they are not being caught. */

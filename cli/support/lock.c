@@ -6,6 +6,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "support/interrupt.h"
+
 /* The mode is checked too, since root may open anything for writing. */
 static bool open_writable(file_lock *lock, problem *why) {
     lock->descriptor = open(lock->path, O_RDWR | O_CLOEXEC | O_NOCTTY);
@@ -18,7 +20,9 @@ static bool open_writable(file_lock *lock, problem *why) {
 
 bool lock_is_current(const file_lock *lock) {
     struct stat now;
-    return stat(lock->path, &now) == 0 && is_same_file(&now, &lock->status);
+    if (stat(lock->path, &now) != 0) return false;
+    errno = ENOENT;
+    return is_same_file(&now, &lock->status);
 }
 
 bool lock_take(file_lock *lock, const char *path, problem *why) {
@@ -30,6 +34,20 @@ bool lock_take(file_lock *lock, const char *path, problem *why) {
             return fail(why, "%s: cannot lock: %s", path, strerror(errno));
     } while (!lock_is_current(lock));
     return true;
+}
+
+bool lock_before_replacing(file_lock *lock, const char *path) {
+    enum { FLAGS = O_CLOEXEC | O_NOCTTY | O_NONBLOCK };
+    *lock = (file_lock){.path = path, .descriptor = -1};
+    interrupt_waits();
+    while (!was_interrupted()) {
+        lock_release(lock);
+        lock->descriptor = open(path, O_RDWR | FLAGS); /* NFS locks only what is open for writing */
+        if (lock->descriptor < 0) lock->descriptor = open(path, O_RDONLY | FLAGS);
+        if (lock->descriptor < 0 || fstat(lock->descriptor, &lock->status) != 0) break;
+        if (flock(lock->descriptor, LOCK_EX) == 0 ? lock_is_current(lock) : errno != EINTR) break;
+    }
+    return !was_interrupted();
 }
 
 void lock_release(file_lock *lock) {

@@ -20,7 +20,11 @@ typedef struct file_lock {
 bool lock_take(file_lock *lock, const char *path, problem *why);
 void lock_release(file_lock *lock);
 
-/* Whether the path still names the locked file. */
+/* For a command that is about to replace the file whatever it holds. A file that is missing, or that cannot be opened
+ * or locked, has no holder to wait for. Returns false after an interrupt. Release the lock even then. */
+bool lock_before_replacing(file_lock *lock, const char *path);
+
+/* Whether the path still names the locked file. If it does not, errno is ENOENT, or says why that is not known. */
 bool lock_is_current(const file_lock *lock);
 
 #endif

@@ -120,9 +120,11 @@ def test_sets_at_once_lose_no_update(keyless, method):
     assert keyless.get(*keys) == [str(key + 1) for key in keys]
 
 
-def test_a_set_does_not_undo_a_build(ages):
+def test_a_set_does_not_undo_a_rename(ages):
     process = start_unfinished_set(ages)
-    rebuilt = ages.build("map", "bob\t7\n")
+    ages.run("build", "map", ages.write("other.txt", "bob\t7\n"), "-o", "other.kl")
+    rebuilt = ages.read("other.kl")
+    (ages.folder / "other.kl").rename(ages.folder / "t.kl")
     status, message = finish(process)
     assert (status, ages.read("t.kl")) == (2, rebuilt)
     assert "replaced" in message
