@@ -13,6 +13,7 @@ if(KEYLESS_CLI)
 
     keyless_pytest(cli)
     add_subdirectory(format)
+    add_subdirectory(faults)
     if(TARGET keyless_mpi AND NOT KEYLESS_SANITIZE)
         add_subdirectory(mpi)
     endif()
