@@ -26,11 +26,11 @@ KL_INLINE kl_answer read_cell(const kl_reader *reader, kl_signature signature, c
 KL_INLINE void start_probe(const kl_reader *reader, kl_probe *probe, unsigned widest) {
     const uint8_t *start = probe->at = kl_ribbon_start(ribbon_of(reader), KL_RIBBON_ENTRY_BYTES,
                                                        group_bytes_of(reader, widest), probe->signature.high);
-    const uint64_t last = KL_RIBBON_SPAN * group_bytes_of(reader, widest) - 1;
+    const uint64_t size = KL_RIBBON_SPAN * group_bytes_of(reader, widest); // 0 for cells of no bits
     __builtin_prefetch(start);
-    for (uint64_t at = KL_CACHE_LINE; widest > 16 && at < last; at += KL_CACHE_LINE) __builtin_prefetch(start + at);
+    for (uint64_t at = KL_CACHE_LINE; widest > 16 && at < size; at += KL_CACHE_LINE) __builtin_prefetch(start + at);
     if (widest == 16) __builtin_prefetch(start + KL_CACHE_LINE);
-    __builtin_prefetch(start + last);
+    __builtin_prefetch(start + size - 1);
 }
 
 #define DEFINE_WIDTH(name, widest)                                                                                     \
