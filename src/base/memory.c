@@ -5,8 +5,15 @@
 
 #define HUGE_PAGE (2 * KL_MIB)
 
+// Clang tells of the sanitizer in this way, and GCC by a macro.
+#if defined(__has_feature)
+#define HAS_FEATURE(name) __has_feature(name)
+#else
+#define HAS_FEATURE(name) 0
+#endif
+
 // Smaller blocks are cheaper to take from malloc, which recycles them without page faults.
-#if defined(__SANITIZE_ADDRESS__)
+#if defined(__SANITIZE_ADDRESS__) || HAS_FEATURE(address_sanitizer)
 #define LEAST_MAPPED SIZE_MAX // the sanitizer guards only the heap
 #else
 #define LEAST_MAPPED (256 * KL_KIB)
