@@ -27,6 +27,7 @@ add_library(keyless_commands STATIC
     input/heading.c
     input/input.c
     input/lines.c
+    input/quotes.c
     input/reader.c
     input/rows.c
     input/sample.c

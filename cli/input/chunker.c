@@ -14,11 +14,6 @@ static keyless_bytes cut_records(chunk *piece, keyless_bytes bytes) {
     return piece->source->format->cut(&options, bytes, &piece->most_records);
 }
 
-static size_t byte_order_mark_size(keyless_bytes text) {
-    keyless_bytes mark = bytes_of("\xef\xbb\xbf");
-    return starts_with(text, mark) ? mark.size : 0;
-}
-
 /* A quote that follows the byte-order mark is at the start of its field. */
 static keyless_bytes whole_records(chunk *piece) {
     const buffer *bytes = &piece->bytes;

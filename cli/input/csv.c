@@ -28,10 +28,6 @@ static inline const char *next_before(scanner *scan, const char *end) {
     return scanner_next(scan);
 }
 
-static inline bool is_delimiter(char byte, char delimiter) {
-    return delimiter ? byte == delimiter : byte && strchr(USUAL_DELIMITERS, byte);
-}
-
 /* This runs on one thread at a time, so it visits only quotes and line feeds. */
 static keyless_bytes cut_csv(const input_options *options, keyless_bytes bytes, size_t *lines) {
     if (!memchr(bytes.data, '"', bytes.size)) return cut_lines(options, bytes, lines);

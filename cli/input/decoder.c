@@ -30,6 +30,7 @@ void decoder_init(decoder *text, const input_set *set, input *source, int cancel
                      .window_bits = set->options.window_bits,
                      .is_plain = is_plain},
         .awaits_head = kind->is_text,
+        .has_quotes = kind->has_quotes,
     };
 }
 
@@ -89,48 +90,74 @@ static bool read_converted(decoder *text, buffer *out, problem *why) {
     return true;
 }
 
-/* Turns the carriage returns from `start` on into line feeds. A line feed among them is a fault, and ends the bytes. */
+/* Turns the carriage returns from `start` on into line feeds. A line feed among them is a fault, and ends the bytes.
+ * In quotes, though, a line feed or a CRLF stays. */
 static void change_line_ends(decoder *text, buffer *bytes, size_t start) {
-    if (!text->ends_lines_with_return || start == bytes->size) return;
-    char *line_feed = memchr(bytes->data + start, '\n', bytes->size - start);
-    if (line_feed) {
-        text->fault = TEXT_MIXES_LINE_ENDS;
-        bytes->size = (size_t)(line_feed - bytes->data);
+    for (size_t i = start; i < bytes->size; i++) {
+        char *next = bytes->data + i;
+        const bool is_quoted = text->has_quotes && quotes_pass(&text->quotes, *next);
+        if (*next == '\n' && !is_quoted) {
+            text->fault = TEXT_MIXES_LINE_ENDS;
+            bytes->size = i;
+        } else if (*next == '\r' && is_quoted && i + 1 == bytes->size) {
+            text->holds_return = true;
+            bytes->size = i;
+        } else if (*next == '\r' && !(is_quoted && next[1] == '\n')) {
+            *next = '\n';
+        }
     }
-    for (char *next = bytes->data + start, *end = bytes->data + bytes->size; next < end; next++)
-        *next = *next == '\r' ? (char)'\n' : *next;
 }
 
-/* If so, a stray line feed is reported. Taking it for the line end would join all the lines before it into one key. */
-static bool mostly_ends_with_returns(const char *text, size_t size) {
-    size_t returns = 0, feeds = 0;
+/* Outside quotes. */
+typedef struct line_ends {
+    size_t feeds, returns, lone_returns;
+} line_ends;
+
+static line_ends count_line_ends(const decoder *text, const char *head, size_t size) {
+    line_ends count = {0};
+    quote_tracker quotes = quotes_start(&text->set->options, (keyless_bytes){head, size});
     for (size_t i = 0; i < size; i++) {
-        feeds += text[i] == '\n';
-        returns += text[i] == '\r' && i + 1 < size && text[i + 1] != '\n' && text[i + 1] != '\r';
+        if (text->has_quotes && quotes_pass(&quotes, head[i])) continue;
+        count.feeds += head[i] == '\n';
+        count.returns += head[i] == '\r';
+        count.lone_returns += head[i] == '\r' && i + 1 < size && head[i + 1] != '\n' && head[i + 1] != '\r';
     }
-    return feeds ? returns > feeds : memchr(text, '\r', size) != NULL;
+    return count;
 }
 
 static bool read_head(decoder *text, problem *why) {
     text->awaits_head = false;
     if (!settle_encoding(text, why)) return false;
     buffer *head = &text->decoded.bytes;
-    size_t before, window;
-    do {
-        before = head->size;
+    line_ends count = {0};
+    for (bool is_last = false; !is_last && count.feeds == 0;) {
+        const size_t before = head->size;
         if (!read_converted(text, head, why)) return false;
-        window = head->size < LINE_END_WINDOW ? head->size : LINE_END_WINDOW;
-        if (window == 0) return true;
-    } while (head->size > before && window < LINE_END_WINDOW && !memchr(head->data + before, '\n', window - before));
-    text->ends_lines_with_return = mostly_ends_with_returns(head->data, window);
-    change_line_ends(text, head, 0);
+        if (head->size == 0) return true;
+        const size_t window = head->size < LINE_END_WINDOW ? head->size : LINE_END_WINDOW;
+        is_last = head->size == before || window == LINE_END_WINDOW;
+        if (is_last || memchr(head->data + before, '\n', window - before))
+            count = count_line_ends(text, head->data, window);
+    }
+    /* A stray line feed among returns is reported. Taking it for the line end would join the lines before it. */
+    text->ends_lines_with_return = count.feeds ? count.lone_returns > count.feeds : count.returns > 0;
+    text->quotes = quotes_start(&text->set->options, intake_rest(&text->decoded));
+    if (text->ends_lines_with_return) change_line_ends(text, head, 0);
     return true;
 }
 
+/* It may give one byte more than READ_STEP where lines end with a carriage return. */
 static bool read_decoded(decoder *text, buffer *out, problem *why) {
-    size_t before = out->size;
-    if (!text->fault && !read_converted(text, out, why)) return false;
-    change_line_ends(text, out, before);
+    if (!text->ends_lines_with_return) return text->fault || read_converted(text, out, why);
+    const size_t before = out->size;
+    while (out->size == before && !text->fault) {
+        if (text->holds_return) buffer_push(out, '\r');
+        text->holds_return = false;
+        const size_t held = out->size;
+        if (!read_converted(text, out, why)) return false;
+        if (out->size == held) break;
+        change_line_ends(text, out, before);
+    }
     return true;
 }
 
@@ -154,8 +181,9 @@ bool decoder_read(decoder *text, buffer *out, size_t most, uint64_t place, probl
     if (was_interrupted()) return fail(why, "interrupted");
     if (text->awaits_head && !read_head(text, why)) return false;
     const size_t before = out->size;
+    const bool may_give_too_much = most < READ_STEP || text->ends_lines_with_return;
     if (intake_size(&text->decoded) == 0 &&
-        !read_decoded(text, most < READ_STEP ? intake_compact(&text->decoded) : out, why))
+        !read_decoded(text, may_give_too_much ? intake_compact(&text->decoded) : out, why))
         return false;
     intake_give(&text->decoded, out, most);
     return out->size > before || check_end(text, place, why);

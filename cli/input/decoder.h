@@ -6,6 +6,7 @@
 #include <iconv.h>
 
 #include "input/input.h"
+#include "input/quotes.h"
 #include "input/unpacker.h"
 
 enum { DECODER_BYTES = 512 << 10 }; /* its memory, apart from the unpacker's */
@@ -15,6 +16,9 @@ typedef struct decoder {
     unpacker unpacker;
     bool awaits_head; /* the encoding and the line ends are not yet known */
     bool ends_lines_with_return;
+    bool has_quotes;
+    quote_tracker quotes; /* followed only where lines end with a carriage return */
+    bool holds_return;    /* a quoted one, until the next byte shows whether it is part of a CRLF */
     const char *encoding; /* NULL if the bytes are not converted, and there is no `converter` */
     iconv_t converter;
     intake encoded, decoded;

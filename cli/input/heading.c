@@ -47,8 +47,7 @@ static char choose_delimiter(chunk *piece, const char *start, char *rival) {
     return best;
 }
 
-/* The C of a line `sep=C`, which may be in quotes, or 0. */
-static char declared_delimiter(keyless_bytes line) {
+char declared_delimiter(keyless_bytes line) {
     const char *text = line.data;
     if (line.size == strlen("sep=C") && starts_with(line, bytes_of("sep="))) return text[4];
     if (line.size == strlen("\"sep=C\"") && starts_with(line, bytes_of("\"sep=")) && text[6] == '"') return text[5];

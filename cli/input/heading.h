@@ -7,6 +7,14 @@
 
 #define USUAL_DELIMITERS ",;\t|"
 
+/* While the delimiter is 0, any of the usual ones may be it. */
+static inline bool is_delimiter(char byte, char delimiter) {
+    return delimiter ? byte == delimiter : byte && strchr(USUAL_DELIMITERS, byte);
+}
+
+/* The C of a line `sep=C`, which may be in quotes, or 0. */
+char declared_delimiter(keyless_bytes line);
+
 typedef struct heading {
     bool is_pending;
     char delimiter;      /* 0 until it is known */

@@ -60,6 +60,11 @@ static bool needs_latin_text(const byte_order_mark *mark, keyless_key_type key_t
     return mark->is_weak && key_type == KEYLESS_KEY_BYTES;
 }
 
+size_t byte_order_mark_size(keyless_bytes text) {
+    keyless_bytes mark = bytes_of("\xef\xbb\xbf");
+    return starts_with(text, mark) ? mark.size : 0;
+}
+
 bool may_become_mark(keyless_bytes head, keyless_key_type key_type) {
     for (const byte_order_mark *mark = MARKS; mark < MARKS + MARK_COUNT; mark++) {
         size_t needed = needs_latin_text(mark, key_type) ? THREE_UNITS : mark->bytes.size;

@@ -4,6 +4,9 @@
 
 #include "input/format.h"
 
+/* Of the UTF-8 byte-order mark that the text starts with, or 0. */
+size_t byte_order_mark_size(keyless_bytes text);
+
 /* Whether more bytes are needed to tell if text starts with a byte-order mark. */
 bool may_become_mark(keyless_bytes head, keyless_key_type key_type);
 

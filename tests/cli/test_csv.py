@@ -88,6 +88,35 @@ def test_saved_forms_give_the_clean_table(keyless, form):
     assert keyless.get("ada", 'Turing, "Alan"', "two\nlines") == ["36", "41", "7"]
 
 
+BROKEN_FIELDS = {
+    "a line feed": ["name,age", "ada,36", '"two\nlines",7', '5" disk,8'],
+    "more line feeds than records": ['"a\n\n\n\n\ntitle"', "name,age", '"""two""\nlines",7'],
+    "a CRLF": ["name,age", '"two\r\nlines",7'],
+    "a comment": ["name,age", '#,"', '"two\nlines",7'],
+    "a mark and a sep line": ["\ufeffsep=:", "age:name", '7:"two\nlines"'],
+    "many chunks": ["name,age", *(f'"{number}' + "\r\n" * 20 + f'",{number}' for number in range(20_000))],
+}
+
+
+@pytest.mark.parametrize("form", BROKEN_FIELDS)
+def test_quoted_line_feeds_stay_where_lines_end_with_a_carriage_return(keyless, form):
+    def build(line_end):
+        text = "".join(record + line_end for record in BROKEN_FIELDS[form])
+        return keyless.build("map", text, *NAMED, "--comment", "#", name="in.csv")
+
+    assert build("\r") == build("\n")
+
+
+def test_a_line_feed_outside_quotes_is_refused_among_carriage_returns(keyless):
+    name = keyless.write("in.csv", 'a,1\r"b\nc",2\rd,3\re\nf,4\r')
+    assert "in.csv:5: has a line feed" in keyless.refusal("build", "map", name, "-o", "t.kl")
+
+
+def test_quoted_carriage_returns_do_not_count_as_line_ends(keyless):
+    keyless.build("map", '"a\rb\rc\rd",1\n', name="in.csv")
+    assert keyless.get("a\rb\rc\rd") == ["1"]
+
+
 @pytest.mark.parametrize("text", ["a;1\nb,c;2\n", '\n"a";1\nb,c;2\n', "sep=;\na;1\nb,c;2", ";;\na;1\nb,c;2\n"])
 def test_the_first_row_shows_the_delimiter(keyless, text):
     keyless.build("map", text, name="in.csv")
