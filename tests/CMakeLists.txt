@@ -1,4 +1,5 @@
 add_subdirectory(c)
+add_subdirectory(fuzz)
 
 if(KEYLESS_CLI)
     find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)

@@ -1,0 +1,113 @@
+/* An input is a table file. Its size and checksums are repaired, so that only the checks of its layout can refuse it.
+ */
+#include "fuzz.h"
+#include "table/format.h"
+
+static void repair(uint8_t *bytes, size_t size) {
+    kl_header header;
+    if (size < sizeof header + KL_TRAILER_BYTES) return;
+    memcpy(&header, bytes, sizeof header);
+    header.size = size;
+    header.checksum = kl_header_checksum(&header);
+    memcpy(bytes, &header, sizeof header);
+    kl_put(bytes + size - KL_TRAILER_BYTES, kl_image_checksum(bytes, size));
+}
+
+/* In a forged table, the cells may lie over the sections that lead to them. */
+static void change_a_copy(const uint8_t *bytes, size_t size) {
+    enum { CHANGES = 40 };
+    keyless_table *table;
+    keyless_error error;
+    REQUIRE(keyless_copy(bytes, size, 0, &table, &error) == KEYLESS_OK, "%s", error.message);
+    const uint64_t mask = kl_low_mask(keyless_describe(table)->value_bits) >> 1;
+    for (size_t id = 0; id < CHANGES; id++) {
+        const keyless_status status = set_by_id(table, id, ~id & mask);
+        REQUIRE(status == KEYLESS_OK || status == KEYLESS_ERROR_ABSENT || status == KEYLESS_ERROR_RANGE, "%d", status);
+    }
+    check_lookups(table);
+    keyless_free(table);
+}
+
+/* Returns a digest of the answers, or 0 if the table is refused. */
+static uint64_t query(const uint8_t *bytes, size_t size, bool is_portable) {
+    keyless_table *table;
+    keyless_error error;
+    use_portable_kernels(is_portable);
+    if (keyless_view(bytes, size, 0, &table, &error) != KEYLESS_OK) {
+        REQUIRE(error.status == KEYLESS_ERROR_FORMAT && !table, "%s", error.message);
+        require_one_line(error.message);
+        return 0;
+    }
+    const uint64_t digest = check_lookups(table) << 1 | 1;
+    if (keyless_describe(table)->is_mutable) change_a_copy(bytes, size);
+    keyless_free(table);
+    return digest;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    uint8_t *bytes = duplicate(data, size);
+    repair(bytes, size);
+    REQUIRE(query(bytes, size, true) == query(bytes, size, false), "the kernels disagree");
+    free(bytes);
+    return 0;
+}
+
+/* Values are skewed, and a filter with exclusions has one for each member. NULL if the options make no sense. */
+static keyless_table *build_seed(const keyless_options *options, size_t count) {
+    static const keyless_bytes words[] = {{"", 0}, {"one", 3}, {"two", 3}, {"three", 5}};
+    keyless_builder *builder;
+    keyless_table *table;
+    keyless_error error;
+    if (keyless_builder_new(options, &builder, NULL) != KEYLESS_OK) return NULL;
+    for (uint64_t id = 0; id < count; id++) {
+        char room[KEY_ROOM];
+        const keyless_bytes key = spell_key(options->key_type, options->kmer_length, id, room);
+        const uint64_t value = (uint64_t)__builtin_ctzll(id + 1);
+        const bool is_int = options->key_type == KEYLESS_KEY_INT;
+        const keyless_batch batch = {
+            .count = 1,
+            .keys_u64 = is_int ? &id : NULL,
+            .keys_bytes = is_int ? NULL : &key,
+            .values_u64 = options->value_type == KEYLESS_VALUE_UINT ? &value : NULL,
+            .values_bytes = options->value_type == KEYLESS_VALUE_TEXT ? &words[value % COUNT(words)] : NULL,
+            .is_excluded = options->has_exclusions && id % 2};
+        REQUIRE(keyless_builder_add(builder, &batch, &error) == KEYLESS_OK, "%s", error.message);
+    }
+    REQUIRE(!keyless_builder_finish(builder, &(keyless_output){.table = &table}, &error), "%s", error.message);
+    keyless_builder_free(builder);
+    return table;
+}
+
+void make_seeds(void (*keep)(const void *data, size_t size)) {
+    static const keyless_options shapes[] = {
+        {.kind = KEYLESS_MPHF},
+        {.kind = KEYLESS_MPHF, .fp_rate = 0.25},
+        {.kind = KEYLESS_MPHF, .levels = 2, .rank_interval = 64},
+        {.kind = KEYLESS_FILTER},
+        {.kind = KEYLESS_FILTER, .fp_rate = 0.5, .has_exclusions = true},
+        {.kind = KEYLESS_MAP, .value_type = KEYLESS_VALUE_UINT, .fp_rate = 1},
+        {.kind = KEYLESS_MAP, .value_type = KEYLESS_VALUE_TEXT, .fp_rate = 0.125},
+        {.kind = KEYLESS_MAP, .value_type = KEYLESS_VALUE_UINT, .fp_rate = 0.25, .is_mutable = true, .value_bits = 9},
+    };
+    static const size_t counts[] = {0, 3, 70, 2000};
+    static const keyless_key_type key_types[] = {KEYLESS_KEY_INT, KEYLESS_KEY_TEXT, KEYLESS_KEY_INT, KEYLESS_KEY_HEX,
+                                                 KEYLESS_KEY_KMER};
+    size_t made = 0;
+    for (keyless_method method = KEYLESS_METHOD_SWEEP; keyless_method_name(method); method++) {
+        for (size_t i = 0; i < COUNT(shapes) * COUNT(counts); i++) {
+            keyless_options options = shapes[i / COUNT(counts)];
+            options.size = sizeof options;
+            options.threads = 1;
+            options.method = method;
+            options.key_type = key_types[made % COUNT(key_types)];
+            options.kmer_length = options.key_type != KEYLESS_KEY_KMER ? 0 : made % 2 ? 21 : 40;
+            keyless_table *table = build_seed(&options, counts[i % COUNT(counts)]);
+            if (!table) continue;
+            void *bytes = serialize(table);
+            keep(bytes, keyless_size_bytes(table));
+            free(bytes);
+            keyless_free(table);
+            made++;
+        }
+    }
+}
