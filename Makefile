@@ -4,12 +4,14 @@
 #   make test             all tests, plain and under AddressSanitizer and UBSan
 #   make test-plain       one of the two; ONLY=cli, ONLY=python or ONLY=^c_ picks tests by a regular expression
 #   make test-sanitize
+#   make fuzz             run each libFuzzer target for FUZZ_SECONDS=600; ONLY=csv picks one
 #   make lint             the formatters' checks, clang-tidy, ruff and mypy
 #   make format
 #   make bench ARGS=...   see bench/run --help
 
 BUILD ?= build
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 600
 export BUILD JOBS
 
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
@@ -17,7 +19,7 @@ WITH_VENV = -DPython_EXECUTABLE=$(abspath $(BUILD))/venv/bin/python
 OPTIONS_plain = -DKEYLESS_PYTHON=ON
 OPTIONS_sanitize = -DKEYLESS_SANITIZE=ON
 
-.PHONY: demo test test-plain test-sanitize lint format bench
+.PHONY: demo test test-plain test-sanitize fuzz lint format bench
 # Each job uses every core by itself, and two cannot install packages at once.
 .NOTPARALLEL:
 
@@ -35,6 +37,12 @@ test-plain test-sanitize: test-%:
 	$(CONFIGURE) -B $(BUILD)/$* $(WITH_VENV) -DKEYLESS_TESTS=ON -DKEYLESS_WERROR=ON $(OPTIONS_$*)
 	cmake --build $(BUILD)/$* -j $(JOBS)
 	ctest --test-dir $(BUILD)/$* -j $(JOBS) --output-on-failure --no-tests=error -R '$(or $(ONLY),.)'
+
+fuzz:
+	@scripts/need build test fuzz
+	$(CONFIGURE) -B $(BUILD)/fuzz -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link \
+		-DKEYLESS_TESTS=ON -DKEYLESS_SANITIZE=ON -DKEYLESS_FUZZ=ON
+	@tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(ONLY)
 
 lint:
 	@scripts/need build test lint

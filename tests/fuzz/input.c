@@ -181,7 +181,7 @@ void make_seeds(void (*keep)(const void *data, size_t size)) {
         SEED("tsv", "02120200120060", "1,5\n2,6\n1,7\n"),
         SEED("csv", "00044000000130", "name,age\nada,36\n\"Turing, \"\"Alan\"\"\",41\n\"two\nlines\",7\n"),
         SEED("csv", "00054101000000", "sep=;\r\n\"A\nnote\";\r\n#\"\r\nName;age\r\n5\" disk;\"\"\r\n;;\r\n"),
-        SEED("csv", "00000000000241", "a|1\r\"b\nc\"|2\r\"d\re\r\n\"|3\r"),
+        SEED("csv", "00000000000201", "a|1\r\"b\nc\"|2\r\"d\re\r\n\"|3\r"),
         SEED("csv", "12020010020010", "caf\xe9,id\nx,1\ny,\"2\""),
         SEED("u64le", "20000000000020", "1234567\0abcdefgh"),
         SEED("u64le", "00300300000140", "1234567\0abcdefgh1234567\0abcdefg\0"),
