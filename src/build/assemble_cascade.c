@@ -118,8 +118,11 @@ static bool solve_cascade(void *context, unsigned worker, kl_part *part, kl_aren
     bool ok = list_values(build, part);
     for (; ok && part->count; root->levels++) {
         if (root->levels == KL_CASCADE_MOST_LEVELS) return kl_fail_crowded(build->job);
+        const size_t keys = part->count;
         for (size_t value = 0; ok && value < root->value_count; value++) ok = fill_bloom(build, part, value);
         ok = ok && keep_ambiguous(build, part);
+        // A level settles over half of its keys, unless they were chosen to collide at every level.
+        if (ok && keys >= 256 && keys - part->count < keys / 8) ok = kl_fail_crowded(build->job);
         for (size_t value = 0; value < root->value_count; value++) release_bloom(build, value);
     }
     return ok;

@@ -13,7 +13,7 @@ void kl_merger_init(kl_merger *merger, const keyless_options *options, kl_shape 
     *merger = (kl_merger){.options = options, .part.shape = shape, .capacity = capacity};
     merger->part.records = kl_carve(arena, (capacity + 1) * shape.words, sizeof(uint64_t));
     if (!merging) return;
-    merger->salt = kl_secret_salt() | 1;
+    merger->salt = kl_secret_salt();
     merger->slot_count = 2 * capacity + 1;
     merger->slots = kl_carve(arena, merger->slot_count, sizeof *merger->slots);
     if (options->on_duplicate == KEYLESS_DUPLICATE_SUM) merger->sums = kl_carve(arena, capacity, sizeof *merger->sums);
@@ -26,7 +26,7 @@ static void blame(kl_merger *merger, keyless_status fault, kl_signature signatur
 }
 
 KL_INLINE size_t home_of(const kl_merger *merger, kl_signature signature) {
-    return kl_mulhi((signature.high ^ signature.low) * merger->salt, merger->slot_count);
+    return kl_mulhi(kl_remix(signature, merger->salt), merger->slot_count);
 }
 
 KL_INLINE uint64_t *record_in(const kl_merger *merger, const uint32_t *slot) {

@@ -73,6 +73,7 @@ static unsigned make_case(size_t number, test_case *subject) {
     if (row->check_bits > 0) traits |= CHECKED;
     if (row->method == KEYLESS_METHOD_BBHASH) traits |= BBHASH;
     if (row->method != KEYLESS_METHOD_CASCADE) traits |= ANY_VALUES;
+    if (row->method == KEYLESS_METHOD_ENTROPY || row->method == KEYLESS_METHOD_CASCADE) traits |= FOR_SKEW;
     if (number == 0) traits |= ONCE;
     return traits;
 }

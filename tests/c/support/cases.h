@@ -36,6 +36,7 @@ enum {
     FEW_LEVELS = 1 << 11, /* a `bbhash` with many keys in its table of last resort */
     ANY_VALUES = 1 << 12, /* not `cascade`, whose generated records have 16 values */
     CLUSTERED = 1 << 13,  /* the methods that a cluster can build */
+    FOR_SKEW = 1 << 14,   /* `entropy` and `cascade`, which have no LEADING case */
 };
 
 typedef struct promise {
