@@ -320,10 +320,12 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
 
     word_list *operands = &parsed->operands;
     int after_exclude = 0;
+    const char *doubtful = NULL; /* an input right after an excluded file, which must be the only one */
     for (int code, at = optind; (code = getopt_long(argc, argv, LETTERS, known, NULL)) != -1; at = optind) {
         if (code == 1 || (code >= '0' && code <= '9')) {
             const bool has_input = operands->count > 1; /* the first is a kind or a table */
-            if (at == after_exclude && has_input) return refuse_input_after_exclude(argv[at], why);
+            if (at == after_exclude && operands->count && !doubtful) doubtful = argv[at];
+            if (doubtful && has_input) return refuse_input_after_exclude(doubtful, why);
             operands->words[operands->count++] = argv[at];
             continue;
         }

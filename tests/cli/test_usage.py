@@ -37,7 +37,12 @@ def test_a_closed_pipe_ends_the_program_quietly(keyless, command, is_default):
 
 
 @pytest.mark.parametrize(
-    "lists", ["in.txt --exclude a.txt --exclude b.txt", "--exclude a.txt --exclude b.txt in.txt -q /dev/null"]
+    "lists",
+    [
+        "in.txt --exclude a.txt --exclude b.txt",
+        "--exclude a.txt --exclude b.txt in.txt",
+        "--exclude a.txt --exclude b.txt -q in.txt /dev/null",
+    ],
 )
 def test_inputs_may_stand_before_exclusions_or_start_after_them(keyless, lists):
     for name in "in", "a", "b":
@@ -56,9 +61,10 @@ def test_inputs_may_stand_before_exclusions_or_start_after_them(keyless, lists):
         ("import", "did you mean `keyless import-bbhash`?"),
         *[(f"--generate {name}", "--generate takes man|bash|zsh") for name in ["", "fish"]],
         *[
-            (f"{start} in.txt {exclude} b.txt", '"b.txt" would be an input and its keys members; give each')
+            (f"{start} {lists}", '"b.txt" would be an input and its keys members; give each')
             for start in ["build filter -o t.kl", "verify t.kl"]
-            for exclude in ["--exclude a.txt", "--exclude=a.txt"]
+            for excluded in ["--exclude a.txt b.txt", "--exclude=a.txt b.txt"]
+            for lists in [f"in.txt {excluded}", f"{excluded} in.txt", f"{excluded} --key-type text in.txt"]
         ],
         ("get", "usage: keyless get TABLE"),
         ("get t.kl --force", "get has no option --force"),
