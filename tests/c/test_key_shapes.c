@@ -99,6 +99,9 @@ static void text_keys_are_compared_byte_for_byte(void **state) {
 int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(integers_in_any_step_behave_as_random, LEADING | INT_KEYS),
+#if !TESTS_SANITIZED
+        PROMISE(integers_in_any_step_behave_as_random, FOR_SKEW | INT_KEYS),
+#endif
         PROMISE(the_extreme_integers_are_ordinary_keys, INT_KEYS),
         PROMISE(the_integer_whose_signature_is_zero_is_an_ordinary_key, INT_KEYS),
         PROMISE(long_strings_with_one_prefix_behave_as_random, TEXT_KEYS),

@@ -71,6 +71,9 @@ int main(int argc, char **argv) {
         PROMISE(sizes_around_powers_of_two_answer, EVERY_CASE),
         PROMISE(sizes_around_large_powers_of_two_answer, LEADING | INT_KEYS),
         PROMISE(sizes_at_the_steps_of_sizing_formulas_answer, LEADING),
+#if !TESTS_SANITIZED
+        PROMISE(sizes_at_the_steps_of_sizing_formulas_answer, FOR_SKEW | INT_KEYS),
+#endif
         PROMISE(sizes_a_tenth_apart_answer, LEADING | INT_KEYS),
         PROMISE(ten_million_keys_answer, LEADING | INT_KEYS),
         PROMISE(ten_million_keys_answer, LEADING | TEXT_KEYS | MPHFS),

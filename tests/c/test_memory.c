@@ -228,6 +228,9 @@ int main(int argc, char **argv) {
         PROMISE(a_bbhash_merges_one_repeat_in_the_least_budget, BBHASH | LEADING),
         PROMISE(scratch_files_and_rereading_give_the_same_bytes, LEADING),
         PROMISE(repeats_far_apart_merge_through_scratch_files, LEADING | INT_KEYS),
+#if !TESTS_SANITIZED
+        PROMISE(repeats_far_apart_merge_through_scratch_files, FOR_SKEW | ANY_VALUES | INT_KEYS),
+#endif
         PROMISE(a_killed_build_leaves_no_scratch_file, ONCE),
         PROMISE(a_full_scratch_disk_is_an_error_that_leaves_the_old_table, LEADING | INT_KEYS),
         PROMISE(two_builds_share_a_scratch_folder, ONCE),

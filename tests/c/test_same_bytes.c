@@ -22,6 +22,12 @@ static void check_thread_counts(keyless_options options, sample *expected) {
         options.threads = counts[i];
         assert_same_and_free(build(&options, &expected->set), expected->table);
     }
+    /* A short array is built on one thread whatever the options say. A source of unknown length is not. */
+    if (expected->set.count < MANY_KEYS)
+        assert_same_and_free(
+            build_from_source(&options,
+                              source_of(&(feed){.set = &expected->set, .batch_size = 10, .threads = 4}, false)),
+            expected->table);
 }
 
 static void any_thread_count_gives_the_same_bytes(void **state) { for_each_size(state, check_thread_counts); }

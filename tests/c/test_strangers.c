@@ -100,6 +100,10 @@ int main(int argc, char **argv) {
         PROMISE(every_rate_is_met_on_tiny_and_large_sets, MUTABLE),
         PROMISE(near_misses_are_present_at_the_stated_rate, CHECKED),
         PROMISE(near_misses_of_ten_million_keys_are_present_at_the_stated_rate, CHECKED | LEADING | INT_KEYS),
+#if !TESTS_SANITIZED
+        PROMISE(near_misses_of_ten_million_keys_are_present_at_the_stated_rate, CHECKED | LEADING | TEXT_KEYS | MAPS),
+        PROMISE(near_misses_of_ten_million_keys_are_present_at_the_stated_rate, FOR_SKEW | ANY_VALUES | INT_KEYS),
+#endif
         PROMISE(other_keys_stay_in_bounds_on_many_small_tables, EVERY_CASE),
     };
     return check_promises(promises, COUNT(promises), argc, argv);

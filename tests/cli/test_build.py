@@ -122,6 +122,7 @@ def test_repeat_in_a_pipe_says_what_it_can(keyless):
     message = keyless.refusal("build", "mphf", "-", "-o", "t.kl", pipe="a\nb\na\n")
     assert "standard input" in message
     assert "--on-duplicate first" in message
+    assert "read from a file, not a pipe, to learn where" in message
 
 
 def test_summary_counts_keys_and_merged_repeats_unless_quiet(keyless):

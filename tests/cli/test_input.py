@@ -23,6 +23,7 @@ LONGEST_LINE = 16 << 20
     [
         ("mphf", "{key}\n", []),
         ("mphf", "{number}\n", ["--key-type", "int"]),
+        ("filter", "{key}\n", []),
         ("map", "{key}\t{number}\n", []),
         ("map", "{number}\t{key}\n", ["--key", "key-0"]),
         ("map", "{key}\n", ["--row-numbers"]),

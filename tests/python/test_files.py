@@ -11,7 +11,7 @@ import keyless
 import numpy as np
 import pytest
 
-from .support import build, check, every_kind, run_script, words
+from .support import KINDS, METHODS, build, check, every_kind, run_script, words
 
 pytestmark = pytest.mark.usefixtures("folder")
 KEYS = words(300)
@@ -62,6 +62,24 @@ def test_another_process_and_the_command_line_give_the_same_answers(command):
     keyless.Map({"ada": "Lovelace", "alan": "Turing"}).save("t.kl")
     assert run_script("import keyless; print(keyless.open('t.kl')['alan'])") == "Turing\n"
     assert command("get", "t.kl", "alan") == "Turing\n"
+
+
+def test_every_method_answers_the_same_in_another_process_and_on_the_command_line(command):
+    answers = {}
+    for kind, methods in METHODS.items():
+        for method in methods:
+            table, path = build(kind, KEYS, method=method), f"{KINDS[kind]}-{method}.kl"
+            table.save(path)
+            answers[path] = [int(key in table if kind is keyless.Filter else table[key]) for key in KEYS]
+            assert command("get", path, *KEYS).split() == [str(answer) for answer in answers[path]]
+    code = f"""
+        import keyless
+        tables = {{path: keyless.open(path) for path in {list(answers)}}}
+        def answer(table, key):
+            return int(key in table if isinstance(table, keyless.Filter) else table[key])
+        print({{path: [answer(table, key) for key in {KEYS}] for path, table in tables.items()}})
+    """
+    assert run_script(code) == f"{answers}\n"
 
 
 @every_kind
