@@ -6,8 +6,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
-#ifdef __SSE2__
+#if defined(__SSE2__)
 #include <emmintrin.h>
+#elif defined(__ARM_NEON)
+#include <arm_neon.h>
 #endif
 
 enum { SCAN_LANES = 16, SCAN_BLOCK = 64 };
@@ -32,14 +34,35 @@ static inline uint64_t load_le64(const void *data) {
     return le64toh(word);
 }
 
+#ifdef __ARM_NEON
+/* Each flag keeps the bit of its place among eight, so that adding neighbours three times packs them. */
+static inline uint8x16_t spread_flags(lane_flags flags) {
+    return (uint8x16_t)flags & (uint8x16_t)vdupq_n_u64(0x8040201008040201);
+}
+#endif
+
 /* One bit for each lane. */
 static inline uint64_t lane_bits(lane_flags flags) {
-#ifdef __SSE2__
+#if defined(__SSE2__)
     return (unsigned)_mm_movemask_epi8((__m128i)flags);
+#elif defined(__ARM_NEON)
+    uint8x16_t bits = spread_flags(flags);
+    return vaddvq_u16((uint16x8_t)vzip1q_u8(bits, vextq_u8(bits, bits, 8)));
 #else
     const uint64_t top_bits = 0x8080808080808080, gather = 0x0002040810204081;
     uint64_t low = load_le64(&flags) & top_bits, high = load_le64((const char *)&flags + 8) & top_bits;
     return (low * gather >> 56) | (high * gather >> 56) << 8;
+#endif
+}
+
+/* Likewise for the four vectors of a block. */
+static inline uint64_t block_bits(lane_flags a, lane_flags b, lane_flags c, lane_flags d) {
+#ifdef __ARM_NEON
+    uint8x16_t sums =
+        vpaddq_u8(vpaddq_u8(spread_flags(a), spread_flags(b)), vpaddq_u8(spread_flags(c), spread_flags(d)));
+    return vgetq_lane_u64((uint64x2_t)vpaddq_u8(sums, sums), 0);
+#else
+    return lane_bits(a) | lane_bits(b) << 16 | lane_bits(c) << 32 | lane_bits(d) << 48;
 #endif
 }
 
@@ -51,14 +74,14 @@ typedef struct scanner {
     uint8_t first, second;
 } scanner;
 
+static inline lane_flags scanner_flags(const scanner *scan, int offset) {
+    byte_vector bytes = load_vector(scan->block + offset);
+    return (lane_flags)((bytes == scan->first) | (bytes == scan->second));
+}
+
 static inline uint64_t scanner_match(const scanner *scan) {
-    uint64_t bits = 0;
-#pragma GCC unroll 4
-    for (int offset = 0; offset < SCAN_BLOCK; offset += SCAN_LANES) {
-        byte_vector bytes = load_vector(scan->block + offset);
-        bits |= lane_bits((lane_flags)((bytes == scan->first) | (bytes == scan->second))) << offset;
-    }
-    return bits;
+    return block_bits(scanner_flags(scan, 0), scanner_flags(scan, 16), scanner_flags(scan, 32),
+                      scanner_flags(scan, 48));
 }
 
 static inline scanner scanner_start(const char *data, char first, char second) {

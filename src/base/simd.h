@@ -23,7 +23,19 @@ typedef uint32_t kl_u32x8 __attribute__((vector_size(32)));
 typedef uint64_t kl_u64x4 __attribute__((vector_size(32)));
 typedef int64_t kl_i64x4 __attribute__((vector_size(32)));
 
-KL_INLINE kl_u64x4 kl_splat(uint64_t x) { return (kl_u64x4){x, x, x, x}; }
+typedef union kl_halves {
+    kl_u8x32 whole;
+    kl_u8x16 half[2];
+} kl_halves;
+
+KL_INLINE kl_u64x4 kl_splat(uint64_t x) {
+#if defined(__ARM_NEON) // GCC would fill a wide vector lane by lane, on the stack
+    const kl_u8x16 half = (kl_u8x16)vdupq_n_u64(x);
+    return (kl_u64x4)(kl_halves){.half = {half, half}}.whole;
+#else
+    return (kl_u64x4){x, x, x, x};
+#endif
+}
 
 KL_INLINE kl_u64x4 kl_load_vector(const void *from) {
     kl_u64x4 vector;
@@ -36,7 +48,12 @@ KL_INLINE void kl_put_vector(void *to, kl_u64x4 vector) { memcpy(to, &vector, si
 KL_INLINE kl_u16x16 kl_splat_word(const void *from) {
     uint16_t word;
     memcpy(&word, from, sizeof word);
+#if defined(__ARM_NEON)
+    const kl_u8x16 half = (kl_u8x16)vdupq_n_u16(word);
+    return (kl_u16x16)(kl_halves){.half = {half, half}}.whole;
+#else
     return (kl_u16x16){0} + word;
+#endif
 }
 
 #if defined(__AVX2__)
@@ -75,11 +92,6 @@ KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {
 
 #else
 
-typedef union kl_halves {
-    kl_u8x32 whole;
-    kl_u8x16 half[2];
-} kl_halves;
-
 #if defined(__SSE2__)
 KL_INLINE kl_u8x16 kl_add_half(kl_u8x16 a, kl_u8x16 b) { return (kl_u8x16)_mm_adds_epu8((__m128i)a, (__m128i)b); }
 KL_INLINE kl_u8x16 kl_min_half(kl_u8x16 a, kl_u8x16 b) { return (kl_u8x16)_mm_min_epu8((__m128i)a, (__m128i)b); }
@@ -106,6 +118,48 @@ KL_INLINE kl_u8x32 kl_saturate_where(kl_u8x32 bytes, kl_u8x32 signs) {
     return bytes | (kl_halves){.half = {(kl_u8x16)(x.half[0] > 127), (kl_u8x16)(x.half[1] > 127)}}.whole;
 }
 
+KL_INLINE kl_u16x16 kl_load_halves(const void *low, const void *high) {
+    kl_halves x;
+    memcpy(&x.half[0], low, sizeof x.half[0]);
+    memcpy(&x.half[1], high, sizeof x.half[1]);
+    return (kl_u16x16)x.whole;
+}
+
+#if defined(__ARM_NEON)
+
+// Each byte's top bit, moved to the byte's place among eight. NEON gathers signs by adding these up.
+KL_INLINE uint8x16_t kl_spread_signs(kl_u8x16 bytes) {
+    return vcltzq_s8((int8x16_t)bytes) & (uint8x16_t)vdupq_n_u64(0x8040201008040201);
+}
+
+KL_INLINE uint32_t kl_byte_signs(kl_u8x32 bytes) {
+    const kl_halves x = {bytes};
+    uint8x16_t sums = vpaddq_u8(kl_spread_signs(x.half[0]), kl_spread_signs(x.half[1]));
+    sums = vpaddq_u8(sums, sums);
+    return vgetq_lane_u32((uint32x4_t)vpaddq_u8(sums, sums), 0);
+}
+
+KL_INLINE unsigned kl_word_signs(kl_u16x16 words) {
+    const kl_halves x = {(kl_u8x32)words};
+    const uint8x16_t both = vtrn2q_u8(x.half[0], x.half[1]); // the high bytes of words i and i + 8, side by side
+    const uint16x8_t bits = {0x0101, 0x0202, 0x0404, 0x0808, 0x1010, 0x2020, 0x4040, 0x8080};
+    return vaddvq_u16((uint16x8_t)vcltzq_s8((int8x16_t)both) & bits);
+}
+
+// The least of 16 bytes and their positions, in eight lanes: the byte times 256, plus the position.
+KL_INLINE uint16x8_t kl_least_pairs(kl_u8x16 bytes, uint8_t first) {
+    const uint8x16_t at = (uint8x16_t){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} + first;
+    return vminq_u16((uint16x8_t)vzip1q_u8(at, bytes), (uint16x8_t)vzip2q_u8(at, bytes));
+}
+
+KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {
+    const kl_halves x = {low}, y = {high};
+    return vminvq_u16(vminq_u16(vminq_u16(kl_least_pairs(x.half[0], 0), kl_least_pairs(x.half[1], 16)),
+                                vminq_u16(kl_least_pairs(y.half[0], 32), kl_least_pairs(y.half[1], 48))));
+}
+
+#else
+
 KL_INLINE uint32_t kl_half_signs(kl_u8x16 bytes) {
 #if defined(__SSE2__)
     return (uint32_t)_mm_movemask_epi8((__m128i)bytes);
@@ -125,13 +179,6 @@ KL_INLINE unsigned kl_word_signs(kl_u16x16 words) {
     return kl_half_signs(__builtin_convertvector(words >> 8, kl_u8x16));
 }
 
-KL_INLINE kl_u16x16 kl_load_halves(const void *low, const void *high) {
-    kl_halves x;
-    memcpy(&x.half[0], low, sizeof x.half[0]);
-    memcpy(&x.half[1], high, sizeof x.half[1]);
-    return (kl_u16x16)x.whole;
-}
-
 KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {
     uint8_t bytes[64];
     memcpy(bytes, &low, 32);
@@ -144,6 +191,7 @@ KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {
     return (unsigned)least / 64 * 256 + (unsigned)least % 64;
 }
 
+#endif
 #endif
 
 // The ones among the first `bits` of 64 bytes.
@@ -162,6 +210,16 @@ KL_INLINE uint64_t kl_count_line_ones(const uint8_t *line, uint64_t bits) {
     const __m256i sums = _mm256_sad_epu8((__m256i)counts, _mm256_setzero_si256());
     const __m128i pair = _mm256_castsi256_si128(sums) + _mm256_extracti128_si256(sums, 1);
     return (uint64_t)(pair + _mm_unpackhi_epi64(pair, pair))[0];
+#elif defined(__ARM_NEON)
+    uint8x16_t counts = {0};
+    for (size_t quarter = 0; quarter < 4; quarter++) {
+        const uint64x2_t starts = {128 * quarter, 128 * quarter + 64};
+        const uint16x8_t kept = vminq_u16(vqsubq_u16((uint16x8_t)vdupq_n_u64(bits), (uint16x8_t)starts), //
+                                          vdupq_n_u16(64));
+        const uint8x16_t dropped = (uint8x16_t)vshlq_u64(vdupq_n_u64(UINT64_MAX), (int64x2_t)kept);
+        counts += vcntq_u8(vld1q_u8(line + 16 * quarter) & ~dropped);
+    }
+    return vaddlvq_u8(counts);
 #else
     uint64_t ones = 0;
     for (uint64_t at = 0; at < bits; at += 64)
@@ -186,7 +244,9 @@ KL_INLINE kl_u64x4 kl_mulhi_narrow(kl_u64x4 x, kl_u64x4 factor) {
 
 // Copies whole cache lines to an aligned place without reading it first. kl_finish_streaming publishes them.
 KL_INLINE void kl_stream(void *to, const void *from, size_t bytes) {
-#if defined(__AVX2__)
+#if defined(__SANITIZE_THREAD__) // which does not see streaming stores
+    memcpy(to, from, bytes);
+#elif defined(__AVX2__)
     for (size_t i = 0; i < bytes / 32; i++) _mm256_stream_si256((__m256i *)to + i, ((const __m256i *)from)[i]);
 #elif defined(__SSE2__)
     for (size_t i = 0; i < bytes / 16; i++) _mm_stream_si128((__m128i *)to + i, ((const __m128i *)from)[i]);
