@@ -16,11 +16,26 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-fno-semantic-interposition -ffp-contract=off)
 # Pairing two words in a vector right after they were stored one by one stalls the CPU, and GCC does that to signatures.
 add_compile_options(-fno-tree-slp-vectorize)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+    # Scheduling before registers are given out starts so many loads early that the solvers' vectors go to the stack.
+    add_compile_options(-fno-schedule-insns)
+endif()
 
 if(KEYLESS_SANITIZE)
     # Instrumented kernels are slow to compile at -O3 or with more debugging information than line numbers.
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
     add_link_options(-fsanitize=address,undefined)
+endif()
+
+if(KEYLESS_SANITIZE_THREADS)
+    add_compile_options(-fsanitize=thread -O1 -g1)
+    add_link_options(-fsanitize=thread)
+endif()
+
+if(KEYLESS_COVERAGE)
+    # Threads that update a counter without atomics lose counts, and gcov derives most lines from differences of them.
+    add_compile_options(--coverage -fprofile-update=atomic -O1)
+    add_link_options(--coverage)
 endif()
 
 function(keyless_warnings target)

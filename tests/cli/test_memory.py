@@ -40,7 +40,8 @@ def data(tmp_path_factory):
 
 
 def is_sanitized(keyless):
-    return b"__asan_init" in Path(keyless.program).read_bytes()
+    program = Path(keyless.program).read_bytes()
+    return b"__asan_init" in program or b"__tsan_init" in program
 
 
 def build_within(keyless, mebibytes, *arguments, **options):

@@ -65,6 +65,14 @@ void assert_file_holds(const char *path, const keyless_table *table) {
     free(expected);
 }
 
+/* gcov would do it at exit, which a child skips. */
+static void save_line_counts(void) {
+#if TESTS_COVERAGE
+    extern void __gcov_dump(void);
+    __gcov_dump();
+#endif
+}
+
 int in_child(int (*work)(void *context), void *context) {
     fflush(NULL);
     pid_t child = fork();
@@ -73,7 +81,9 @@ int in_child(int (*work)(void *context), void *context) {
         /* cmocka's handlers would carry on with the remaining tests in the child. */
         static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
         for (size_t i = 0; i < COUNT(crashes); i++) signal(crashes[i], SIG_DFL);
-        _exit(work(context));
+        int result = work(context);
+        save_line_counts();
+        _exit(result);
     }
     int status = 0;
     assert_int_equal(waitpid(child, &status, 0), child);
