@@ -1,10 +1,16 @@
 /* An input is options and runs of records. The build must fail, or answer, as a plain array of the keys does. */
 #include "fuzz.h"
 
-enum { MOST_RECORDS = 3000, MOST_CASCADE_VALUES = 16, RUN_BYTES = 6 };
+enum {
+    USUAL_RECORDS = 3000,
+    MOST_RECORDS = KEYS_FOR_A_LEVEL + USUAL_RECORDS,
+    MOST_CASCADE_VALUES = 16,
+    CHOICE_BYTES = 13,
+    RUN_BYTES = 6
+};
 
 typedef struct record_list {
-    size_t count;
+    size_t count, room;
     uint64_t ids[MOST_RECORDS], values[MOST_RECORDS], places[MOST_RECORDS];
     keyless_bytes keys[MOST_RECORDS], strings[MOST_RECORDS];
     bool is_excluded[MOST_RECORDS];
@@ -63,7 +69,7 @@ static keyless_options take_options(keyless_bytes *rest) {
 static void take_run(keyless_bytes *rest, const keyless_options *options, record_list *list) {
     const uint64_t first = take_number(rest, 2), length = take_number(rest, 1), pattern = take_number(rest, 1);
     const uint64_t base = take_number(rest, pattern & 1 ? 8 : 2), count = 1 + (pattern & 2 ? 8 * length : length % 8);
-    for (uint64_t i = 0; i < count && list->count < MOST_RECORDS; i++) {
+    for (uint64_t i = 0; i < count && list->count < list->room; i++) {
         const uint64_t steps[] = {0, i, (uint64_t)__builtin_ctzll(i + 1), i * UINT64_C(0x9e3779b97f4a7c15)};
         const size_t at = list->count++;
         uint64_t value = base + steps[pattern >> 2 & 3];
@@ -111,6 +117,8 @@ static void note_record(const keyless_options *options, size_t id, entry next, m
 }
 
 static void predict(const keyless_options *options, const record_list *list, model *expected) {
+    while (expected->count > 0) expected->entries[expected->ids[--expected->count]].is_seen = false;
+    expected->has_conflict = expected->has_misfit = expected->may_have_misfit = false;
     for (size_t i = 0; i < list->count; i++)
         note_record(options, list->ids[i], (entry){true, list->is_excluded[i], decode(options, list->values[i])},
                     expected);
@@ -223,10 +231,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     run.options = take_options(&rest);
     run.is_repeatable = take_choice(&rest, 2);
     run.is_built_twice = take_choice(&rest, 2);
+    run.records.room = take_choice(&rest, 256) == 1 ? MOST_RECORDS : USUAL_RECORDS; /* rare, since it is slow */
     if (!makes_sense(&run.options)) return 0;
     run.is_reversed = false;
     run.records.count = 0;
-    memset(&run.expected, 0, sizeof run.expected);
     while (rest.size) take_run(&rest, &run.options, &run.records);
     predict(&run.options, &run.records, &run.expected);
 
@@ -240,15 +248,27 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     return 0;
 }
 
+/* Enough distinct keys for a level of `sweep`. */
+static void keep_large_seed(void (*keep)(const void *data, size_t size), const char choices[CHOICE_BYTES]) {
+    enum { RUNS = KEYS_FOR_A_LEVEL / 2048 + 1 };
+    uint8_t seed[CHOICE_BYTES + RUNS * RUN_BYTES];
+    memcpy(seed, choices, CHOICE_BYTES);
+    for (size_t i = 0; i < RUNS; i++)
+        memcpy(seed + CHOICE_BYTES + i * RUN_BYTES, (uint8_t[RUN_BYTES]){0, 8 * i, 255, 2 | 4}, RUN_BYTES);
+    keep(seed, sizeof seed);
+}
+
 /* Each kind and method, plain and as a mutable map or a filter with exclusions. The two runs overlap. */
 void make_seeds(void (*keep)(const void *data, size_t size)) {
     enum { KINDS = 3, METHODS = KEYLESS_METHOD_CASCADE + 1 };
     static const uint8_t runs[2][RUN_BYTES] = {{0, 0, 12, 2 | 8, 1, 0}, {90, 0, 3, 2 | 16, 2, 0}};
     for (unsigned i = 0; i < 2 * KINDS * METHODS; i++) {
         char seed[64];
-        const int size = snprintf(seed, sizeof seed, "%u%u%u%u%u%u0000%u1", i % KINDS, i / KINDS % METHODS, i % 5,
+        const int size = snprintf(seed, sizeof seed, "%u%u%u%u%u%u0000%u10", i % KINDS, i / KINDS % METHODS, i % 5,
                                   i / 2 % 3, 1 + i % 2, i / KINDS / METHODS, i / 4 % 2);
         memcpy(seed + size, runs, sizeof runs);
         keep(seed, (size_t)size + sizeof runs);
     }
+    keep_large_seed(keep, "2120000000011");
+    keep_large_seed(keep, "0220310000111");
 }

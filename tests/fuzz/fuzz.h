@@ -35,7 +35,10 @@ unsigned take_choice(keyless_bytes *rest, unsigned count);
 
 /* ---- Keys ---- */
 
-enum { KEY_IDS = 1 << 12, KEY_ROOM = 72, SHORTEST_DISTINCT_KMER = 8 };
+enum { KEY_IDS = 1 << 15, KEY_ROOM = 72, SHORTEST_DISTINCT_KMER = 10 };
+
+/* With fewer keys, a `sweep` is all tail. */
+enum { KEYS_FOR_A_LEVEL = 17000 };
 
 /* The key with this id, in `room`. Different ids give different keys, unless they are shorter k-mers than the above. */
 keyless_bytes spell_key(keyless_key_type type, unsigned kmer_length, size_t id, char room[KEY_ROOM]);

@@ -1,14 +1,14 @@
 /* An input is a file that BooPHF.h saved. Its keys are the numbers from 0, as many as its header says. */
 #include "fuzz.h"
 
-enum { KEY_COUNT_AT = 20 };
+enum { KEY_COUNT_AT = 20, MOST_KEYS = 1 << 12 };
 
 static keyless_status read_keys(void *context, keyless_builder *builder, keyless_error *error) {
     return keyless_builder_add(builder, context, error);
 }
 
 static void check_numbers(const keyless_table *table, size_t count) {
-    bool is_taken[KEY_IDS] = {0};
+    bool is_taken[MOST_KEYS] = {0};
     REQUIRE(keyless_describe(table)->keys == count, "the table has other keys");
     for (size_t key = 0; key < count; key++) {
         const uint64_t index = keyless_index_u64(table, key);
@@ -31,10 +31,10 @@ static void check_reopened(const keyless_table *table, size_t count) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    uint64_t keys[KEY_IDS];
+    uint64_t keys[MOST_KEYS];
     keyless_batch batch = {.keys_u64 = keys};
     if (size > KEY_COUNT_AT)
-        batch.count = take_number(&(keyless_bytes){data + KEY_COUNT_AT, size - KEY_COUNT_AT}, 8) % KEY_IDS;
+        batch.count = take_number(&(keyless_bytes){data + KEY_COUNT_AT, size - KEY_COUNT_AT}, 8) % MOST_KEYS;
     for (size_t i = 0; i < batch.count; i++) keys[i] = i;
 
     keyless_table *table;

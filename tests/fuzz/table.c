@@ -84,24 +84,27 @@ void make_seeds(void (*keep)(const void *data, size_t size)) {
         {.kind = KEYLESS_MPHF, .fp_rate = 0.25},
         {.kind = KEYLESS_MPHF, .levels = 2, .rank_interval = 64},
         {.kind = KEYLESS_FILTER},
+        {.kind = KEYLESS_FILTER, .fp_rate = 0x1p-60},
         {.kind = KEYLESS_FILTER, .fp_rate = 0.5, .has_exclusions = true},
         {.kind = KEYLESS_MAP, .value_type = KEYLESS_VALUE_UINT, .fp_rate = 1},
         {.kind = KEYLESS_MAP, .value_type = KEYLESS_VALUE_TEXT, .fp_rate = 0.125},
         {.kind = KEYLESS_MAP, .value_type = KEYLESS_VALUE_UINT, .fp_rate = 0.25, .is_mutable = true, .value_bits = 9},
     };
-    static const size_t counts[] = {0, 3, 70, 2000};
+    static const size_t counts[] = {0, 3, 70, 2000, KEYS_FOR_A_LEVEL};
     static const keyless_key_type key_types[] = {KEYLESS_KEY_INT, KEYLESS_KEY_TEXT, KEYLESS_KEY_INT, KEYLESS_KEY_HEX,
                                                  KEYLESS_KEY_KMER};
     size_t made = 0;
     for (keyless_method method = KEYLESS_METHOD_SWEEP; keyless_method_name(method); method++) {
         for (size_t i = 0; i < COUNT(shapes) * COUNT(counts); i++) {
+            const size_t count = counts[i % COUNT(counts)];
+            if (count == KEYS_FOR_A_LEVEL && method > KEYLESS_METHOD_SLOTS) continue;
             keyless_options options = shapes[i / COUNT(counts)];
             options.size = sizeof options;
             options.threads = 1;
             options.method = method;
-            options.key_type = key_types[made % COUNT(key_types)];
+            options.key_type = key_types[(made + made / COUNT(counts)) % COUNT(key_types)];
             options.kmer_length = options.key_type != KEYLESS_KEY_KMER ? 0 : made % 2 ? 21 : 40;
-            keyless_table *table = build_seed(&options, counts[i % COUNT(counts)]);
+            keyless_table *table = build_seed(&options, count);
             if (!table) continue;
             void *bytes = serialize(table);
             keep(bytes, keyless_size_bytes(table));
