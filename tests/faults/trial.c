@@ -72,22 +72,26 @@ static bool run_once(const trial *subject, fault_plan plan) {
     return has_struck;
 }
 
+static long stride(const trial *subject, long nth) {
+    if (!subject->is_slow || getenv("EVERY_FAULT")) return 1;
+    return 1 + (TESTS_SANITIZED ? 2 * nth : nth / 2);
+}
+
 void assert_survives_faults(trial subject) {
     assert_int_equal(mkdir(folder, 0700) || symlink(path, link_path), 0);
-    const bool samples = subject.is_slow && !getenv("EVERY_FAULT");
     long total = 0;
     for (fault_kind kind = NO_MEMORY; kind <= SHORTENED; kind++) {
         /* A writer that cannot tell whether a temporary name is its own leaves it for the next one. */
         if (kind == QUERY_ERROR && subject.lacks) continue;
         if (subject.only && kind != subject.only) continue;
-        const bool only_persists = samples && kind >= INTERRUPTED;
-        const bool may_persist = only_persists || (!samples && kind != QUERY_ERROR);
+        const bool only_persists = subject.is_slow && kind >= INTERRUPTED;
+        const bool may_persist = only_persists || (!subject.is_slow && kind != QUERY_ERROR);
         for (int persists = only_persists; persists <= may_persist; persists++) {
             fault_plan plan = {kind, 1, persists, subject.lacks, 0};
-            for (; run_once(&subject, plan); plan.nth += samples ? 1 + plan.nth * (TESTS_SANITIZED ? 4 : 1) / 2 : 1) {
-                total++;
-                if (only_persists) break;
-            }
+            for (; run_once(&subject, plan); plan.nth += stride(&subject, plan.nth)) / 2 : 1) {
+                    total++;
+                    if (only_persists) break;
+                }
         }
     }
     assert_true(total > 0);

@@ -12,7 +12,7 @@ typedef struct trial {
     const keyless_table *expected; /* NULL if the work must fail with KEYLESS_ERROR_DUPLICATE */
     bool to_file;
     bool is_new_file; /* otherwise the output is a symbolic link to an older file */
-    bool is_slow;     /* faults do not persist, and a long series of calls is sampled */
+    bool is_slow;     /* errors do not persist, and calls are sampled unless EVERY_FAULT is in the environment */
     fault_kind only;  /* default: every kind */
     unsigned lacks;
 } trial;
