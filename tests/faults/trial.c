@@ -88,10 +88,10 @@ void assert_survives_faults(trial subject) {
         const bool may_persist = only_persists || (!subject.is_slow && kind != QUERY_ERROR);
         for (int persists = only_persists; persists <= may_persist; persists++) {
             fault_plan plan = {kind, 1, persists, subject.lacks, 0};
-            for (; run_once(&subject, plan); plan.nth += stride(&subject, plan.nth)) / 2 : 1) {
-                    total++;
-                    if (only_persists) break;
-                }
+            for (; run_once(&subject, plan); plan.nth += stride(&subject, plan.nth)) {
+                total++;
+                if (only_persists) break;
+            }
         }
     }
     assert_true(total > 0);
