@@ -34,4 +34,5 @@ __attribute__((destructor)) static void log_holdings(void) {
     holdings held = current_holdings();
     held.descriptors -= interrupt_descriptor() >= 0; /* a signal may come until the very end */
     if (plan.log) dprintf(plan.log, "holds %ld %ld %ld %ld\n", held.blocks, held.pages, held.descriptors, held.threads);
+    inject((fault_plan){0}); /* gcov writes its counts after this, through the same calls */
 }

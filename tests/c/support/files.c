@@ -9,6 +9,9 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#if TESTS_COVERAGE
+#include <gcov.h>
+#endif
 
 #include "tables.h"
 
@@ -68,7 +71,6 @@ void assert_file_holds(const char *path, const keyless_table *table) {
 /* gcov would do it at exit, which a child skips. */
 static void save_line_counts(void) {
 #if TESTS_COVERAGE
-    extern void __gcov_dump(void);
     __gcov_dump();
 #endif
 }
