@@ -10,8 +10,9 @@
 #include <xxhash.h>
 
 KL_INLINE kl_signature kl_sign_bytes(const void *data, size_t size, uint64_t seed) {
-    // The two agree for seed 0, where the compiler folds the constants.
-    const XXH128_hash_t hash = seed ? XXH3_128bits_withSeed(data, size, seed) : XXH3_128bits(data, size);
+    // Strings can be made to collide under many of XXH3's seeds that are close together, so the seed is mixed. The two
+    // calls agree for seed 0, where the compiler folds the constants.
+    const XXH128_hash_t hash = seed ? XXH3_128bits_withSeed(data, size, kl_mix(seed)) : XXH3_128bits(data, size);
     return (kl_signature){hash.high64, hash.low64};
 }
 

@@ -266,7 +266,7 @@ static void strings_with_one_signature_are_one_key_until_the_seed_changes(void *
     keyless_table *table = NULL;
     keyless_error error = {0};
     assert_failure(try_build(&options, &set, &table, &error), &error, KEYLESS_ERROR_DUPLICATE);
-    options.seed = scramble(1); /* under a seed close to 0, XXH3 keeps many such pairs together */
+    options.seed = 1; /* XXH3 itself keeps many such pairs together under a seed so close to 0 */
     assert_builds(&options, &set);
     free_records(&set);
 }

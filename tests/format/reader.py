@@ -127,7 +127,7 @@ class Table:
                 key = key.to_bytes(16, "little")
         if isinstance(key, int):
             return Signature(mix(key ^ salt(self.seed)), 0, key & WORD)
-        return Signature(*divmod(xxhash.xxh3_128_intdigest(key, self.seed), 1 << 64))
+        return Signature(*divmod(xxhash.xxh3_128_intdigest(key, mix(self.seed)), 1 << 64))
 
     def passes(self, signature, cell):
         return low_bits(cell ^ signature.fingerprint, self.check_bits) == 0
