@@ -37,14 +37,18 @@ target_link_libraries(bench-keyless PRIVATE keyless_static)
 bench_add_program(bench-scale bench_scale scale/keyless.c)
 target_link_libraries(bench-scale PRIVATE keyless_static)
 
+add_library(bench-grid MODULE grid/calls.c)
+target_link_libraries(bench-grid PRIVATE keyless_shared)
+keyless_warnings(bench-grid)
+
 bench_add_peer(bench-floor contenders/floor.c)
 
 find_path(BENCH_BBHASH_DIR BooPHF.h)
 if(BENCH_BBHASH_DIR)
     bench_add_peer(bench-bbhash contenders/bbhash.cpp)
     target_include_directories(bench-bbhash SYSTEM PRIVATE ${BENCH_BBHASH_DIR})
-    # GCC reports this for the header's own code, once it is inlined.
-    target_compile_options(bench-bbhash PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+    # GCC reports these for the headers' own code, once it is inlined.
+    target_compile_options(bench-bbhash PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
 endif()
 
 find_library(BENCH_CMPH_LIBRARY NAMES libcmph.a cmph)

@@ -68,11 +68,8 @@ def parse_options() -> Options:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description="Times keyless beside its peers. Lists are separated by commas, and names may have wildcards.",
-        epilog="'bench/run paper' reproduces the experiments of BBHash's paper, 'bench/run entropy' measures "
-        "skewed values and exclusions, 'bench/run cli' the command line, 'bench/run mpi' keyless-mpi, and "
-        "'bench/run python' the Python package. "
-        "'bench/run spark' measures keyless.spark. "
-        "Each has its own --help.",
+        epilog="Other suites, with their own --help: bench/run cli, entropy, grid, mpi, paper, python and spark. "
+        "'bench/run plot' draws this one's results.",
     )
     add = parser.add_argument
     add("--rows", type=names_among(rows), default=usual, help=", ".join(rows))

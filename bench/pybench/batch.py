@@ -32,7 +32,7 @@ def check_batch(table: Any, job: str, given: Records, columns: Records) -> None:
         require(not table.contains_many(given.excluded).any(), "an excluded key is present")
 
 
-def _c_keys(column: Any, sort: str) -> Any:
+def c_keys(column: Any, sort: str) -> Any:
     """An array of uint64_t, or of keyless_bytes that point into the column."""
     if sort == "int":
         return column.to_numpy()
@@ -63,7 +63,7 @@ def _c_call(path: str, table: Any, job: str, sort: str, keys: Any) -> Callable[[
 def time_batch(table: Any, job: str, sort: str, keys: Any, column: Any, library: str) -> dict[str, float]:
     n = min(len(column), MOST_KEYS)
     in_python = partial(getattr(table, _operation(job)[0]), keys[:n], threads=1)
-    in_c = _c_call(library, table, job, sort, _c_keys(column[:n], sort))
+    in_c = _c_call(library, table, job, sort, c_keys(column[:n], sort))
     require(np.array_equal(in_python(), in_c(n)), "Python and C disagree")
     repeats = max(1, KEYS_PER_PASS // n)
     calls = (in_python, partial(in_c, n), partial(in_c, 0))
