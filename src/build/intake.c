@@ -13,13 +13,17 @@ enum {
     REREAD_RECORDS = 1 << 19
 };
 
-kl_value_range kl_range_of(const uint64_t *records, size_t count, kl_shape shape, keyless_value_type type) {
+KL_INLINE kl_value_range range_of_values(const uint64_t *values, size_t count, size_t stride, keyless_value_type type) {
     kl_value_range range = KL_NO_VALUES;
-    for (size_t i = 0; shape.has_value && i < count; i++) {
-        const uint64_t value = records[i * shape.words + kl_value_word(shape)] ^ kl_value_bias(type);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t value = values[i * stride] ^ kl_value_bias(type);
         range = kl_join_ranges(range, (kl_value_range){value, value});
     }
     return range;
+}
+
+kl_value_range kl_range_of(const uint64_t *records, size_t count, kl_shape shape, keyless_value_type type) {
+    return shape.has_value ? range_of_values(records + kl_value_word(shape), count, shape.words, type) : KL_NO_VALUES;
 }
 
 bool kl_check_values_fit(keyless_builder *builder, kl_piece piece) {
@@ -262,12 +266,21 @@ static bool run_pass(keyless_builder *builder, kl_hash_range range, kl_pass_fn *
     return error.status ? kl_fail_with(&builder->job, &error) : !builder->job.failed;
 }
 
+// The caller's arrays will be read again, and their values are all that there is to learn from them now.
+static bool read_values(keyless_builder *builder, const keyless_batch *arrays) {
+    if (!check_batch(builder, arrays)) return false;
+    builder->count = arrays->count;
+    if (!arrays->values_u64) return true;
+    builder->lanes[0].values = range_of_values(arrays->values_u64, arrays->count, 1, builder->job.options.value_type);
+    return kl_check_values_fit(builder, (kl_piece){.count = arrays->count, .batch = arrays});
+}
+
 bool kl_end_first_pass(keyless_builder *builder) {
-    if (builder->rereads && builder->is_array && !builder->shape.has_value) { // there is nothing to learn
-        builder->count = builder->source.expected;
-    } else {
-        if (!run_pass(builder, KL_ALL_HASHES, keep_records, builder, &builder->count, &builder->digest)) return false;
-    }
+    const keyless_batch *arrays = builder->is_array ? builder->source.context : NULL;
+    const bool needs_keys = !arrays || !builder->rereads || (builder->shape.has_value && !arrays->values_u64);
+    if (needs_keys ? !run_pass(builder, KL_ALL_HASHES, keep_records, builder, &builder->count, &builder->digest)
+                   : !read_values(builder, arrays))
+        return false;
     builder->values = KL_NO_VALUES;
     for (unsigned i = 0; i < builder->lane_count; i++)
         builder->values = kl_join_ranges(builder->values, builder->lanes[i].values);
