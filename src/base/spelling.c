@@ -2,6 +2,8 @@
 
 #include "base/simd.h"
 
+KL_INLINE bool is_zero(kl_u8x16 lanes) { return !(kl_load(&lanes) | kl_load((const uint8_t *)&lanes + 8)); }
+
 // ---- Hex ----
 
 // Decodes 16 digits, and returns nonzero lanes where they are not digits.
@@ -30,7 +32,7 @@ static bool decode_hex(keyless_bytes key, uint8_t *out) {
     }
     kl_u8x16 faults = decode_digits(digits + size - 16, out + size / 2 - 8);
     for (size_t at = 0; at + 16 < size; at += 16) faults |= decode_digits(digits + at, out + at / 2);
-    return !(kl_load(&faults) | kl_load((const uint8_t *)&faults + 8));
+    return is_zero(faults);
 }
 
 static void read_hex_keys(const keyless_bytes *keys, size_t n, kl_key_block *block) {
@@ -75,20 +77,61 @@ static const uint8_t base_codes[256] = {
 DEFINE_ROLL(roll_short_kmers, uint64_t)
 DEFINE_ROLL(roll_long_kmers, kl_u128)
 
-static void roll(unsigned k, const uint8_t *letters, size_t windows, kl_key_block *block, size_t first) {
+// Packs 16 bases with the first least significant, and marks the lanes of other letters in `faults`.
+KL_INLINE uint64_t pack_bases(const uint8_t *letters, kl_u8x16 *faults) {
+    typedef uint64_t words __attribute__((vector_size(16)));
+    kl_u8x16 text;
+    memcpy(&text, letters, sizeof text);
+    text |= 0x20;
+    *faults |= ~(kl_u8x16)((text == 'a') | (text == 'c') | (text == 'g') | (text == 't'));
+    words codes = ((words)text >> 1 ^ (words)text >> 2) & 0x0303030303030303;
+    codes = (codes | codes >> 6) & 0x000f000f000f000f;
+    codes = (codes | codes >> 12) & 0x000000ff000000ff;
+    codes = (codes | codes >> 24) & 0xffff;
+    return codes[0] | codes[1] << 16;
+}
+
+KL_INLINE uint64_t reverse_bases(uint64_t bases) {
+    bases = __builtin_bswap64(bases);
+    bases = (bases & 0x0f0f0f0f0f0f0f0f) << 4 | (bases >> 4 & 0x0f0f0f0f0f0f0f0f);
+    return (bases & 0x3333333333333333) << 2 | (bases >> 2 & 0x3333333333333333);
+}
+
+// For up to 32 letters. Packed with the first least significant, a k-mer is the complement of its reverse complement.
+KL_INLINE uint64_t pack_letters(const uint8_t *letters, unsigned count, kl_u8x16 *faults) {
+    uint8_t padded[16];
+    if (count >= sizeof padded)
+        return pack_bases(letters, faults) | pack_bases(letters + count - 16, faults) << 2 * (count - 16);
+    memcpy(memset(padded, 'A', sizeof padded), letters, count);
+    return pack_bases(padded, faults);
+}
+
+KL_INLINE bool read_kmer(unsigned k, const uint8_t *letters, uint64_t *words, size_t i) {
+    kl_u8x16 faults = {0};
     if (k <= KL_LONGEST_INTEGER_KMER) {
-        roll_short_kmers(k, letters, windows, (uint8_t *)(block->words + first), block->is_valid + first);
-        return;
+        const uint64_t packed = pack_letters(letters, k, &faults);
+        words[i] = kl_min(reverse_bases(packed) >> (64 - 2 * k), ~packed & kl_low_mask(2 * k));
+    } else {
+        const uint64_t first = pack_letters(letters, 32, &faults), last = pack_letters(letters + k - 32, 32, &faults);
+        const kl_u128 forward = (kl_u128)reverse_bases(first) << 2 * (k - 32) | reverse_bases(last),
+                      reverse = (kl_u128)~last << 2 * (k - 32) | ~first,
+                      canonical = forward < reverse ? forward : reverse;
+        memcpy(words + 2 * i, &canonical, sizeof canonical);
     }
-    roll_long_kmers(k, letters, windows, (uint8_t *)(block->words + 2 * first), block->is_valid + first);
-    for (size_t i = first; i < first + windows; i++)
+    return is_zero(faults);
+}
+
+static void point_at_long_kmers(unsigned k, kl_key_block *block) {
+    for (size_t i = 0; k > KL_LONGEST_INTEGER_KMER && i < block->count; i++)
         block->strings[i] = (keyless_bytes){block->words + 2 * i, sizeof(kl_u128)};
 }
 
 static void read_kmer_keys(unsigned k, const keyless_bytes *keys, size_t n, kl_key_block *block) {
     static const uint8_t no_bases[KL_LONGEST_KMER];
-    for (size_t i = 0; i < n; i++) roll(k, keys[i].size == k ? keys[i].data : no_bases, 1, block, i);
+    for (size_t i = 0; i < n; i++)
+        block->is_valid[i] = read_kmer(k, keys[i].size == k ? keys[i].data : no_bases, block->words, i);
     block->count = n;
+    point_at_long_kmers(k, block);
 }
 
 static void count_misspelled(kl_key_block *block) {
@@ -107,7 +150,9 @@ void kl_read_keys(keyless_key_type type, unsigned k, const keyless_bytes *keys, 
 
 void kl_read_windows(unsigned k, const uint8_t *letters, size_t windows, kl_key_block *block) {
     block->count = kl_min(windows, KL_SIGN_BLOCK);
-    roll(k, letters, block->count, block, 0);
+    (k <= KL_LONGEST_INTEGER_KMER ? roll_short_kmers : roll_long_kmers)(k, letters, block->count,
+                                                                        (uint8_t *)block->words, block->is_valid);
+    point_at_long_kmers(k, block);
     count_misspelled(block);
 }
 
