@@ -10,6 +10,10 @@ void kl_bloom_insert(const kl_bloom *bloom, uint8_t *bytes, const kl_signature *
     }
 }
 
+KL_INLINE unsigned bit_at(const kl_bloom *bloom, uint64_t position) {
+    return bloom->bytes[position / 8] >> position % 8 & 1;
+}
+
 // The keys take each hash function together, so that their cache misses overlap.
 // NOLINTBEGIN(clang-analyzer-core.uninitialized.*): the lists of keys are filled as far as they are read
 void kl_bloom_test(const kl_bloom *bloom, const kl_signature *keys, size_t count, unsigned value, uint16_t *passed) {
@@ -23,7 +27,7 @@ void kl_bloom_test(const kl_bloom *bloom, const kl_signature *keys, size_t count
             __builtin_prefetch(bloom->bytes + (positions[i] = kl_bloom_position(bloom, keys[passing[i]], hash)) / 8);
         for (size_t i = 0; i < count; i++) {
             passing[left] = passing[i];
-            left += bloom->bytes[positions[i] / 8] >> positions[i] % 8 & 1;
+            left += bit_at(bloom, positions[i]);
         }
         count = left;
     }
@@ -36,6 +40,18 @@ static kl_bloom_entry entry_at(const kl_cascade_reader *cascade, size_t index) {
     kl_bloom_entry entry;
     memcpy(&entry, cascade->entries + index * sizeof entry, sizeof entry);
     return entry;
+}
+
+KL_INLINE kl_bloom bloom_at(const kl_cascade_reader *cascade, size_t level, unsigned value) {
+    const kl_bloom_entry entry = entry_at(cascade, level * cascade->root.value_count + value);
+    return kl_make_bloom(&cascade->root, level, value, cascade->image + entry.at, entry.bits);
+}
+
+// `passed` has a bit for each of a level's filters that holds the key.
+KL_INLINE bool is_ambiguous(unsigned passed) { return passed & (passed - 1); }
+
+KL_INLINE kl_answer answer_from(const kl_cascade_root *root, unsigned passed) {
+    return kl_answer_if(passed, root->values[kl_lowest_one_or_64(passed) % KL_CASCADE_MOST_VALUES]);
 }
 
 static void find_block(const kl_cascade_reader *cascade, kl_query block) {
@@ -51,16 +67,14 @@ static void find_block(const kl_cascade_reader *cascade, kl_query block) {
         size_t left = 0;
         memset(passed, 0, count * sizeof *passed);
         for (unsigned value = 0; level < root->levels && value < root->value_count; value++) {
-            const kl_bloom_entry entry = entry_at(cascade, level * root->value_count + value);
-            const kl_bloom bloom = kl_make_bloom(root, level, value, cascade->image + entry.at, entry.bits);
+            const kl_bloom bloom = bloom_at(cascade, level, value);
             kl_bloom_test(&bloom, keys, count, value, passed);
         }
         for (size_t i = 0; i < count; i++) {
-            kl_deliver(block, indexes[i],
-                       kl_answer_if(passed[i], root->values[kl_lowest_one_or_64(passed[i]) % KL_CASCADE_MOST_VALUES]));
+            kl_deliver(block, indexes[i], answer_from(root, passed[i]));
             keys[left] = keys[i];
             indexes[left] = indexes[i];
-            left += (passed[i] & (passed[i] - 1)) != 0;
+            left += is_ambiguous(passed[i]);
         }
         count = left;
     }
@@ -71,11 +85,25 @@ static void many(const kl_reader *reader, kl_query query) {
         find_block((const kl_cascade_reader *)reader, kl_query_slice(query, first, KL_CASCADE_BLOCK));
 }
 
+// The positions are tested in groups of growing size, within which cache misses overlap.
+static bool bloom_holds(const kl_bloom *bloom, kl_signature key) {
+    unsigned holds = bloom->bits > 0;
+    for (unsigned hash = 0; holds && hash < bloom->hashes;)
+        for (const uint64_t end = kl_min(4 * hash + 4, bloom->hashes); hash < end; hash++)
+            holds &= bit_at(bloom, kl_bloom_position(bloom, key, hash));
+    return holds;
+}
+
 static kl_answer answer(const kl_reader *reader, kl_signature signature) {
-    const uint64_t words[] = {signature.high, signature.low};
-    kl_answer result = {0};
-    many(reader, (kl_query){words, true, 1, &result.value, &result.found});
-    return result;
+    const kl_cascade_reader *cascade = (const kl_cascade_reader *)reader;
+    for (size_t level = 0;; level++) {
+        unsigned passed = 0;
+        for (unsigned value = 0; level < cascade->root.levels && value < cascade->root.value_count; value++) {
+            const kl_bloom bloom = bloom_at(cascade, level, value);
+            passed |= (unsigned)bloom_holds(&bloom, signature) << value;
+        }
+        if (!is_ambiguous(passed)) return answer_from(&cascade->root, passed);
+    }
 }
 
 KL_DEFINE_NAMED_LOOKUPS(kl_cascade_lookups, answer, many);
