@@ -27,7 +27,9 @@ keyless_add_objects(keyless_objects ${sources})
 # Without AVX, GCC remarks on how wide vectors are passed, though the functions that take them are always inlined.
 keyless_add_kernels(portable -Wno-psabi)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
-    keyless_add_kernels(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mlzcnt)
+    set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mlzcnt)
+    keyless_add_kernels(avx2 ${avx2})
+    keyless_add_kernels(avx512 ${avx2} -mavx512vl -mavx512bw -mavx512dq -mavx512vpopcntdq -mavx512bitalg)
 endif()
 
 add_library(keyless_shared SHARED ${objects})

@@ -4,7 +4,7 @@
  * CPU, with any thread count or memory budget.
  *
  * The library never prints, exits or keeps global state, and its threads end with the call that started them.
- * Set KEYLESS_CPU=portable in the environment to turn off the instruction sets that it would pick at run time. */
+ * Set KEYLESS_CPU=avx2 or portable in the environment to limit the instruction sets that it picks at run time. */
 #ifndef KEYLESS_H
 #define KEYLESS_H
 

@@ -17,7 +17,7 @@ typedef struct kl_signature {
 #define KL_GOLDEN UINT64_C(0x9e3779b97f4a7c15)
 
 // A bijection. It needs no closing shift: every user reads the top bits, or multiplies again.
-// The macro takes vectors too.
+// Like the other macros here, it takes vectors too.
 #define KL_MIX(x) ((x) = ((x) ^ (x) >> 32) * KL_MIX_1, ((x) ^ (x) >> 32) * KL_MIX_2)
 KL_INLINE uint64_t kl_mix(uint64_t x) { return KL_MIX(x); }
 
@@ -40,19 +40,20 @@ KL_INLINE kl_signature kl_sign_u64(uint64_t key, uint64_t salt) { return (kl_sig
 KL_INLINE uint64_t kl_unsign_u64(kl_signature signature, uint64_t salt) { return kl_unmix(signature.high) ^ salt; }
 
 // Two signatures that this makes collide under one salt do not under the next.
-KL_INLINE uint64_t kl_salted_low(kl_signature signature, uint64_t salt) { return signature.low * (salt | 1) ^ salt; }
+#define KL_SALTED_LOW(signature, salt) ((signature).low * ((salt) | 1) ^ (salt))
 
 // A new `high` from the whole signature, for another level or another attempt, and the way back.
 KL_INLINE uint64_t kl_remix(kl_signature signature, uint64_t salt) {
-    return kl_mix(signature.high ^ kl_salted_low(signature, salt));
+    return kl_mix(signature.high ^ KL_SALTED_LOW(signature, salt));
 }
 
 KL_INLINE kl_signature kl_unremix(kl_signature remixed, uint64_t salt) {
-    return (kl_signature){kl_unmix(remixed.high) ^ kl_salted_low(remixed, salt), remixed.low};
+    return (kl_signature){kl_unmix(remixed.high) ^ KL_SALTED_LOW(remixed, salt), remixed.low};
 }
 
 // The bits that tell a member from another key which lands in the same place.
-KL_INLINE uint64_t kl_check_word(kl_signature signature) { return kl_fold(signature.high, KL_MIX_1) ^ signature.low; }
+#define KL_CHECK_WORD(fold, signature) (fold((signature).high, KL_MIX_1) ^ (signature).low)
+KL_INLINE uint64_t kl_check_word(kl_signature signature) { return KL_CHECK_WORD(kl_fold, signature); }
 
 KL_INLINE bool kl_same_signature(kl_signature a, kl_signature b) { return a.high == b.high && a.low == b.low; }
 

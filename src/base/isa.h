@@ -3,9 +3,9 @@
 #ifndef KL_ISA_H
 #define KL_ISA_H
 
-typedef enum kl_isa { KL_ISA_PORTABLE, KL_ISA_AVX2 } kl_isa;
+typedef enum kl_isa { KL_ISA_PORTABLE, KL_ISA_AVX2, KL_ISA_AVX512 } kl_isa;
 
-// The best that this CPU has, unless KEYLESS_CPU=portable.
+// The best that this CPU has, unless KEYLESS_CPU names a lesser one: portable or avx2.
 kl_isa kl_best_isa(void);
 
 #define KL_JOIN_EXPANDED(name, isa) name##_##isa
@@ -13,8 +13,9 @@ kl_isa kl_best_isa(void);
 #define KL_KERNEL(name) KL_JOIN(name, KL_ISA)
 
 #if defined(__x86_64__)
-#define KL_DECLARE_KERNEL(type, name) extern type name##_portable, name##_avx2
-#define KL_PICK_KERNEL(isa, name) ((isa) == KL_ISA_AVX2 ? &name##_avx2 : &name##_portable)
+#define KL_DECLARE_KERNEL(type, name) extern type name##_portable, name##_avx2, name##_avx512
+#define KL_PICK_KERNEL(isa, name)                                                                                      \
+    ((isa) == KL_ISA_AVX512 ? &name##_avx512 : (isa) == KL_ISA_AVX2 ? &name##_avx2 : &name##_portable)
 #else
 #define KL_DECLARE_KERNEL(type, name) extern type name##_portable
 #define KL_PICK_KERNEL(isa, name) ((void)(isa), &name##_portable)

@@ -71,8 +71,12 @@ KL_INLINE kl_u8x32 kl_saturate_where(kl_u8x32 bytes, kl_u8x32 signs) { return by
 KL_INLINE uint32_t kl_byte_signs(kl_u8x32 bytes) { return (uint32_t)_mm256_movemask_epi8((__m256i)bytes); }
 
 KL_INLINE unsigned kl_word_signs(kl_u16x16 words) {
+#if defined(__AVX512BW__)
+    return _mm256_movepi16_mask((__m256i)words);
+#else
     return (unsigned)_mm_movemask_epi8(
         _mm_packs_epi16(_mm256_castsi256_si128((__m256i)words), _mm256_extracti128_si256((__m256i)words, 1)));
+#endif
 }
 
 KL_INLINE kl_u16x16 kl_load_halves(const void *low, const void *high) {
@@ -196,7 +200,12 @@ KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {
 
 // The ones among the first `bits` of 64 bytes.
 KL_INLINE uint64_t kl_count_line_ones(const uint8_t *line, uint64_t bits) {
-#if defined(__AVX2__)
+#if defined(__AVX512VPOPCNTDQ__)
+    const __m512i kept =
+        _mm512_subs_epu16(_mm512_set1_epi64((long long)bits), _mm512_setr_epi64(0, 64, 128, 192, 256, 320, 384, 448));
+    const __m512i words = _mm512_andnot_si512(_mm512_sllv_epi64(_mm512_set1_epi8(-1), kept), _mm512_loadu_si512(line));
+    return (uint64_t)_mm_sad_epu8(_mm512_cvtepi64_epi8(_mm512_popcnt_epi64(words)), _mm_setzero_si128())[0];
+#elif defined(__AVX2__)
     const __m256i by_nibble =
         _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4));
     const __m256i all = _mm256_set1_epi8(-1), wanted = (__m256i)kl_splat(bits);
@@ -226,20 +235,6 @@ KL_INLINE uint64_t kl_count_line_ones(const uint8_t *line, uint64_t bits) {
         ones += kl_count_ones(kl_load(line + at / 8) & kl_low_mask((unsigned)(bits - at)));
     return ones;
 #endif
-}
-
-// The full products of the lanes' low halves.
-KL_INLINE kl_u64x4 kl_multiply_halves(kl_u64x4 a, kl_u64x4 b) {
-#if defined(__AVX2__)
-    return (kl_u64x4)_mm256_mul_epu32((__m256i)a, (__m256i)b);
-#else
-    return (a & UINT32_MAX) * (b & UINT32_MAX);
-#endif
-}
-
-// kl_mulhi in each lane, for a factor below 2^32.
-KL_INLINE kl_u64x4 kl_mulhi_narrow(kl_u64x4 x, kl_u64x4 factor) {
-    return (kl_multiply_halves(x >> 32, factor) + (kl_multiply_halves(x, factor) >> 32)) >> 32;
 }
 
 // Copies whole cache lines to an aligned place without reading it first. kl_finish_streaming publishes them.

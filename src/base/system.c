@@ -13,10 +13,17 @@
 kl_isa kl_best_isa(void) {
 #if defined(__x86_64__)
     const char *wanted = getenv("KEYLESS_CPU");
-    if (wanted && strcmp(wanted, "portable") == 0) return KL_ISA_PORTABLE;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) return KL_ISA_AVX2;
-#endif
+    if ((wanted && strcmp(wanted, "portable") == 0) || !__builtin_cpu_supports("avx2") ||
+        !__builtin_cpu_supports("bmi2"))
+        return KL_ISA_PORTABLE;
+    // These extensions date from Ice Lake and Zen 4. Earlier CPUs lower their clock for wide vectors.
+    const bool has_avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+                            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vpopcntdq") &&
+                            __builtin_cpu_supports("avx512bitalg");
+    return has_avx512 && !(wanted && strcmp(wanted, "avx2") == 0) ? KL_ISA_AVX512 : KL_ISA_AVX2;
+#else
     return KL_ISA_PORTABLE;
+#endif
 }
 
 // A control group's file holds a limit, or a limit and its period. "max" and -1 mean none.

@@ -11,12 +11,12 @@ typedef struct kl_hash_range {
 
 #define KL_ALL_HASHES ((kl_hash_range){0, UINT64_MAX})
 
-// The keys that are kept, in order. Vector stores run a little past the last.
+// The keys that are kept, in order.
 typedef struct kl_selection {
     bool wants_indexes; // set by the caller
     size_t count;
     uint64_t digest; // the sum of the high halves, kept or not
-    uint64_t indexes[KL_SIGN_BLOCK + 4];
+    uint64_t indexes[KL_SIGN_BLOCK];
 } kl_selection;
 
 // Takes the first KL_SIGN_BLOCK of n keys, and prefetches those after them. `hashes` is as long as the indexes.

@@ -2,26 +2,27 @@
 #ifndef KL_BATCH_H
 #define KL_BATCH_H
 
-#include "base/simd.h"
+#include "base/lanes.h"
 #include "methods/reader.h"
 
 // A key's memory is prefetched this many keys before it is read, which covers the latency.
 enum { KL_AHEAD = 64 };
 
-// Narrower vectors multiply 64-bit numbers more slowly than scalar code does.
-#if defined(__AVX2__)
-#define KL_HAS_WIDE_VECTORS true
-#else
-#define KL_HAS_WIDE_VECTORS false
-#endif
-
-// The high halves of four signatures.
-KL_INLINE kl_u64x4 kl_query_hashes(const kl_reader *reader, kl_query query, size_t i) {
+// The signatures of KL_LANES keys from key i on, all of which the query must have.
+KL_INLINE kl_signature_lanes kl_query_lanes(const kl_reader *reader, kl_query query, size_t i) {
     if (query.is_signed)
-        return __builtin_shufflevector(kl_load_vector(query.keys + 2 * i), kl_load_vector(query.keys + 2 * i + 4), 0, 2,
-                                       4, 6);
-    kl_u64x4 keys = kl_load_vector(query.keys + i) ^ reader->salt;
-    return KL_MIX(keys);
+        return (kl_signature_lanes){kl_load_from_pairs(query.keys + 2 * i, false),
+                                    kl_load_from_pairs(query.keys + 2 * i, true)};
+    return (kl_signature_lanes){kl_mix_lanes(kl_load_lanes(query.keys + i) ^ reader->salt), {0}};
+}
+
+// The same for any key i. Lanes past the query's end are arbitrary.
+KL_INLINE kl_signature_lanes kl_query_some_lanes(const kl_reader *reader, kl_query query, size_t i) {
+    if (KL_LIKELY(i + KL_LANES <= query.count)) return kl_query_lanes(reader, query, i);
+    uint64_t last[2 * KL_LANES] = {0};
+    memcpy(last, query.keys + (i << query.is_signed), (query.count - i) * sizeof *last << query.is_signed);
+    query.keys = last;
+    return kl_query_lanes(reader, query, 0);
 }
 
 // A look-up whose memory is on its way. What the rest holds is up to the method.

@@ -68,7 +68,7 @@ static KL_NOINLINE uint64_t search_rest(const kl_bbhash_reader *bbhash, kl_signa
 KL_INLINE kl_answer check(const kl_reader *reader, kl_signature signature, uint64_t index) {
     if (!reader->cell.bits) return (kl_answer){index, true};
     const kl_cell cell = kl_load_cell(&reader->cell, as_bbhash(reader)->cells, index);
-    return kl_answer_if(kl_answer_from_cell(&reader->cell, signature, cell).found, index);
+    return kl_answer_if(kl_answer_from_cell(&reader->cell, kl_check_word(signature), cell).found, index);
 }
 
 // ---- One key ----

@@ -36,8 +36,10 @@ typedef struct kl_entropy_ribbon {
 } kl_entropy_ribbon;
 
 // Each ribbon sees its own hash of the key, and its bits are XORed with the check word of that.
+KL_INLINE uint64_t kl_entropy_salt(unsigned ribbon) { return (ribbon + 1) * KL_GOLDEN; }
+
 KL_INLINE kl_signature kl_entropy_signature(kl_signature signature, unsigned ribbon) {
-    return (kl_signature){kl_remix(signature, (ribbon + 1) * KL_GOLDEN), signature.low};
+    return (kl_signature){kl_remix(signature, kl_entropy_salt(ribbon)), signature.low};
 }
 
 KL_INLINE kl_ribbon kl_view_entropy_ribbon(const uint8_t *body, kl_entropy_ribbon ribbon) {

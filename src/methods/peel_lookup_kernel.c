@@ -33,7 +33,7 @@ KL_INLINE void start_byte_probe(const kl_reader *reader, kl_probe *probe) {
 
 KL_INLINE kl_answer unmask(const kl_cell_format *format, kl_signature signature, kl_cell cell) {
     cell.value ^= kl_peel_mask(format, signature);
-    return kl_answer_from_cell(format, signature, cell);
+    return kl_answer_from_cell(format, kl_check_word(signature), cell);
 }
 
 KL_INLINE kl_answer read_cells(const kl_reader *reader, const kl_probe *probe) {

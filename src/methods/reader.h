@@ -98,8 +98,8 @@ KL_INLINE kl_answer kl_answer_if(bool found, uint64_t value) {
     return (kl_answer){value | ((uint64_t)found - 1), found};
 }
 
-KL_INLINE kl_answer kl_answer_from_cell(const kl_cell_format *format, kl_signature signature, kl_cell cell) {
-    return kl_answer_if(((cell.check ^ kl_check_word(signature)) & format->check_mask) == 0,
+KL_INLINE kl_answer kl_answer_from_cell(const kl_cell_format *format, uint64_t check_word, kl_cell cell) {
+    return kl_answer_if(((cell.check ^ check_word) & format->check_mask) == 0,
                         (cell.value & format->value_mask) + format->value_base);
 }
 

@@ -42,6 +42,7 @@ bool kl_open_ribbon(kl_reader *reader, const kl_image *image) {
                       : bits < 8   ? *KL_PICK_KERNEL(image->isa, kl_ribbon_7_lookups)
                       : bits == 8  ? *KL_PICK_KERNEL(image->isa, kl_ribbon_8_lookups)
                       : bits <= 16 ? *KL_PICK_KERNEL(image->isa, kl_ribbon_16_lookups)
+                      : bits <= 32 ? *KL_PICK_KERNEL(image->isa, kl_ribbon_32_lookups)
                                    : *KL_PICK_KERNEL(image->isa, kl_ribbon_wide_lookups);
     return true;
 }

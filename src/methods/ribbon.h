@@ -19,9 +19,8 @@ enum {
 };
 
 // Never 0, which no solution could satisfy.
-KL_INLINE uint64_t kl_ribbon_coefficients(kl_signature signature) {
-    return kl_fold(signature.high ^ signature.low, KL_MIX_2) | 1;
-}
+#define KL_RIBBON_COEFFICIENTS(fold, signature) (fold((signature).high ^ (signature).low, KL_MIX_2) | 1)
+KL_INLINE uint64_t kl_ribbon_coefficients(kl_signature signature) { return KL_RIBBON_COEFFICIENTS(kl_fold, signature); }
 KL_INLINE uint64_t kl_ribbon_bin(uint64_t hash, uint64_t segments) {
     return hash * segments >> (64 - KL_RIBBON_BIN_BITS);
 }
@@ -50,11 +49,12 @@ typedef struct kl_ribbon_reader {
 kl_open_fn kl_open_ribbon;
 extern const kl_part_method kl_ribbon_method; // its parameter is the number of segments per part
 
-// For cells of 1 bit, up to 7, exactly 8, up to 16, and more.
+// For cells of 1 bit, up to 7, exactly 8, up to 16, up to 32, and more.
 KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_1_lookups);
 KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_7_lookups);
 KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_8_lookups);
 KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_16_lookups);
+KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_32_lookups);
 KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_wide_lookups);
 
 typedef size_t kl_solve_ribbon_fn(const kl_parts_plan *plan, kl_part *part, kl_arena *work, uint8_t **solution);

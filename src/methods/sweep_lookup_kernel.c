@@ -68,12 +68,12 @@ KL_INLINE void start_one(const kl_sweep_level *level, uint64_t hash, probes *sta
 }
 
 // For fewer than 2^32 buckets.
-KL_INLINE void start_four(const kl_sweep_level *level, kl_u64x4 hashes, probes *started, size_t i) {
-    const kl_u64x4 buckets = kl_mulhi_narrow(hashes, kl_splat(level->grid.buckets));
-    kl_put_vector(started->hashes + i, hashes);
-    kl_put_vector(started->buckets + i, buckets);
-    kl_put_vector(started->starts + i,
-                  kl_mulhi_narrow(kl_splat(level->grid.slices_per_bucket), buckets) * KL_SWEEP_GRID);
+KL_INLINE void start_lanes(const kl_sweep_level *level, kl_lanes hashes, probes *started, size_t i) {
+    const kl_lanes buckets = kl_mulhi_narrow(hashes, kl_all_lanes(level->grid.buckets));
+    kl_put_lanes(started->hashes + i, hashes);
+    kl_put_lanes(started->buckets + i, buckets);
+    kl_put_lanes(started->starts + i,
+                 kl_mulhi_narrow(kl_all_lanes(level->grid.slices_per_bucket), buckets) * KL_SWEEP_GRID);
 }
 
 // Returns false if the key is bumped.
@@ -94,12 +94,18 @@ KL_INLINE void find_sliding_slots(const kl_sweep_reader *sweep, kl_query query, 
     query.is_signed = is_signed;
     for (size_t j = 0; is_first && j < kl_min(AHEAD, count); j++)
         start_one(&level, kl_query_signature(&base, query, j).high, started, j);
-    if (KL_HAS_WIDE_VECTORS && level.grid.buckets <= UINT32_MAX)
-        for (const size_t end = kl_min(count, query.count - kl_min(query.count, AHEAD)) / 4 * 4; i < end; i += 4) {
-            start_four(&level, kl_query_hashes(&base, query, i + AHEAD), started, i + AHEAD);
-#pragma GCC unroll 4
-            for (size_t j = i; j < i + 4; j++) {
-                __builtin_prefetch(level.seeds + started->buckets[j + AHEAD - 8]);
+    if (!is_first) {
+        memcpy(started->hashes, started->hashes + BLOCK, AHEAD * sizeof(uint64_t));
+        memcpy(started->buckets, started->buckets + BLOCK, AHEAD * sizeof(uint64_t));
+        memcpy(started->starts, started->starts + BLOCK, AHEAD * sizeof(uint64_t));
+    }
+    if (KL_LANES > 1 && level.grid.buckets <= UINT32_MAX)
+        for (const size_t end = kl_min(count, query.count - kl_min(query.count, AHEAD)); i + KL_LANES <= end;
+             i += KL_LANES) {
+            start_lanes(&level, kl_query_lanes(&base, query, i + AHEAD).high, started, i + AHEAD);
+#pragma GCC unroll 8
+            for (size_t j = i; j < i + KL_LANES; j++) {
+                __builtin_prefetch(level.seeds + started->buckets[j + AHEAD - 2 * KL_LANES]);
                 if (KL_UNLIKELY(!finish_one(&level, started, j, slots))) bumped[bumped_count++] = (uint16_t)j;
             }
         }
@@ -107,11 +113,6 @@ KL_INLINE void find_sliding_slots(const kl_sweep_reader *sweep, kl_query query, 
         if (i + AHEAD < query.count)
             start_one(&level, kl_query_signature(&base, query, i + AHEAD).high, started, i + AHEAD);
         if (KL_UNLIKELY(!finish_one(&level, started, i, slots))) bumped[bumped_count++] = (uint16_t)i;
-    }
-    if (query.count > count) {
-        memcpy(started->hashes, started->hashes + count, AHEAD * sizeof(uint64_t));
-        memcpy(started->buckets, started->buckets + count, AHEAD * sizeof(uint64_t));
-        memcpy(started->starts, started->starts + count, AHEAD * sizeof(uint64_t));
     }
     find_bumped_slots(sweep, query, bumped, bumped_count, slots);
 }
@@ -139,31 +140,48 @@ static void index_many(const kl_reader *reader, kl_query query) {
 
 // ---- With cells ----
 
-KL_INLINE kl_answer read_slot(const kl_cell_format *format, const uint8_t *cells, kl_signature signature, uint64_t slot,
+KL_INLINE kl_answer read_slot(const kl_cell_format *format, const uint8_t *cells, uint64_t check_word, uint64_t slot,
                               bool is_mphf) {
-    const kl_answer answer = kl_answer_from_cell(format, signature, kl_load_cell(format, cells, slot));
+    const kl_answer answer = kl_answer_from_cell(format, check_word, kl_load_cell(format, cells, slot));
     return is_mphf ? kl_answer_if(answer.found, slot) : answer;
 }
 
+// As far as kl_load_cell reads.
 KL_INLINE void prefetch_cell(const kl_cell_format *format, const uint8_t *cells, uint64_t slot) {
+    const bool is_narrow = format->bits <= KL_ONE_LOAD_BITS;
     __builtin_prefetch(cells + slot * format->bits / 8);
-    __builtin_prefetch(cells + (slot * format->bits + format->bits) / 8 + 7);
+    __builtin_prefetch(cells + (slot * format->bits + (is_narrow ? 0 : format->check_bits + 8)) / 8 + 7);
 }
 
+KL_INLINE void read_slots(const kl_cell_format *format, const uint8_t *cells, const uint64_t *check_words,
+                          const uint64_t *slots, kl_query block, bool is_mphf) {
+    for (size_t i = 0; i < block.count; i++) {
+        prefetch_cell(format, cells, slots[i + AHEAD]);
+        kl_deliver(block, i, read_slot(format, cells, check_words[i], slots[i], is_mphf));
+    }
+}
+
+// NOLINTBEGIN(clang-analyzer-core.*): the arrays are filled as far as they are read
 KL_INLINE void read_many(const kl_reader *reader, kl_query query, bool is_mphf) {
     const kl_cell_format format = reader->cell;
     const uint8_t *cells = as_sweep(reader)->cells;
     probes started;
-    uint64_t slots[BLOCK];
+    uint64_t slots[BLOCK + AHEAD], *const check_words = started.hashes; // up to BLOCK, those have served
     for (size_t first = 0; first < query.count; first += BLOCK) {
         const kl_query block = find_slots(as_sweep(reader), query, first, &started, slots);
+        memset(slots + block.count, 0, AHEAD * sizeof *slots);
         for (size_t i = 0; i < kl_min(AHEAD, block.count); i++) prefetch_cell(&format, cells, slots[i]);
-        for (size_t i = 0; i < block.count; i++) {
-            if (i + AHEAD < block.count) prefetch_cell(&format, cells, slots[i + AHEAD]);
-            kl_deliver(block, i, read_slot(&format, cells, kl_query_signature(reader, block, i), slots[i], is_mphf));
-        }
+        for (size_t i = 0; format.check_bits && i < block.count; i += KL_LANES)
+            kl_put_lanes(check_words + i, kl_check_lanes(kl_query_some_lanes(reader, block, i)));
+        if (format.bits > KL_ONE_LOAD_BITS)
+            read_slots(&format, cells, check_words, slots, block, is_mphf);
+        else if (!format.check_bits)
+            read_slots((const kl_cell_format[]){kl_without_check(format)}, cells, slots, slots, block, is_mphf);
+        else
+            read_slots(&format, cells, check_words, slots, block, is_mphf);
     }
 }
+// NOLINTEND(clang-analyzer-core.*)
 
 static void checked_index_many(const kl_reader *reader, kl_query query) { read_many(reader, query, true); }
 static void get_many(const kl_reader *reader, kl_query query) { read_many(reader, query, false); }
@@ -179,11 +197,13 @@ KL_INLINE kl_answer tail_index(const kl_reader *reader, kl_signature signature) 
 }
 
 KL_INLINE kl_answer checked_index(const kl_reader *reader, kl_signature signature) {
-    return read_slot(&reader->cell, as_sweep(reader)->cells, signature, find_slot(as_sweep(reader), signature), true);
+    return read_slot(&reader->cell, as_sweep(reader)->cells, kl_check_word(signature),
+                     find_slot(as_sweep(reader), signature), true);
 }
 
 static KL_NOINLINE kl_answer get(const kl_reader *reader, kl_signature signature) {
-    return read_slot(&reader->cell, as_sweep(reader)->cells, signature, find_slot(as_sweep(reader), signature), false);
+    return read_slot(&reader->cell, as_sweep(reader)->cells, kl_check_word(signature),
+                     find_slot(as_sweep(reader), signature), false);
 }
 
 // The same where a level comes first. Leaving bumped keys to a call at the end saves the others from saving registers.
@@ -192,7 +212,7 @@ KL_INLINE kl_answer sliding_get(const kl_reader *reader, kl_cell_format format, 
     const uint64_t bucket = kl_mulhi(signature.high, level->grid.buckets);
     const unsigned seed = level->seeds[bucket];
     if (KL_UNLIKELY(seed == KL_SWEEP_BUMPED)) return get(reader, signature);
-    return read_slot(&format, as_sweep(reader)->cells, signature,
+    return read_slot(&format, as_sweep(reader)->cells, kl_check_word(signature),
                      kl_sweep_slot(level->grid, signature.high, bucket, seed), false);
 }
 

@@ -3,8 +3,8 @@
 // Occupancy is kept as 32 rows of bits, by slot modulo 32, so one load and one rotation test 64 seeds for a key. Among
 // the seeds that fit, a bucket takes the one that puts its keys earliest in the slice, which leaves the most room for
 // the buckets to come. Small buckets fit almost anywhere, so they wait and fill the gaps.
-#include "base/simd.h"
 #include "methods/sweep.h"
+#include "methods/sweep_costs.h"
 
 enum {
     // A part's slots start this far into its first slice, which shares the loss evenly between its two ends.
@@ -32,15 +32,8 @@ static const uint8_t column_costs[64] = {
 static const uint8_t scale_units[COST_SCALES] = {14, 9, 6};
 KL_INLINE unsigned scale_of(size_t size) { return (size > 3) + (size > 6); }
 
-// Vector lanes take the rotations in the order in which a shift of a 64-bit mask puts their bits into the sign bits.
-KL_INLINE unsigned rotation_of(unsigned lane) { return (lane % 8 * 8) | (lane / 8); }
-
-typedef struct column_prices {
-    kl_u8x32 by_lane[2];
-} column_prices;
-
 typedef struct sweep_work {
-    column_prices (*prices)[64];
+    kl_costs (*prices)[64];
     uint8_t *rows, *sizes, *seeds, *cells;
     uint16_t *order;
     uint32_t *cursors;
@@ -122,7 +115,7 @@ typedef struct bucket_view {
     const uint64_t *positions;
     size_t size;
     uint8_t *window; // the slice's first byte in row 0
-    const column_prices *prices;
+    const kl_costs *prices;
 } bucket_view;
 
 KL_INLINE unsigned slot_in_layout(uint64_t position, unsigned layout) {
@@ -132,9 +125,9 @@ KL_INLINE unsigned slot_in_layout(uint64_t position, unsigned layout) {
 // Returns a choice: the cost, the layout in bits 8 and 9, and the lane; or at least NO_FIT.
 KL_INLINE unsigned choose_seed(bucket_view bucket, unsigned banned_layouts) {
     uint64_t taken[KL_SWEEP_LAYOUTS] = {0, 0, 0, (uint64_t)1 << KL_SWEEP_BUMPED % 64};
-    kl_u8x32 costs[KL_SWEEP_LAYOUTS][2], least[2];
+    kl_costs costs[KL_SWEEP_LAYOUTS], least = kl_equal_costs(255);
     for (unsigned layout = 0; layout < KL_SWEEP_LAYOUTS; layout++)
-        costs[layout][0] = costs[layout][1] = (kl_u8x32){0} + (uint8_t)(banned_layouts >> layout & 1 ? 255 : layout);
+        costs[layout] = kl_equal_costs((uint8_t)(banned_layouts >> layout & 1 ? 255 : layout));
 #pragma GCC unroll 8
     for (size_t i = 0; i < bucket.size; i++)
 #pragma GCC unroll 4
@@ -142,19 +135,12 @@ KL_INLINE unsigned choose_seed(bucket_view bucket, unsigned banned_layouts) {
             const size_t slot = slot_in_layout(bucket.positions[i], layout), column = slot / KL_SWEEP_ROWS;
             taken[layout] |=
                 kl_rotate_right(kl_load(bucket.window + slot % KL_SWEEP_ROWS * ROW_BYTES), (unsigned)column);
-            for (int half = 0; half < 2; half++)
-                costs[layout][half] = kl_add_saturated(costs[layout][half], bucket.prices[column].by_lane[half]);
+            costs[layout] = kl_add_costs(costs[layout], bucket.prices[column]);
         }
-    const kl_u64x4 shifts[2] = {{7, 6, 5, 4}, {3, 2, 1, 0}};
-#pragma GCC unroll 2
-    for (int half = 0; half < 2; half++) {
-        for (unsigned layout = 0; layout < KL_SWEEP_LAYOUTS; layout++)
-            costs[layout][half] =
-                kl_saturate_where(costs[layout][half], (kl_u8x32)(kl_splat(taken[layout]) << shifts[half]));
-        least[half] =
-            kl_min_bytes(kl_min_bytes(costs[0][half], costs[1][half]), kl_min_bytes(costs[2][half], costs[3][half]));
-    }
-    return kl_least_byte(least[0], least[1]);
+#pragma GCC unroll 4
+    for (unsigned layout = 0; layout < KL_SWEEP_LAYOUTS; layout++)
+        least = kl_lower_costs(least, costs[layout], taken[layout]);
+    return kl_least_cost(least);
 }
 
 KL_INLINE unsigned layout_of(unsigned choice) { return choice >> 8 & 3; }
@@ -165,7 +151,7 @@ KL_INLINE bool flip_slots(bucket_view bucket, unsigned choice) {
 #pragma GCC unroll 8
     for (size_t i = 0; i < bucket.size; i++) {
         const size_t slot = slot_in_layout(bucket.positions[i], layout_of(choice));
-        const uint64_t bit = (uint64_t)1 << (slot / KL_SWEEP_ROWS + rotation_of(choice % 64)) % 64;
+        const uint64_t bit = (uint64_t)1 << (slot / KL_SWEEP_ROWS + kl_rotation_of(choice % 64)) % 64;
         uint8_t *row = bucket.window + slot % KL_SWEEP_ROWS * ROW_BYTES;
         clash |= kl_load(row) & bit;
         kl_put(row, kl_load(row) ^ bit);
@@ -175,7 +161,7 @@ KL_INLINE bool flip_slots(bucket_view bucket, unsigned choice) {
 
 // After a clash. If a fresh choice clashes too, two of the bucket's keys share a slot in every rotation of that layout.
 static KL_NOINLINE unsigned choose_again(const uint64_t *positions, size_t size, uint8_t *window,
-                                         const column_prices *prices, unsigned choice) {
+                                         const kl_costs *prices, unsigned choice) {
     const bucket_view bucket = {positions, size, window, prices};
     for (unsigned banned_layouts = 0;; banned_layouts |= 1u << layout_of(choice)) {
         flip_slots(bucket, choice);
@@ -188,7 +174,7 @@ KL_INLINE uint8_t commit_choice(bucket_view bucket, unsigned choice) {
     if (KL_LIKELY(choice < NO_FIT) && KL_UNLIKELY(!flip_slots(bucket, choice)))
         choice = choose_again(bucket.positions, bucket.size, bucket.window, bucket.prices, choice);
     return KL_UNLIKELY(choice >= NO_FIT) ? KL_SWEEP_BUMPED
-                                         : (uint8_t)(64 * layout_of(choice) + rotation_of(choice % 64));
+                                         : (uint8_t)(64 * layout_of(choice) + kl_rotation_of(choice % 64));
 }
 
 // Places buckets of one size and slice. Each chooses before its predecessor commits, so the two overlap in the CPU.
@@ -241,7 +227,7 @@ static void prepare(part_range range, const sweep_work *work) {
             costs[column] = (uint8_t)((column_costs[column] * scale_units[scale] + 127) / 255 * KL_SWEEP_LAYOUTS);
         for (unsigned column = 0; column < 64; column++)
             for (unsigned lane = 0; lane < 64; lane++)
-                ((uint8_t *)&work->prices[scale][column])[lane] = costs[(column + rotation_of(lane)) % 64];
+                ((uint8_t *)&work->prices[scale][column])[lane] = costs[(column + kl_rotation_of(lane)) % 64];
     }
     for (unsigned row = 0; row < KL_SWEEP_ROWS; row++) { // the slots of other parts count as taken
         uint8_t *bits = work->rows + (size_t)row * ROW_BYTES;

@@ -44,5 +44,12 @@ foreach(source ${programs})
     endif()
 endforeach()
 
+# Every test takes the best kernels that the CPU has, and many the portable ones too. That leaves out AVX2 where there is
+# AVX-512.
+foreach(name damage exclusions lookups widths)
+    add_test(NAME c_${name}_avx2 COMMAND test_${name})
+    set_tests_properties(c_${name}_avx2 PROPERTIES TIMEOUT 600 ENVIRONMENT KEYLESS_CPU=avx2)
+endforeach()
+
 target_compile_definitions(test_import PRIVATE SAVE_BBHASH="$<TARGET_FILE:save_bbhash>")
 add_dependencies(test_import save_bbhash)

@@ -42,7 +42,7 @@ def test_values_can_be_set(case, tmp_path):
     assert lines(get(case, copy, case.keys)) == lines(case.values[-half:] + case.values[half:])
 
 
-@pytest.mark.parametrize("cpu", ["", "portable"])
+@pytest.mark.parametrize("cpu", ["", "avx2", "portable"])
 @each(CASES)
 def test_a_build_gives_the_golden_bytes(case, cpu, tmp_path):
     assert build(case, tmp_path / "table.kl", KEYLESS_CPU=cpu) == case.path.read_bytes()

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 void assert_failure(keyless_status status, const keyless_error *error, keyless_status expected) {
@@ -56,10 +57,12 @@ sample make_sample(const keyless_options *options, size_t count) {
 }
 
 keyless_table *build_portable(const keyless_options *options, const records *set) {
-    bool was_set = getenv("KEYLESS_CPU") != NULL;
-    assert_int_equal(setenv("KEYLESS_CPU", "portable", false), 0);
+    char before[32];
+    const char *chosen = getenv("KEYLESS_CPU");
+    snprintf(before, sizeof before, "%s", chosen ? chosen : "");
+    assert_int_equal(setenv("KEYLESS_CPU", "portable", true), 0);
     keyless_table *table = build(options, set);
-    if (!was_set) unsetenv("KEYLESS_CPU");
+    assert_int_equal(setenv("KEYLESS_CPU", before, true), 0);
     return table;
 }
 
