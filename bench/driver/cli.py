@@ -27,6 +27,7 @@ TIMED_OUT = 124  # the status of timeout(1)
 @dataclass(frozen=True)
 class Timing:
     seconds: float
+    peak_bytes: int = 0
     stopped: bool = False  # so the seconds are a lower bound
 
     def show(self, number: float, unit: str = "") -> str:
@@ -48,9 +49,12 @@ class Bench:
         for _ in range(rounds or self.rounds):
             with output.open("wb") as out:
                 start = time.perf_counter()
-                subprocess.run(command, stdout=out, check=True)
+                with subprocess.Popen(command, stdout=out) as process:
+                    _, status, usage = os.wait4(process.pid, 0)
                 times.append(time.perf_counter() - start)
-        return Timing(statistics.median(times))
+            if status:
+                raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+        return Timing(statistics.median(times), usage.ru_maxrss * 1024)
 
     def time_peer(self, command: Command, output: Path = Path(os.devnull)) -> Timing:
         try:
@@ -75,14 +79,23 @@ def _format_line(bench: Bench, name: str, count: int, folder: Path) -> list[str]
     chosen = FORMATS[name]
     path, size = chosen.write(folder, count)
     os.sync()  # or a build, which flushes its table, would wait for the input to be written
-    ours = bench.time_build(chosen.build, path, folder / "table.kl", count).seconds
-    theirs = bench.time([*chosen.baseline, path]).seconds
-    figures = [size / 1e6, ours * 1e3, ours * 1e9 / count, size / 1e6 / ours, size / 1e6 / theirs]
+    build = bench.time_build(chosen.build, path, folder / "table.kl", count)
+    ours, theirs = build.seconds, bench.time([*chosen.baseline, path]).seconds
+    figures = [
+        size / 1e6,
+        ours * 1e3,
+        ours * 1e9 / count,
+        build.peak_bytes / count,
+        size / 1e6 / ours,
+        size / 1e6 / theirs,
+    ]
     return [name, chosen.build[0], f"{count:,}", *map(format_number, figures), " ".join(chosen.baseline)]
 
 
 def _print_formats(bench: Bench) -> None:
-    lines = [["format", "kind", "records", "MB", "ms", "ns/record", "MB/s", "baseline MB/s", "baseline"]]
+    lines = [
+        ["format", "kind", "records", "MB", "ms", "ns/record", "peak B/record", "MB/s", "baseline MB/s", "baseline"]
+    ]
     for count in bench.sizes:
         for name in bench.formats:
             print(f"{name}, {count:,} records", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Draws the plots of docs/results.md from the JSON of one or more runs."""
+"""Draws the plots of docs/benchmarks.md from the JSON of one or more runs."""
 
 import argparse
 import json

@@ -52,7 +52,7 @@ static const bench_contender *find_contender(char **argv, const bench_settings *
         is_known = true;
     }
     if (!is_known) fail_with_usage(argv[0]);
-    bench_fail("%s has no table with %zu check bits and %zu value bits; see docs/benchmarks.md for its widths", argv[1],
+    bench_fail("%s has no table with %zu check bits and %zu value bits; see bench/README.md for its widths", argv[1],
                settings->check_bits, settings->value_bits);
 }
 
