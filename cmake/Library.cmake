@@ -30,6 +30,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
     set(avx2 -mavx2 -mbmi -mbmi2 -mpopcnt -mlzcnt)
     keyless_add_kernels(avx2 ${avx2})
     keyless_add_kernels(avx512 ${avx2} -mavx512vl -mavx512bw -mavx512dq -mavx512vpopcntdq -mavx512bitalg)
+    # GCC compiles XXH3's 128-bit products into faster code without BMI2's multiplication.
+    set_source_files_properties(src/base/string_hash_kernel.c PROPERTIES COMPILE_OPTIONS -mno-bmi2)
 endif()
 
 add_library(keyless_shared SHARED ${objects})
