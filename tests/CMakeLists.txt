@@ -24,6 +24,12 @@ if(KEYLESS_CLI)
         set_tests_properties(wheel PROPERTIES COST 100 TIMEOUT 1200)
         add_subdirectory(spark)
     endif()
+    # The examples use every interface.
+    if(KEYLESS_PYTHON AND TARGET keyless_mpi AND NOT KEYLESS_SANITIZE)
+        keyless_pytest(docs PYTHONPATH=${PROJECT_BINARY_DIR}/python
+            KEYLESS_MPI=$<TARGET_FILE:keyless_mpi> MPIEXEC=${MPIEXEC_EXECUTABLE}
+            LIBKEYLESS=$<TARGET_FILE:keyless_static> CC=${CMAKE_C_COMPILER})
+    endif()
 endif()
 
 # These check the libraries as users get them, which is without sanitizers.

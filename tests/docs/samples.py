@@ -1,20 +1,14 @@
-"""The cookbook's commands print what the page shows."""
+"""The input files that the examples name and do not make themselves."""
 
 import gzip
 import hashlib
 import os
 import random
-import re
 import subprocess
-from pathlib import Path
-
-from conftest import TIMEOUT
-
-DOCS = Path(__file__).parents[2] / "docs"
-PAGE = (DOCS / "cookbook.md").read_text(encoding="utf-8")
+from array import array
 
 
-def sample_files():
+def texts():
     genome = "".join(random.Random(1).choices("ACGT", k=2000))
     # The last read shares too few k-mers with the genome.
     reads = [genome[at : at + 80] for at in range(0, 1000, 50)] + [("GATTACA" * 5)[:31]] * 3 + [genome[:39]]
@@ -32,23 +26,13 @@ def sample_files():
         "customers.txt": "ada\ngrace\n",
         "events.tsv.gz": "1\tlogin\tbob\n2\tlogin\tada\n3\tlogin\tbob\n4\tlogout\tgrace\n",
         "sales.csv": "day,shop,item,sold\n1,north,apples,5\n1,south,apples,9\n2,north,apples,7\n",
+        **{f"keys-{part}.txt.gz": "".join(f"key-{part}-{number}\n" for number in range(500)) for part in range(4)},
     }
 
 
-def test_every_command_prints_what_the_page_shows(keyless):
-    for name, text in sample_files().items():
-        keyless.write(name, gzip.compress(text.encode()) if name.endswith(".gz") else text)
-    environment = {**os.environ, "PATH": os.path.dirname(keyless.program) + os.pathsep + os.environ["PATH"]}
-    blocks = re.findall(r"^```console\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
-    assert 2 * len(blocks) == PAGE.count("```") > 0
-    for step in re.split(r"^\$ ", "".join(blocks), flags=re.MULTILINE)[1:]:
-        command, _, shown = step.partition("\n")
-        shell = ["bash", "-o", "pipefail", "-c", command]
-        result = subprocess.run(shell, cwd=keyless.folder, env=environment, capture_output=True, timeout=TIMEOUT)
-        assert (result.returncode, result.stdout.decode()) == (0, shown), f"{command}\n{result.stderr.decode()}"
-
-
-def test_every_link_leads_to_a_file():
-    links = re.findall(r"\]\(([^)#]+)", PAGE)
-    assert links
-    assert [link for link in links if not (DOCS / link).exists()] == []
+def write_samples(folder):
+    for name, text in texts().items():
+        (folder / name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+    (folder / "kmers.u64le").write_bytes(array("Q", range(1000)).tobytes())
+    save_bbhash = [os.environ["SAVE_BBHASH"], "kmers.u64le", "kmers.bbhash", "numbers.u64le", "2"]
+    subprocess.run(save_bbhash, cwd=folder, check=True)
