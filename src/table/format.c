@@ -58,7 +58,7 @@ bool kl_method_serves(keyless_method method, keyless_kind kind, bool is_mutable,
 keyless_status kl_misfit_error(keyless_error *error, uint64_t value, keyless_value_type type, unsigned value_bits) {
     const bool is_negative = type == KEYLESS_VALUE_INT && value >> 63;
     return kl_error(error, KEYLESS_ERROR_RANGE,
-                    "value %s%" PRIu64 " does not fit in a %u-bit %s; build with more value bits",
+                    "value %s%" PRIu64 " does not fit in the map's %u-bit %s; build with more value bits",
                     is_negative ? "-" : "", is_negative ? -value : value, value_bits, keyless_value_type_name(type));
 }
 

@@ -182,7 +182,7 @@ def test_a_mutable_map_infers_a_numeric_type(keyless, values, value_type):
         ("1 007", "", 2, "--value-type"),
         ("1 0x10", "", 2, "--value-type"),
         ("0.5 9007199254740993", "", 2, "--value-type"),
-        ("255 256", "--value-bits 8", 2, "8-bit uint"),
+        ("255 256", "--value-bits 8", 2, "in the map's 8-bit uint"),
         ("-128 127 128", "--value-bits 8", 3, "8-bit int"),
     ],
 )
