@@ -21,7 +21,7 @@ NOT_RUN = [
     ("README.md", r"make demo", "make test is what runs this, and examples/CMakeLists.txt tests the demo"),
     ("docs/c.md", r"cmake -S", "it installs on the system; tests/install does the same in a folder of its own"),
     ("docs/command-line.md", r"keyless build map\|filter\|mphf", "a synopsis"),
-    ("docs/architecture.md", r"keys -> signatures", "a diagram"),
+    ("docs/architecture.md", r"flowchart ", "a diagram"),
     ("docs/format.md", r".* = |bit mulhi", "formulas, which the reader in tests/format follows"),
     ("docs/spark.md", r"import keyless\.spark", "tests/spark runs it, in the Spark session that it has"),
     ("docs/clusters.md", r"spark-submit ", "it needs a YARN cluster, and has no option of keyless"),
