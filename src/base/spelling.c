@@ -1,6 +1,6 @@
 #include "base/spelling.h"
 
-#include "base/simd.h"
+#include "base/vectors.h"
 
 KL_INLINE bool is_zero(kl_u8x16 lanes) { return !(kl_load(&lanes) | kl_load((const uint8_t *)&lanes + 8)); }
 

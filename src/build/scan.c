@@ -1,6 +1,6 @@
 #include "build/scan.h"
 
-#include "base/simd.h"
+#include "base/streaming.h"
 
 typedef struct scanner {
     kl_set *set;

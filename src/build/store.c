@@ -1,7 +1,7 @@
 #include "build/store.h"
 
 #include "base/file.h"
-#include "base/simd.h"
+#include "base/streaming.h"
 
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "build/visit.h"
 
-#include "base/simd.h"
+#include "base/streaming.h"
 #include "build/merge.h"
 
 // A round of parts ends with all threads waiting for the last, so it should be many parts long.

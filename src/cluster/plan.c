@@ -1,5 +1,5 @@
 // An assembler's life, and its plan from the surveys.
-#include "base/simd.h"
+#include "base/streaming.h"
 #include "build/solver.h"
 #include "cluster/assembler.h"
 
