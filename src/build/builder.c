@@ -29,7 +29,8 @@ keyless_status kl_new_builder(const keyless_options *given, keyless_source sourc
     kl_dictionary_init(&builder->dictionary, &builder->job);
     const char *folder = options.tmpdir ? options.tmpdir : getenv("TMPDIR");
     builder->job.scratch_folder = builder->tmpdir = strdup(folder && *folder ? folder : "/var/tmp");
-    if (builder->tmpdir ? kl_start_intake(builder) : kl_fail(&builder->job, KEYLESS_ERROR_MEMORY, "out of memory")) {
+    if (builder->tmpdir ? kl_start_intake(builder) && kl_begin_first_pass(builder)
+                        : kl_fail(&builder->job, KEYLESS_ERROR_MEMORY, "out of memory")) {
         *result = builder;
         return KEYLESS_OK;
     }

@@ -2,7 +2,7 @@
 #ifndef KL_BUILDER_H
 #define KL_BUILDER_H
 
-#include "build/intake.h"
+#include "build/passes.h"
 
 // `count` is that of the caller's arrays, or UINT64_MAX for any other source.
 keyless_status kl_new_builder(const keyless_options *given, keyless_source source, uint64_t count,

@@ -2,7 +2,7 @@
 #ifndef KL_CONFLICT_H
 #define KL_CONFLICT_H
 
-#include "build/intake.h"
+#include "build/passes.h"
 
 typedef struct kl_sighting {
     uint64_t place, value;

@@ -2,7 +2,7 @@
 #ifndef KL_IMPORT_BBHASH_H
 #define KL_IMPORT_BBHASH_H
 
-#include "build/intake.h"
+#include "build/passes.h"
 
 // Writes a whole table to an empty image.
 bool kl_convert_bbhash(kl_job *job, const void *data, size_t size, kl_blob *image);

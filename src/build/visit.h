@@ -3,7 +3,7 @@
 #ifndef KL_VISIT_H
 #define KL_VISIT_H
 
-#include "build/intake.h"
+#include "build/passes.h"
 #include "build/sequencer.h"
 
 typedef struct kl_visit kl_visit;

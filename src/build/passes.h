@@ -1,0 +1,28 @@
+// Passes over the records. The first keeps them, or what it learns of them; later ones read a repeatable source again.
+#ifndef KL_PASSES_H
+#define KL_PASSES_H
+
+#include "build/intake.h"
+
+// The pass that adds records to the kl_store in its context, until that overflows.
+kl_pass_fn kl_store_piece;
+
+// After this, the builder takes batches.
+bool kl_begin_first_pass(keyless_builder *builder);
+
+// Reads the source, if there is one, and sets `count`, `digest` and `values`.
+bool kl_end_first_pass(keyless_builder *builder);
+
+// Keeps the records after all, if they were left in the source and it would otherwise be read once for each range.
+bool kl_store_source(keyless_builder *builder);
+
+// Fails on a value that a mutable map's cells cannot hold.
+bool kl_check_values_fit(keyless_builder *builder, kl_piece piece);
+
+// Passes on all the source's records, whether or not there has been a first pass.
+bool kl_read_source(keyless_builder *builder, kl_pass_fn *pass, void *context);
+
+// Passes on the source's records in a range. Lanes are below builder->lane_count.
+bool kl_read_again(keyless_builder *builder, kl_hash_range range, kl_pass_fn *pass, void *context);
+
+#endif
