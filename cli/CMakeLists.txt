@@ -1,52 +1,7 @@
 # All of the program but main, for keyless-mpi to share.
-add_library(keyless_commands STATIC
-    arguments.c
-    budget.c
-    build.c
-    commands.c
-    destination.c
-    get.c
-    import_bbhash.c
-    info.c
-    progress.c
-    select.c
-    set.c
-    table.c
-    verify.c
-    help/bash.c
-    help/help.c
-    help/manual.c
-    help/zsh.c
-    input/chunker.c
-    input/columns.c
-    input/convert.c
-    input/csv.c
-    input/decoder.c
-    input/fasta.c
-    input/doubts.c
-    input/heading.c
-    input/input.c
-    input/lines.c
-    input/quotes.c
-    input/reader.c
-    input/rows.c
-    input/sample.c
-    input/sequences.c
-    input/sniff.c
-    input/source.c
-    input/stream.c
-    input/tsv.c
-    input/u64le.c
-    input/unpacker.c
-    support/buffer.c
-    support/bytes.c
-    support/holdback.c
-    support/interrupt.c
-    support/lock.c
-    support/numbers.c
-    support/output.c
-    support/problem.c
-    support/scan.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.c)
+list(REMOVE_ITEM sources main.c)
+add_library(keyless_commands STATIC ${sources})
 target_include_directories(keyless_commands PUBLIC .)
 target_link_libraries(keyless_commands PUBLIC keyless_static Threads::Threads keyless_zlib keyless_zstd m)
 keyless_warnings(keyless_commands)

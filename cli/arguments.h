@@ -1,4 +1,4 @@
-/* The options of all commands: one table, from which they are parsed and described. */
+/* A command's words, sorted into options and operands. */
 #ifndef KEYLESS_CLI_ARGUMENTS_H
 #define KEYLESS_CLI_ARGUMENTS_H
 
@@ -44,22 +44,5 @@ bool gather_inputs(input_set *set, const input_options *options, const arguments
 
 /* Whether any option says where to find records, or how to read them. */
 bool has_input_options(const arguments *given);
-
-typedef struct choice_list {
-    char text[256]; /* as in "a|b" */
-} choice_list;
-
-/* What an option does not have is empty. */
-typedef struct option_description {
-    const char *name, *argument, *help;
-    choice_list choices;
-    unsigned commands;
-    char letter;
-} option_description;
-
-/* Options are numbered from 0. Returns false past the last. */
-bool describe_option(size_t number, option_description *description);
-
-bool parse_kind(const char *word, keyless_kind *kind, problem *why);
 
 #endif

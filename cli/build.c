@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "destination.h"
 #include "input/source.h"
+#include "options.h"
 #include "progress.h"
 #include "support/bytes.h"
 #include "support/interrupt.h"

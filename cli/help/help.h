@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "commands.h"
+#include "options.h"
 
 #define PURPOSE "maps, filters and minimal perfect hashes that do not store their keys"
 #define EXIT_STATUSES                                                                                                  \

@@ -1,0 +1,103 @@
+#include "options.h"
+
+#include <stdio.h>
+
+#include "input/format.h"
+#include "support/bytes.h"
+
+static const char *kind_name(int value) { return keyless_kind_name((keyless_kind)value); }
+static const char *method_name(int value) { return keyless_method_name((keyless_method)value); }
+static const char *key_type_name(int value) {
+    return value == KEYLESS_KEY_KMER ? "kmer:K" : keyless_key_type_name((keyless_key_type)value);
+}
+static const char *value_type_name(int value) { return keyless_value_type_name((keyless_value_type)value); }
+static const char *rule_name(int value) { return keyless_on_duplicate_name((keyless_on_duplicate)value); }
+
+static const char *format_name(int value) {
+    const format *found = format_number((size_t)value);
+    return found ? found->name : NULL;
+}
+
+enum {
+    FOR_RECORDS = FOR_BUILD | FOR_VERIFY,
+    FOR_WRITERS = FOR_BUILD | FOR_IMPORT,
+    FOR_ANY_KEYS = FOR_RECORDS | FOR_GET | FOR_SELECT | FOR_SET,
+    FOR_READERS = FOR_ANY_KEYS | FOR_IMPORT,
+    FOR_ALL = FOR_READERS | FOR_INFO,
+};
+
+const option_spec OPTIONS[OPTION_COUNT] = {
+    [OUTPUT] = {"output", "TABLE", FOR_WRITERS, .help = "the file to write", .letter = 'o'},
+    [FP_RATE] = {"fp-rate", "P", FOR_BUILD, .help = "how often another key may get an answer: 0.001, 1e-6, 2^-16"},
+    [METHOD] = {"method", "M", FOR_BUILD, .choices = {method_name, KEYLESS_METHOD_AUTO}},
+    [SEED] = {"seed", "N", FOR_BUILD, .help = "seeds the hashing (default 0)"},
+    [EXCLUDE] = {"exclude", "FILE", FOR_RECORDS, .help = "keys that a filter must call absent; may be repeated"},
+    [ON_DUPLICATE] = {"on-duplicate", "RULE", FOR_RECORDS,
+                      .help = "for a repeated key: ", .choices = {rule_name, KEYLESS_DUPLICATE_ERROR}},
+    [MUTABLE] = {"mutable", NULL, FOR_BUILD, .help = "a map whose numeric values `keyless set` can change"},
+    [VALUE_BITS] = {"value-bits", "N", FOR_BUILD, .help = "narrow a mutable map's integers (default 64)"},
+    [GAMMA] = {"gamma", "G", FOR_BUILD, .help = "bbhash: a level's bits per key, 1 to 1000 (default 2)"},
+    [RANK_INTERVAL] = {"rank-interval", "N", FOR_BUILD, .help = "bbhash: the bits between ranks (default 512)"},
+    [LEVELS] = {"levels", "N", FOR_BUILD, .help = "bbhash: the most levels, 1 to 64 (default 25)"},
+    [MEMORY] = {"memory", "SIZE", FOR_BUILD, .help = "cap on peak memory: 512M, 4G (default: half of all)"},
+    [TMPDIR] = {"tmpdir", "DIR", FOR_BUILD, .help = "for scratch files (default: the output's folder)"},
+    [NO_SPILL] = {"no-spill", NULL, FOR_BUILD, .help = "write no scratch files; read the input again instead"},
+    [FORCE] = {"force", NULL, FOR_WRITERS, .help = "replace an output that is not a keyless table"},
+    [INPUT] = {"input", "FILE", FOR_GET | FOR_SET, .help = "read records from FILE; may be repeated"},
+    [MISSING] = {"missing", "TEXT", FOR_GET, .help = "print TEXT for an absent key, not an empty line"},
+    [JSON] = {"json", NULL, FOR_GET | FOR_INFO, .help = "print JSON"},
+    [WITH_KEY] = {"with-key", NULL, FOR_GET, .help = "print the key and a tab before each answer"},
+    [INVERT] = {"invert", NULL, FOR_SELECT, .help = "copy the records whose key is absent", .letter = 'v'},
+    [MIN_HITS] = {"min-hits", "N", FOR_SELECT, .help = "the present k-mers that a sequence needs (default 1)"},
+    [NO_VERIFY] = {"no-verify", NULL, FOR_GET | FOR_SELECT | FOR_INFO,
+                   .help = "skip the checksum, to open in constant time"},
+    [FORMAT] = {"format", "F", FOR_READERS, .choices = {format_name, 0}},
+    [KEY_TYPE] = {"key-type", "T", FOR_ANY_KEYS, .choices = {key_type_name, KEYLESS_KEY_TEXT}},
+    [VALUE_TYPE] = {"value-type", "T", FOR_RECORDS, .choices = {value_type_name, KEYLESS_VALUE_UINT}},
+    [KEY] = {"key", "COL", FOR_READERS, .help = "a number from 1 or a header name; 1,2 joins with a tab"},
+    [VALUE] = {"value", "COL", FOR_RECORDS | FOR_SET, .help = "as --key; for sequences, count, record or name"},
+    [ROW_NUMBERS] = {"row-numbers", NULL, FOR_RECORDS, .help = "a map's value is the record's position, from 0"},
+    [DELIMITER] = {"delimiter", "C", FOR_READERS, .help = "the character between columns (default: tab; found in CSV)"},
+    [HEADER] = {"header", NULL, FOR_READERS, .help = "each input starts with a header line"},
+    [COMMENT] = {"comment", "PREFIX", FOR_READERS, .help = "skip the lines that start with PREFIX"},
+    [ENCODING] = {"encoding", "NAME", FOR_READERS, .help = "for text that is not UTF-8: windows-1252, UTF-16LE"},
+    [THREADS] = {"threads", "N", FOR_READERS, .help = "default: the CPUs that the process may use"},
+    [QUIET] = {"quiet", NULL, FOR_RECORDS | FOR_IMPORT, .help = "print no progress bar or summary", .letter = 'q'},
+    [HELP] = {"help", NULL, FOR_ALL, .help = "print this help", .letter = 'h'},
+};
+
+choice_list list_choices(choice_names offered) {
+    choice_list list = {""};
+    size_t size = 0;
+    for (int value = offered.first; offered.name && offered.name(value) && size < sizeof list.text; value++)
+        size +=
+            (size_t)snprintf(list.text + size, sizeof list.text - size, "%s%s", size ? "|" : "", offered.name(value));
+    return list;
+}
+
+bool find_choice(choice_names offered, const char *word, int *value) {
+    for (*value = offered.first; offered.name(*value); ++*value)
+        if (strcmp(offered.name(*value), word) == 0) return true;
+    return false;
+}
+
+bool parse_kind(const char *word, keyless_kind *kind, problem *why) {
+    int value;
+    if (!find_choice((choice_names){kind_name, KEYLESS_MAP}, word, &value))
+        return fail(why, "cannot build a table of kind %s; start with `keyless build map`, `filter` or `mphf`",
+                    quote(bytes_of(word)).text);
+    *kind = (keyless_kind)value;
+    return true;
+}
+
+bool describe_option(size_t number, option_description *description) {
+    if (number >= OPTION_COUNT) return false;
+    const option_spec *option = &OPTIONS[number];
+    *description = (option_description){.name = option->name,
+                                        .argument = option->argument ? option->argument : "",
+                                        .help = option->help ? option->help : "",
+                                        .choices = list_choices(option->choices),
+                                        .commands = option->commands,
+                                        .letter = option->letter};
+    return true;
+}

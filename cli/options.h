@@ -1,0 +1,83 @@
+/* The options of all commands: one table, from which they are parsed and described. */
+#ifndef KEYLESS_CLI_OPTIONS_H
+#define KEYLESS_CLI_OPTIONS_H
+
+#include "arguments.h"
+
+/* The names that an option takes: name(first), name(first + 1) and so on, up to a NULL. */
+typedef struct choice_names {
+    const char *(*name)(int value);
+    int first;
+} choice_names;
+
+typedef enum option_id {
+    OUTPUT,
+    FP_RATE,
+    METHOD,
+    SEED,
+    EXCLUDE,
+    ON_DUPLICATE,
+    MUTABLE,
+    VALUE_BITS,
+    GAMMA,
+    RANK_INTERVAL,
+    LEVELS,
+    MEMORY,
+    TMPDIR,
+    NO_SPILL,
+    FORCE,
+    INPUT,
+    MISSING,
+    JSON,
+    WITH_KEY,
+    INVERT,
+    MIN_HITS,
+    NO_VERIFY,
+    FORMAT,
+    KEY_TYPE,
+    VALUE_TYPE,
+    KEY,
+    VALUE,
+    ROW_NUMBERS,
+    DELIMITER,
+    HEADER,
+    COMMENT,
+    ENCODING,
+    THREADS,
+    QUIET,
+    HELP,
+    OPTION_COUNT
+} option_id;
+
+typedef struct option_spec {
+    const char *name;
+    const char *argument; /* its placeholder, or NULL if it takes none */
+    unsigned commands;
+    const char *help;
+    choice_names choices;
+    char letter;
+} option_spec;
+
+extern const option_spec OPTIONS[OPTION_COUNT];
+
+typedef struct choice_list {
+    char text[256]; /* as in "a|b" */
+} choice_list;
+
+choice_list list_choices(choice_names offered);
+bool find_choice(choice_names offered, const char *word, int *value);
+
+/* What an option does not have is empty. */
+typedef struct option_description {
+    const char *name, *argument, *help;
+    choice_list choices;
+    unsigned commands;
+    char letter;
+} option_description;
+
+/* Options are numbered from 0. Returns false past the last. */
+bool describe_option(size_t number, option_description *description);
+
+bool parse_kind(const char *word, keyless_kind *kind, problem *why);
+
+#endif
