@@ -313,7 +313,8 @@ KEYLESS_API keyless_status keyless_locate(const keyless_options *options, const 
  *
  * Any number of threads may query one table. Use the _u64 calls for KEYLESS_KEY_INT and the _bytes calls for the other
  * key types: a key of the wrong sort is absent. The _many calls overlap their cache misses, so they are several times
- * faster on large tables. They run on the calling thread. */
+ * faster on large tables. They run on the calling thread, and use up to 110 KiB of its stack. Their numbers may take
+ * the place of their integer keys, in the same array; arrays must not overlap in any other way. */
 
 #define KEYLESS_ABSENT UINT64_MAX
 

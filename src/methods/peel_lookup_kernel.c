@@ -1,6 +1,6 @@
 // Look-ups in a `peel`; see peel.h.
-#include "methods/batch.h"
 #include "methods/peel.h"
+#include "methods/peel_pipeline.h"
 
 KL_INLINE const kl_peel_reader *as_peel(const kl_reader *reader) { return (const kl_peel_reader *)reader; }
 

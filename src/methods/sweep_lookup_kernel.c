@@ -44,12 +44,13 @@ KL_INLINE uint64_t find_slot(const kl_sweep_reader *sweep, kl_signature signatur
 
 enum { AHEAD = KL_AHEAD, BLOCK = 2048 };
 
-// Each step's cache misses overlap across the bumped keys.
-static void find_bumped_slots(const kl_sweep_reader *sweep, kl_query query, const uint16_t *bumped, size_t count,
-                              uint64_t *slots) {
+// Each step's cache misses overlap across the bumped keys. Slots may have overwritten integer keys, but not `hashes`.
+static void find_bumped_slots(const kl_sweep_reader *sweep, kl_query query, const uint64_t *hashes,
+                              const uint16_t *bumped, size_t count, uint64_t *slots) {
     const kl_list *free_slots = &sweep->level[0].free_slots;
     for (size_t i = 0; i < count; i++) {
-        slots[bumped[i]] = deeper_index(sweep, 1, kl_query_signature(&sweep->base, query, bumped[i]));
+        const kl_signature signature = {hashes[bumped[i]], query.is_signed ? query.keys[2 * (size_t)bumped[i] + 1] : 0};
+        slots[bumped[i]] = deeper_index(sweep, 1, signature);
         kl_prefetch_list(free_slots, slots[bumped[i]]);
     }
     for (size_t i = 0; i < count; i++) slots[bumped[i]] = kl_list_at(free_slots, slots[bumped[i]]);
@@ -86,7 +87,7 @@ KL_INLINE bool finish_one(const kl_sweep_level *level, const probes *started, si
 // Finds the slots of the query's first `count` keys. The first AHEAD were started by the block before, if there was
 // one.
 KL_INLINE void find_sliding_slots(const kl_sweep_reader *sweep, kl_query query, bool is_signed, size_t count,
-                                  bool is_first, probes *restrict started, uint64_t *restrict slots) {
+                                  bool is_first, probes *restrict started, uint64_t *slots) {
     const kl_sweep_level level = {.grid = sweep->level[0].grid, .seeds = sweep->level[0].seeds};
     const kl_reader base = {.salt = sweep->base.salt};
     uint16_t bumped[BLOCK];
@@ -114,7 +115,7 @@ KL_INLINE void find_sliding_slots(const kl_sweep_reader *sweep, kl_query query, 
             start_one(&level, kl_query_signature(&base, query, i + AHEAD).high, started, i + AHEAD);
         if (KL_UNLIKELY(!finish_one(&level, started, i, slots))) bumped[bumped_count++] = (uint16_t)i;
     }
-    find_bumped_slots(sweep, query, bumped, bumped_count, slots);
+    find_bumped_slots(sweep, query, started->hashes, bumped, bumped_count, slots);
 }
 
 // Finds the slots of the block at `first`, and returns it as a query. Blocks are taken in order.
@@ -174,7 +175,7 @@ KL_INLINE void read_many(const kl_reader *reader, kl_query query, bool is_mphf) 
         for (size_t i = 0; format.check_bits && i < block.count; i += KL_LANES)
             kl_put_lanes(check_words + i, kl_check_lanes(kl_query_some_lanes(reader, block, i)));
         if (format.bits > KL_ONE_LOAD_BITS)
-            read_slots(&format, cells, check_words, slots, block, is_mphf);
+            read_slots(&format, cells, format.check_bits ? check_words : slots, slots, block, is_mphf);
         else if (!format.check_bits)
             read_slots((const kl_cell_format[]){kl_without_check(format)}, cells, slots, slots, block, is_mphf);
         else

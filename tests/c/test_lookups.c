@@ -1,5 +1,6 @@
 /* All the look-up calls agree with each other. */
 #include <pthread.h>
+#include <string.h>
 
 #include "support/tables.h"
 
@@ -74,6 +75,17 @@ static void a_batch_of_one_key_repeated_answers(void **state) {
     free_sample(&built);
 }
 
+static void answers_may_overwrite_their_keys(void **state) {
+    sample built = make_sample(&case_of(state)->options, MEMBERS);
+    answers expected = ask(built.table, &built.set);
+    uint64_t *words = memcpy(allocate(MEMBERS, sizeof *words), built.set.keys_u64, MEMBERS * sizeof *words);
+    keyless_get_many_u64(built.table, words, MEMBERS, words, NULL);
+    for (size_t i = 0; i < MEMBERS; i++) REQUIRE(words[i] == expected.values[i], "key %zu gets another answer", i);
+    free(words);
+    free_answers(&expected);
+    free_sample(&built);
+}
+
 static void an_empty_table_calls_every_key_absent(void **state) {
     sample built = make_sample(&case_of(state)->options, 0);
     records keys = make_records(&case_of(state)->options, 0, 5000);
@@ -138,6 +150,7 @@ int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(batches_of_any_length_answer_as_single_keys_do, EVERY_CASE),
         PROMISE(a_batch_of_one_key_repeated_answers, LEADING),
+        PROMISE(answers_may_overwrite_their_keys, INT_KEYS | NOT_FILTERS),
         PROMISE(an_empty_table_calls_every_key_absent, EVERY_CASE),
         PROMISE(a_key_of_the_wrong_sort_is_absent, EVERY_CASE),
         PROMISE(every_cpu_path_gives_the_same_answers, EVERY_CASE),
