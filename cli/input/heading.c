@@ -92,7 +92,7 @@ static bool take_header(const heading *top, chunk *piece, reading found, problem
     if (!columns_apply_header(&source->columns, found.fields, found.count, where.text, why)) return false;
     if (source->format->has_quotes || columns_have_names(&source->columns)) source->columns.width = found.row.count;
     if (top->title_rows > 0 && !source->has_told_of_titles && !piece->set->options.quiet)
-        complain("%s: this is the header; skipped %zu row%s above it", where.text, top->title_rows,
+        complain("%s: note: this is the header; skipped %zu row%s above it", where.text, top->title_rows,
                  plural(top->title_rows));
     source->has_told_of_titles = true;
     if (piece->set->options.for_copying) piece->header = bytes_between(piece->start, found.row.next);

@@ -13,9 +13,9 @@
 kl_isa kl_best_isa(void) {
 #if defined(__x86_64__)
     const char *wanted = getenv("KEYLESS_CPU");
-    if ((wanted && strcmp(wanted, "portable") == 0) || !__builtin_cpu_supports("avx2") ||
-        !__builtin_cpu_supports("bmi2"))
-        return KL_ISA_PORTABLE;
+    const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                          __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+    if (!has_avx2 || (wanted && strcmp(wanted, "portable") == 0)) return KL_ISA_PORTABLE;
     // These extensions date from Ice Lake and Zen 4. Earlier CPUs lower their clock for wide vectors.
     const bool has_avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
                             __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vpopcntdq") &&

@@ -17,7 +17,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
 target_link_libraries(test_support PUBLIC keyless_shared keyless_xxhash PkgConfig::cmocka Threads::Threads m)
 target_compile_definitions(test_support PUBLIC
-    TESTS_SANITIZED=$<OR:$<BOOL:${KEYLESS_SANITIZE}>,$<BOOL:${KEYLESS_SMALL_TESTS}>>)
+    TESTS_SMALL=$<OR:$<BOOL:${KEYLESS_SANITIZE}>,$<BOOL:${KEYLESS_SMALL_TESTS}>>)
 target_compile_definitions(test_support PRIVATE TESTS_COVERAGE=$<BOOL:${KEYLESS_COVERAGE}>)
 keyless_warnings(test_support)
 

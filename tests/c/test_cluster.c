@@ -17,7 +17,7 @@ static void assert_cluster_agrees(const keyless_options *options, const records 
 }
 
 static const cluster few_layouts[] = {{.shares = 3}, {8, .solving_shares = 2}};
-enum { LAYOUTS = TESTS_SANITIZED ? 1 : COUNT(few_layouts) };
+enum { LAYOUTS = TESTS_SMALL ? 1 : COUNT(few_layouts) };
 
 static void small_tables_are_the_same_with_more_shares_than_parts(void **state) {
     static const size_t sizes[] = {0, 1, 2, 457, 16385};
@@ -74,7 +74,7 @@ static void skewed_values_and_exclusions_get_the_same_code(void **state) {
 
 static void repeats_and_string_values_are_merged_across_machines(void **state) {
     (void)state;
-    enum { RECORDS = TESTS_SANITIZED ? 110000 : 400000, KEYS = RECORDS / 4 * 3 + 1, WORDS = 5000, LONG = 300000 };
+    enum { RECORDS = TESTS_SMALL ? 110000 : 400000, KEYS = RECORDS / 4 * 3 + 1, WORDS = 5000, LONG = 300000 };
     char *text = allocate(LONG, 1);
     keyless_bytes *strings = allocate(RECORDS, sizeof *strings);
     for (size_t i = 0; i < LONG; i++) text[i] = (char)('a' + scramble(i) % 26);
@@ -231,7 +231,7 @@ static void methods_for_one_machine_and_other_options_are_refused(void **state) 
 
 int main(int argc, char **argv) {
     const promise promises[] = {
-        PROMISE(small_tables_are_the_same_with_more_shares_than_parts, CLUSTERED | (TESTS_SANITIZED ? LEADING : 0)),
+        PROMISE(small_tables_are_the_same_with_more_shares_than_parts, CLUSTERED | (TESTS_SMALL ? LEADING : 0)),
         PROMISE(tables_of_several_parts_are_the_same, CLUSTERED | LEADING),
         PROMISE(shares_spill_within_their_budget, ONCE),
         PROMISE(skewed_values_and_exclusions_get_the_same_code, ONCE),

@@ -192,7 +192,7 @@ enum { KEYS = 17000 };
 
 static void a_crowd_among_random_keys_is_survived(void **state) {
     try_crowds(options_for(state), KEYS, 100, AT_ANY_SIZE);
-    if (!TESTS_SANITIZED) try_crowds(options_for(state), KEYS, KEYS / 8, AT_ANY_SIZE);
+    if (!TESTS_SMALL) try_crowds(options_for(state), KEYS, KEYS / 8, AT_ANY_SIZE);
 }
 
 /* Some refusal proves that the crowds still match the hashes. `bbhash` has a table of last resort. */
@@ -236,7 +236,7 @@ static void a_crowd_does_not_slow_the_merging_of_repeats(void **state) {
 }
 
 static void string_values_may_crowd(void **state) {
-    enum { STRINGS = TESTS_SANITIZED ? 10000 : 100000 };
+    enum { STRINGS = TESTS_SMALL ? 10000 : 100000 };
     keyless_options options = {.size = sizeof options,
                                .kind = KEYLESS_MAP,
                                .key_type = case_of(state)->options.key_type,
@@ -273,12 +273,12 @@ static void strings_with_one_signature_are_one_key_until_the_seed_changes(void *
 
 int main(int argc, char **argv) {
     static const promise promises[] = {
-        PROMISE(a_small_table_survives_any_crowd, TESTS_SANITIZED ? LEADING : EVERY_CASE),
-        PROMISE(a_crowd_among_random_keys_is_survived, TESTS_SANITIZED ? ONCE : LEADING),
+        PROMISE(a_small_table_survives_any_crowd, TESTS_SMALL ? LEADING : EVERY_CASE),
+        PROMISE(a_crowd_among_random_keys_is_survived, TESTS_SMALL ? ONCE : LEADING),
         PROMISE(a_crowd_among_random_keys_is_survived, FOR_SKEW | TEXT_KEYS),
         PROMISE(a_crowd_of_all_the_keys_is_survived, LEADING),
         PROMISE(a_crowd_of_all_the_keys_is_survived, FOR_SKEW | TEXT_KEYS),
-        PROMISE(a_crowd_in_one_of_several_parts_is_survived, TESTS_SANITIZED ? ONCE : LEADING | INT_KEYS),
+        PROMISE(a_crowd_in_one_of_several_parts_is_survived, TESTS_SMALL ? ONCE : LEADING | INT_KEYS),
         PROMISE(a_crowd_in_one_of_several_parts_is_survived, FOR_SKEW | ANY_VALUES | INT_KEYS),
         PROMISE(a_filter_with_exclusions_survives_any_crowd, ONCE),
         PROMISE(a_crowd_does_not_slow_the_merging_of_repeats, MPHFS | LEADING | TEXT_KEYS),

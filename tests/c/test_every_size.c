@@ -6,7 +6,7 @@ static void assert_no_build_fails(keyless_kind kind, keyless_method method) {
     enum { MOST = 20000, CHECKED_EVERY = 50 };
     keyless_options options = {.size = sizeof options, .kind = kind, .method = method, .key_type = KEYLESS_KEY_INT};
     records set = make_records(&options, 0, MOST);
-    for (set.count = 0; set.count <= MOST; set.count += TESTS_SANITIZED ? 97 : 1) {
+    for (set.count = 0; set.count <= MOST; set.count += TESTS_SMALL ? 97 : 1) {
         options.seed = set.count;
         keyless_table *table = build(&options, &set);
         assert_int_equal(keyless_describe(table)->keys, set.count);

@@ -99,7 +99,7 @@ static void text_keys_are_compared_byte_for_byte(void **state) {
 int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(integers_in_any_step_behave_as_random, LEADING | INT_KEYS),
-#if !TESTS_SANITIZED
+#if !TESTS_SMALL
         PROMISE(integers_in_any_step_behave_as_random, FOR_SKEW | INT_KEYS),
 #endif
         PROMISE(the_extreme_integers_are_ordinary_keys, INT_KEYS),

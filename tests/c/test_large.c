@@ -170,7 +170,7 @@ static void assert_sample_answers(const keyless_table *table, const counted *inp
 }
 
 static void assert_more_than_2_to_32_bits_answer(counted input) {
-    if (TESTS_SANITIZED) skip();
+    if (TESTS_SMALL) skip();
     keyless_table *table = NULL;
     build_counted(&input, (keyless_output){.table = &table});
     assert_true(keyless_size_bytes(table) > TWO_TO_32 / 8);

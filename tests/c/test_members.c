@@ -21,12 +21,12 @@ static void assert_sizes_work(const test_case *subject, size_t first, size_t las
 static void every_size_up_to_300_answers(void **state) { assert_sizes_work(case_of(state), 0, 300); }
 
 static void sizes_around_powers_of_two_answer(void **state) {
-    for (size_t power = 512; power <= 1 << 16; power *= TESTS_SANITIZED ? 8 : 2)
+    for (size_t power = 512; power <= 1 << 16; power *= TESTS_SMALL ? 8 : 2)
         assert_sizes_work(case_of(state), power - 1, power + 1);
 }
 
 static void sizes_around_large_powers_of_two_answer(void **state) {
-    for (size_t power = 1 << 17; power <= (TESTS_SANITIZED ? 1 << 18 : 1 << 20); power *= 2)
+    for (size_t power = 1 << 17; power <= (TESTS_SMALL ? 1 << 18 : 1 << 20); power *= 2)
         assert_sizes_work(case_of(state), power - 1, power + 1);
 }
 
@@ -36,18 +36,18 @@ static void sizes_at_the_steps_of_sizing_formulas_answer(void **state) {
 }
 
 static void sizes_a_tenth_apart_answer(void **state) {
-    for (size_t count = 300; count < MANY_KEYS; count += TESTS_SANITIZED ? count : count / 10)
+    for (size_t count = 300; count < MANY_KEYS; count += TESTS_SMALL ? count : count / 10)
         assert_size_works(case_of(state), count);
 }
 
 static void ten_million_keys_answer(void **state) {
-    assert_size_works(case_of(state), TESTS_SANITIZED ? 1500000 : 10000000);
+    assert_size_works(case_of(state), TESTS_SMALL ? 1500000 : 10000000);
 }
 
 static void every_seed_answers(void **state) {
     keyless_options options = case_of(state)->options;
     records set = make_records(&options, 0, 3000);
-    for (uint64_t i = 0; i < (TESTS_SANITIZED ? 8 : 40); i++) {
+    for (uint64_t i = 0; i < (TESTS_SMALL ? 8 : 40); i++) {
         options.seed = i % 2 ? i / 2 : ~(i / 2);
         assert_builds(&options, &set);
     }
@@ -71,7 +71,7 @@ int main(int argc, char **argv) {
         PROMISE(sizes_around_powers_of_two_answer, EVERY_CASE),
         PROMISE(sizes_around_large_powers_of_two_answer, LEADING | INT_KEYS),
         PROMISE(sizes_at_the_steps_of_sizing_formulas_answer, LEADING),
-#if !TESTS_SANITIZED
+#if !TESTS_SMALL
         PROMISE(sizes_at_the_steps_of_sizing_formulas_answer, FOR_SKEW | INT_KEYS),
 #endif
         PROMISE(sizes_a_tenth_apart_answer, LEADING | INT_KEYS),

@@ -70,7 +70,7 @@ static void ten_million_keys_build_in_64_mib(void **state) {
     generator input = {.options = case_of(state)->options, .count = 10000000};
     input.options.memory = 64 << 20;
     /* AddressSanitizer's own memory would count, so under it the build need only succeed. */
-    assert_in_range(in_child(build_with_few_descriptors, &input), 0, TESTS_SANITIZED ? BUILD_FAILED - 1 : 64);
+    assert_in_range(in_child(build_with_few_descriptors, &input), 0, TESTS_SMALL ? BUILD_FAILED - 1 : 64);
     assert_int_equal(count_entries("."), 1);
     keyless_table *table = NULL;
     ASSERT_OK(keyless_open("table.kl", 0, &table, &error));
@@ -82,7 +82,7 @@ static void one_key_millions_of_times_stays_within_the_budget(void **state) {
     generator input = {.options = small_budget(state), .count = TOO_MANY_KEYS, .has_one_key = true};
     input.options.on_duplicate = KEYLESS_DUPLICATE_FIRST;
     assert_in_range(in_child(build_with_few_descriptors, &input), 0,
-                    TESTS_SANITIZED ? BUILD_FAILED - 1 : input.options.memory >> 20);
+                    TESTS_SMALL ? BUILD_FAILED - 1 : input.options.memory >> 20);
     sample expected = make_sample(&case_of(state)->options, 1);
     assert_file_holds("table.kl", expected.table);
     free_sample(&expected);
@@ -143,7 +143,7 @@ static void repeats_far_apart_merge_through_scratch_files(void **state) {
     keyless_options options = small_budget(state);
     options.on_duplicate = KEYLESS_DUPLICATE_LAST;
     static const size_t times[] = {2, 3, 257};
-    for (size_t i = 0; i < (TESTS_SANITIZED ? 1 : COUNT(times)); i++) {
+    for (size_t i = 0; i < (TESTS_SMALL ? 1 : COUNT(times)); i++) {
         repeat_pattern pattern = {.keys = TOO_MANY_KEYS / 2, .repeated = 100, .times = times[i]};
         assert_repeats_merge(&options, &case_of(state)->options, pattern);
     }
@@ -221,14 +221,14 @@ static void a_budget_too_small_to_work_is_an_error(void **state) {
 int main(int argc, char **argv) {
     static const promise promises[] = {
         /* First, while this process holds no freed memory that its child could use unseen. */
-        PROMISE(ten_million_keys_build_in_64_mib, TESTS_SANITIZED ? ONCE : LEADING),
+        PROMISE(ten_million_keys_build_in_64_mib, TESTS_SMALL ? ONCE : LEADING),
         PROMISE(one_key_millions_of_times_stays_within_the_budget, LEADING | INT_KEYS),
         PROMISE(one_key_millions_of_times_needs_no_scratch_file, LEADING | INT_KEYS),
         PROMISE(a_conflict_a_million_times_is_named_with_no_scratch_file, NOT_FILTERS | LEADING | INT_KEYS),
         PROMISE(a_bbhash_merges_one_repeat_in_the_least_budget, BBHASH | LEADING),
         PROMISE(scratch_files_and_rereading_give_the_same_bytes, LEADING),
         PROMISE(repeats_far_apart_merge_through_scratch_files, LEADING | INT_KEYS),
-#if !TESTS_SANITIZED
+#if !TESTS_SMALL
         PROMISE(repeats_far_apart_merge_through_scratch_files, FOR_SKEW | ANY_VALUES | INT_KEYS),
 #endif
         PROMISE(a_killed_build_leaves_no_scratch_file, ONCE),

@@ -15,7 +15,7 @@ static void assert_all_rules_merge(void **state, repeat_pattern pattern) {
 }
 
 static void a_few_repeats_give_the_table_of_the_merged_records(void **state) {
-    enum { KEYS = TESTS_SANITIZED ? 4000 : 20000 };
+    enum { KEYS = TESTS_SMALL ? 4000 : 20000 };
     assert_all_rules_merge(state, (repeat_pattern){.keys = 1, .repeated = 1, .times = 2});
     assert_all_rules_merge(state, (repeat_pattern){.keys = 2, .repeated = 1, .times = 3});
     assert_all_rules_merge(state, (repeat_pattern){.keys = KEYS, .repeated = 1, .times = 2});
@@ -29,7 +29,7 @@ static void repeats_among_many_keys_give_the_table_of_the_merged_records(void **
 
 static void one_key_a_million_times_counts_once(void **state) {
     assert_all_rules_merge(state,
-                           (repeat_pattern){.keys = 1000, .repeated = 1, .times = TESTS_SANITIZED ? 100000 : 1000000});
+                           (repeat_pattern){.keys = 1000, .repeated = 1, .times = TESTS_SMALL ? 100000 : 1000000});
 }
 
 /* Records whose key at `second` repeats that at `first`, with another value. */

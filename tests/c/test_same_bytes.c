@@ -7,7 +7,7 @@ static void for_each_size(void **state, void (*check)(keyless_options options, s
     static const size_t sizes[] = {0, 1, 3, 457, 20000, MANY_KEYS};
     keyless_options options = case_of(state)->options;
     options.threads = 1;
-    bool takes_many = case_of(state)->leading && (!TESTS_SANITIZED || options.key_type == KEYLESS_KEY_INT);
+    bool takes_many = case_of(state)->leading && (!TESTS_SMALL || options.key_type == KEYLESS_KEY_INT);
     for (size_t i = 0; i < COUNT(sizes); i++) {
         if (sizes[i] == MANY_KEYS && !takes_many) continue;
         sample expected = make_sample(&options, sizes[i]);

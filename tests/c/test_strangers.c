@@ -48,13 +48,13 @@ static void near_misses_are_present_at_the_stated_rate(void **state) {
 }
 
 static void near_misses_of_ten_million_keys_are_present_at_the_stated_rate(void **state) {
-    assert_rate_for_near_misses(case_of(state), TESTS_SANITIZED ? 1000000 : 10000000);
+    assert_rate_for_near_misses(case_of(state), TESTS_SMALL ? 1000000 : 10000000);
 }
 
 static void assert_every_rate_is_met(keyless_options options, size_t members) {
     records set = make_records(&options, 0, members), misses = make_near_misses(&options, members);
     records strangers = make_records(&options, FIRST_STRANGER, 50000);
-    for (unsigned bits = 1; bits <= 64; bits += TESTS_SANITIZED ? 7 : 1) {
+    for (unsigned bits = 1; bits <= 64; bits += TESTS_SMALL ? 7 : 1) {
         options.fp_rate = ldexp(1, -(int)bits);
         keyless_table *table = build(&options, &set);
         assert_int_equal(keyless_describe(table)->check_bits, bits);
@@ -75,7 +75,7 @@ static void every_rate_is_met_on_tiny_and_large_sets(void **state) {
 
 /* Each table is viewed in a buffer of its exact size, so that AddressSanitizer sees a read past its end. */
 static void other_keys_stay_in_bounds_on_many_small_tables(void **state) {
-    enum { TABLES = TESTS_SANITIZED ? 200 : 500, QUERIES = 200 };
+    enum { TABLES = TESTS_SMALL ? 200 : 500, QUERIES = 200 };
     keyless_options options = case_of(state)->options;
     records strangers = make_records(&options, FIRST_STRANGER, QUERIES);
     size_t hits = 0;
@@ -100,7 +100,7 @@ int main(int argc, char **argv) {
         PROMISE(every_rate_is_met_on_tiny_and_large_sets, MUTABLE),
         PROMISE(near_misses_are_present_at_the_stated_rate, CHECKED),
         PROMISE(near_misses_of_ten_million_keys_are_present_at_the_stated_rate, CHECKED | LEADING | INT_KEYS),
-#if !TESTS_SANITIZED
+#if !TESTS_SMALL
         PROMISE(near_misses_of_ten_million_keys_are_present_at_the_stated_rate, CHECKED | LEADING | TEXT_KEYS | MAPS),
         PROMISE(near_misses_of_ten_million_keys_are_present_at_the_stated_rate, FOR_SKEW | ANY_VALUES | INT_KEYS),
 #endif

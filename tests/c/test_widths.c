@@ -33,10 +33,10 @@ static void assert_widths_work(const keyless_options *options, size_t count, uns
 }
 
 static void cells_of_every_width_answer(void **state) {
-    assert_widths_work(&case_of(state)->options, 2, TESTS_SANITIZED ? 3 : 1);
+    assert_widths_work(&case_of(state)->options, 2, TESTS_SMALL ? 3 : 1);
     assert_widths_work(&case_of(state)->options, 500, 1);
     /* Enough for a level before sweep's tail, and for several runs of ribbon's segments. */
-    assert_widths_work(&case_of(state)->options, 36000, TESTS_SANITIZED ? 43 : 11);
+    assert_widths_work(&case_of(state)->options, 36000, TESTS_SMALL ? 43 : 11);
 }
 
 int main(int argc, char **argv) {

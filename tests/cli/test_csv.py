@@ -140,7 +140,7 @@ def test_get_answers_blank_rows_and_skips_a_sep_line(keyless):
 
 def test_skipped_titles_are_reported_once(keyless):
     command = ["build", "map", keyless.write("in.tsv", "Staff\n\n2024\nName\tAge\nada\t36\n"), *NAMED, "-o", "t.kl"]
-    assert keyless.run(*command).stderr.count("in.tsv:4: this is the header; skipped 2 rows above it") == 1
+    assert keyless.run(*command).stderr.count("in.tsv:4: note: this is the header; skipped 2 rows above it") == 1
     assert keyless.run(*command, "--quiet").stderr == ""
 
 

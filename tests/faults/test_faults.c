@@ -257,7 +257,7 @@ static void every_way_to_open_a_large_table(void **state) { check_openings(state
 static void an_open_a_set_and_a_save(void **state) { check_openings(state, FEW_KEYS, true); }
 
 int main(int argc, char **argv) {
-    enum { PLAIN_EVERY_CASE = TESTS_SANITIZED ? LEADING : EVERY_CASE };
+    enum { PLAIN_EVERY_CASE = TESTS_SMALL ? LEADING : EVERY_CASE };
     static const promise promises[] = {
         PROMISE(a_build_to_memory, EVERY_CASE),
         PROMISE(a_build_to_a_file, PLAIN_EVERY_CASE),

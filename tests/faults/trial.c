@@ -74,7 +74,7 @@ static bool run_once(const trial *subject, fault_plan plan) {
 
 static long stride(const trial *subject, long nth) {
     if (!subject->is_slow || getenv("EVERY_FAULT")) return 1;
-    return 1 + (TESTS_SANITIZED ? 2 * nth : nth / 2);
+    return 1 + (TESTS_SMALL ? 2 * nth : nth / 2);
 }
 
 void assert_survives_faults(trial subject) {

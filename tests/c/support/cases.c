@@ -104,7 +104,7 @@ int check_promises(const promise *promises, size_t count, int argc, char **argv)
             unsigned traits = make_case(number, &run->subject);
             if (!traits || next->traits & ~traits) continue;
             const keyless_options *options = &run->subject.options;
-            if (TESTS_SANITIZED && next->traits & LEADING && methods_seen >> options->method & 1) continue;
+            if (TESTS_SMALL && next->traits & LEADING && methods_seen >> options->method & 1) continue;
             methods_seen |= 1U << options->method;
             snprintf(run->name, sizeof run->name, "%s[%s-%s-%s-%u%s]", next->name, keyless_kind_name(options->kind),
                      keyless_method_name(options->method), keyless_key_type_name(options->key_type),
