@@ -188,7 +188,8 @@ static bool build_level(sweep_build *build, kl_set *set, unsigned depth, cell_ar
     level_build level = {.build = build, .cells = cells, .plan.level = depth, .free_slots = kl_side_blob(job)};
     build->file.root.levels = depth;
     if (set->keys <= KL_SWEEP_TAIL_KEYS) return build_tail(&level, set);
-    const kl_solver solver = kl_sweep_solver(set, depth, build->assembly->cell);
+    kl_solver solver = kl_sweep_solver(set, depth, build->assembly->cell);
+    solver.sweep.may_repeat = !build->assembly->is_distinct;
     level.plan = solver.sweep;
     const uint64_t expected = set->keys / 100, share = kl_job_side_share(job);
     unsigned bits = kl_bin_bits(expected);

@@ -177,7 +177,9 @@ static size_t create(const peel_solver *shared, uint8_t *table) {
 
 size_t kl_solve_peel(const kl_parts_plan *plan, kl_part *part, kl_arena *arena, uint8_t **solution) {
     const size_t capacity = kl_part_capacity(plan->keys, plan->part_bits);
-    const unsigned attempts = plan->is_distinct ? MOST_ATTEMPTS : HOPEFUL_ATTEMPTS;
+    // Repeats fail every attempt. Giving up by mistake starts all the parts again, which matters less if they are few.
+    const unsigned attempts =
+        plan->is_distinct ? MOST_ATTEMPTS : (unsigned)kl_min(2 + plan->part_bits, HOPEFUL_ATTEMPTS);
     peel_solver solver = {plan, part, kl_peel_format(plan->cell, plan->is_mutable),
                           .segment = (uint64_t)1 << plan->parameter};
     solver.carries_cells = !plan->is_mutable && solver.format.bits <= PAYLOAD_BITS;

@@ -18,7 +18,8 @@ kl_sweep_plan kl_plan_sweep(uint64_t keys, unsigned level, kl_cell_format cell) 
     const unsigned part_bits = kl_part_bits(buckets, MOST_PART_BUCKETS);
     const uint64_t part_buckets = buckets >> part_bits;
     return (kl_sweep_plan){
-        keys, level, part_bits, (uint32_t)part_buckets, kl_make_sweep_grid(keys, part_buckets << part_bits), cell};
+        keys,        level, part_bits, (uint32_t)part_buckets, kl_make_sweep_grid(keys, part_buckets << part_bits),
+        .cell = cell};
 }
 
 static bool open_level(kl_sweep_level *level, const kl_image *image, kl_sweep_level_entry entry, uint64_t bumped) {

@@ -126,6 +126,7 @@ typedef struct kl_sweep_plan {
     uint32_t part_buckets;
     kl_sweep_grid grid;
     kl_cell_format cell;
+    bool may_repeat; // so give up early if keys seem to
 } kl_sweep_plan;
 
 // For more than KL_SWEEP_TAIL_KEYS keys.

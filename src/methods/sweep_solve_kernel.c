@@ -109,6 +109,16 @@ KL_INLINE bool sort_part(kl_sweep_grid grid, const kl_part *part, unsigned words
     return true;
 }
 
+// Whether many of the first keys in placing order have an equal close by, in their own bucket. Such buckets fit
+// nowhere, and finding that out takes several times as long as placing one.
+static bool has_many_repeats(const uint64_t *positions, size_t count) {
+    enum { SAMPLE = 1024, REACH = 4, MANY = 8 };
+    size_t repeats = 0;
+    for (size_t i = REACH; i < kl_min(count, SAMPLE); i++)
+        for (size_t back = 1; back <= REACH; back++) repeats += positions[i] == positions[i - back];
+    return repeats >= MANY;
+}
+
 // ---- Placing ----
 
 typedef struct bucket_view {
@@ -296,6 +306,7 @@ bool KL_KERNEL(kl_solve_sweep)(const kl_sweep_plan *plan, kl_part *part, kl_aren
     if (!arena->block) return false;
     const part_range range = find_range(plan, part->index);
     if (!sort_part(plan->grid, part, part->shape.words, range, work)) return false;
+    if (plan->may_repeat && has_many_repeats(work.positions, part->count)) return false;
     prepare(range, &work);
     place_buckets(range, &work);
     const uint64_t slots = range.end - range.begin;
