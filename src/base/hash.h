@@ -9,6 +9,12 @@ typedef struct kl_signature {
     uint64_t high, low;
 } kl_signature;
 
+// An array in which a signature stands for byte mulhi(high, size).
+typedef struct kl_spread {
+    const uint8_t *bytes;
+    uint64_t size;
+} kl_spread;
+
 // The multipliers of SplitMix64 (Steele, Lea and Flood; Stafford's variant 13), and their inverses modulo 2^64.
 #define KL_MIX_1 UINT64_C(0xbf58476d1ce4e5b9)
 #define KL_MIX_2 UINT64_C(0x94d049bb133111eb)

@@ -18,9 +18,10 @@ KL_INLINE kl_signature kl_sign_bytes(const void *data, size_t size, uint64_t see
 
 enum { KL_SIGN_BLOCK = 512 };
 
-// Signs the first KL_SIGN_BLOCK strings, or all n if they are fewer, and prefetches those after them.
-// Signature i goes to the two words at out + 2 * i.
-typedef void kl_sign_strings_fn(const keyless_bytes *strings, size_t n, uint64_t seed, uint64_t *out);
+// Signs the first KL_SIGN_BLOCK strings, or all n if they are fewer, and prefetches those after them. Signature i goes
+// to the two words at out + 2 * i. Unless `wanted` is NULL, each signature's byte there is prefetched too.
+typedef void kl_sign_strings_fn(const keyless_bytes *strings, size_t n, uint64_t seed, const kl_spread *wanted,
+                                uint64_t *out);
 KL_DECLARE_KERNEL(kl_sign_strings_fn, kl_sign_strings);
 
 typedef uint64_t kl_checksum_fn(const void *data, size_t size, uint64_t seed);

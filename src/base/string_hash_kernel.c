@@ -9,6 +9,7 @@ typedef struct signing {
     size_t count;
     const keyless_bytes *ahead; // the next string to prefetch
     uint64_t seed;
+    kl_spread wanted;
 } signing;
 
 // Lists the strings of `least` to `most` bytes, and returns their number.
@@ -31,11 +32,13 @@ KL_INLINE size_t sign_class(signing *block, size_t least, size_t most, uint64_t 
     uint64_t members[KL_SIGN_BLOCK], *const out = block->out;
     const size_t count = find_class(block, least, most, members);
     const keyless_bytes *const strings = block->strings, *const ahead = block->ahead;
+    const kl_spread wanted = block->wanted;
     for (size_t member = 0; member < count; member++) {
         const size_t i = members[member]; // NOLINT(clang-analyzer-core.uninitialized.Assign): counted above
         if (strings[i].size < least || strings[i].size > most) __builtin_unreachable();
         __builtin_prefetch(ahead[member].data);
         const kl_signature signature = kl_sign_bytes(strings[i].data, strings[i].size, seed);
+        if (wanted.size) __builtin_prefetch(wanted.bytes + kl_mulhi(signature.high, wanted.size));
         out[2 * i] = signature.high;
         out[2 * i + 1] = signature.low;
     }
@@ -55,11 +58,12 @@ DEFINE_CLASS(sign_up_to_64, 33, 64)
 DEFINE_CLASS(sign_longer, 65, SIZE_MAX)
 
 // NOLINTNEXTLINE(readability-non-const-parameter): written through the block
-void KL_KERNEL(kl_sign_strings)(const keyless_bytes *strings, size_t n, uint64_t seed, uint64_t *out) {
+void KL_KERNEL(kl_sign_strings)(const keyless_bytes *strings, size_t n, uint64_t seed, const kl_spread *wanted,
+                                uint64_t *out) {
     static size_t (*const classes[])(signing *) = {sign_up_to_32, sign_up_to_16, sign_up_to_64, sign_up_to_8,
                                                    sign_longer};
     const size_t count = kl_min(n, KL_SIGN_BLOCK);
-    signing block = {strings, out, count, strings + kl_min(count, n - count), seed};
+    signing block = {strings, out, count, strings + kl_min(count, n - count), seed, wanted ? *wanted : (kl_spread){0}};
     for (size_t i = 0, done = 0; done < count; i++) done += classes[i](&block);
 }
 

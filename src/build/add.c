@@ -20,7 +20,7 @@ static void sign_keys(const keyless_builder *builder, kl_piece piece, kl_selecti
         return;
     }
     kl_sign_strings_fn *sign = KL_PICK_KERNEL(job->isa, kl_sign_strings);
-    sign(piece.batch->keys_bytes + piece.first, left, job->options.seed, signatures);
+    sign(piece.batch->keys_bytes + piece.first, left, job->options.seed, NULL, signatures);
     size_t count = 0;
     uint64_t digest = 0;
     for (size_t i = 0; i < piece.count; i++) {

@@ -74,7 +74,7 @@ static bool intern_one(kl_dictionary *dictionary, keyless_bytes string, kl_signa
 bool kl_intern(kl_dictionary *dictionary, const keyless_bytes *strings, size_t n, uint64_t *ids) {
     kl_job *job = dictionary->job;
     uint64_t words[2 * KL_SIGN_BLOCK];
-    KL_PICK_KERNEL(job->isa, kl_sign_strings)(strings, n, job->options.seed, words);
+    KL_PICK_KERNEL(job->isa, kl_sign_strings)(strings, n, job->options.seed, NULL, words);
     pthread_mutex_lock(&dictionary->lock);
     bool ok = !job->failed && (dictionary->capacity || grow(dictionary));
     for (size_t i = 0; ok && i < n; i++)

@@ -50,6 +50,7 @@ struct kl_reader {
     uint64_t keys;
     kl_cell_format cell;
     kl_find_value_fn *find_value;
+    kl_spread first_read; // if a look-up starts at such a byte, it can be fetched while other keys are still hashed
 };
 
 // A table's bytes, as a method sees them when it opens its sections.

@@ -70,6 +70,8 @@ bool kl_open_sweep(kl_reader *reader, const kl_image *image) {
             return false;
     }
     reader->lookups = *pick_lookups(&reader->cell, root.levels > 0, image);
+    if (root.levels && entries[0].buckets > 8 * KL_MIB) // fewer seeds stay in the cache
+        reader->first_read = (kl_spread){sweep->level[0].seeds, sweep->level[0].grid.buckets};
     reader->find_value = KL_PICK_KERNEL(image->isa, kl_slots_find_value);
     sweep->cells = kl_section(image, root.cells_at, kl_packed_bytes(reader->keys, reader->cell.bits) + KL_CELL_PADDING);
     return sweep->cells && open_tail(&sweep->tail, image, &root);

@@ -45,7 +45,7 @@ void keyless_contains_many_u64(const keyless_table *table, const uint64_t *keys,
 static void find_strings(const keyless_table *table, const keyless_bytes *keys, size_t n, uint64_t *values,
                          bool *found) {
     uint64_t signatures[2 * KL_SIGN_BLOCK];
-    KL_PICK_KERNEL(table->isa, kl_sign_strings)(keys, n, table->info.seed, signatures);
+    KL_PICK_KERNEL(table->isa, kl_sign_strings)(keys, n, table->info.seed, &table->reader.first_read, signatures);
     table->reader.lookups.many(&table->reader, (kl_query){signatures, true, kl_min(n, KL_SIGN_BLOCK), values, found});
 }
 

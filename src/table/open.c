@@ -60,7 +60,8 @@ static bool open_sections(keyless_table *table) {
                             header->kind,         header->is_mutable, table->isa};
     kl_reader *reader = &table->reader;
     *reader = (kl_reader){kl_absent_lookups, kl_salt(header->seed), header->keys,
-                          kl_make_cell_format(header->check_bits, header->value_bits, header->value_base), NULL};
+                          kl_make_cell_format(header->check_bits, header->value_bits, header->value_base),
+                          .find_value = NULL};
     if (header->strings &&
         !kl_section(&image, header->strings_at, kl_string_index_bytes(header) + header->string_bytes))
         return false;
