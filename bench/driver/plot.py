@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,9 +29,14 @@ LIBRARIES = {
     "VFunc": ["vfunc", "vfunc-shards", "vfunc-aug"],
     "RocksDB Ribbon": ["rocksdb-ribbon"],
 }
+LEAST_KEYS = 10**6
 OURS = "#c2410c"
 PEERS = ("#1d4ed8", "#0f766e", "#7e22ce", "#4d7c0f", "#57534e")
-FIGURES = {"build": "Build", "loop_members": "Look-ups one at a time", "batch_members": "Look-ups in batches"}
+FIGURES = {
+    "build": "Build",
+    "loop_members": "Look-ups one at a time",
+    "batch_members": "In batches, or else one at a time",
+}
 
 Runs = list[dict[str, Any]]
 
@@ -45,48 +51,54 @@ class Series:
 def _series(runs: Runs, kind: str, width: int) -> Iterator[Series]:
     """For integer keys on one thread. A library with no batch call has its loop stand in."""
     runs = [run for run in runs if (run["kind"], run["width"], run["sort"], run["threads"]) == (kind, width, "int", 1)]
+    medians = {(run["n"], run["contender"]): run["medians"] for run in runs}  # a later file takes precedence
     colors = iter(PEERS)
     for name, variants in LIBRARIES.items():
         by_size: dict[int, dict[str, float]] = {}
-        for run in sorted(runs, key=lambda run: run["n"]):
-            if run["contender"] in variants and "loop_members" in run["medians"]:
-                best = by_size.setdefault(run["n"], {})
-                for figure, value in {"batch_members": run["medians"]["loop_members"], **run["medians"]}.items():
-                    best[figure] = min(value, best.get(figure, value))
-        if by_size:
+        for (n, contender), figures in sorted(medians.items()):
+            if contender in variants and n >= LEAST_KEYS:
+                best = by_size.setdefault(n, {})
+                for figure, value in {"batch_members": figures.get("loop_members"), **figures}.items():
+                    if value:
+                        best[figure] = min(value, best.get(figure, value))
+        if max(by_size, default=0) == max(n for n, _ in medians):
             yield Series(name, OURS if name.startswith("keyless") else next(colors), by_size)
 
 
 def _style(series: Series) -> dict[str, Any]:
-    marker = "o" if series.name == "keyless" else "D" if series.color == OURS else "s"
-    return {"color": series.color, "marker": marker, "label": series.name}
+    style = {"color": series.color, "marker": "o" if series.color == OURS else "s", "label": series.name}
+    is_other_method = series.name.startswith("keyless ")
+    return {**style, "fillstyle": "none", "linestyle": ":"} if is_other_method else style
 
 
 def _draw_against_bits(axes: Any, every: list[Series], figure: str) -> None:
     n = max(every[0].by_size)
     for series in every:
-        if n in series.by_size:
-            axes.plot(series.by_size[n]["bits"], series.by_size[n][figure], linestyle="", ms=8, **_style(series))
-    axes.margins(0.12)
-    axes.set_xlabel(f"bits per key, for {n:,} keys")
+        figures = series.by_size[n]
+        axes.plot(figures["bits"], figures.get(figure, math.nan), ms=8, **_style(series) | {"linestyle": ""})
+    axes.margins(x=0.12)
+    axes.set(xlabel=f"bits per key, for {n:,} keys", ylim=(0, 1.12 * axes.dataLim.ymax))
 
 
 def _draw_against_keys(axes: Any, every: list[Series], figure: str) -> None:
     for series in every:
-        axes.plot([*series.by_size], [figures[figure] for figures in series.by_size.values()], **_style(series))
-    axes.set(xscale="log", xlabel="keys")
+        times = [figures.get(figure, math.nan) for figures in series.by_size.values()]
+        axes.plot([*series.by_size], times, **_style(series))
+    axes.set(xscale="log", yscale="log", xlabel="keys")
+    axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter(ticker.NullFormatter())
 
 
 def _draw(runs: Runs, tables: Any, draw: Any, path: Path) -> None:
-    page, grid = pyplot.subplots(len(tables), 3, figsize=(11, 2.9 * len(tables)), layout="constrained", squeeze=False)
+    page, grid = pyplot.subplots(
+        len(tables), 3, figsize=(11, 2.9 * len(tables)), layout="constrained", squeeze=False, sharex="row"
+    )
     for (title, kind, width), row in zip(tables, grid, strict=True):
         every = list(_series(runs, kind, width))
-        for (figure, heading), axes in zip(FIGURES.items(), row, strict=True) if every else ():
-            axes.set(yscale="log", title=heading)
+        for (figure, heading), axes in zip(FIGURES.items(), row, strict=True):
             draw(axes, every, figure)
-            axes.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
-            axes.yaxis.set_major_formatter("{x:g}")
-            axes.yaxis.set_minor_formatter(ticker.NullFormatter())
+            axes.set_title(heading, fontsize=11)
             axes.grid(alpha=0.3)
         row[0].set_ylabel(f"{title}\nns per key (lower is better)")
         row[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
