@@ -151,6 +151,7 @@ def test_select_copies_the_records_with_enough_hits(keyless, records, form, leas
         assert keyless.run("select", "t.kl", "in.txt", "--min-hits", least, *options).stdout.decode() == wanted
 
 
+@pytest.mark.big
 def test_a_record_may_be_longer_than_the_memory_cap(keyless):
     chromosome = ">chr\n" + "N" * (40 << 20) + "ACGTA\n"
     keyless.build("filter", chromosome, "--key-type", "kmer:5", "--memory", "32M", "--fp-rate", "2^-32")

@@ -1,6 +1,7 @@
 """Runs KEYLESS_MPI under Open MPI's MPIEXEC, on this machine alone, and compares it with the program KEYLESS."""
 
 import os
+import re
 import subprocess
 
 import pytest
@@ -16,6 +17,8 @@ SETTINGS = {
     "odls_base_sigkill_timeout": "0",
 }
 OLD_OUTPUT = b"the old output"
+# mpirun itself sometimes prints this while it ends a failed job.
+LAUNCHER_WARNING = re.compile(r"^\[warn\] Epoll .*\n", re.MULTILINE)
 
 
 class Cluster:
@@ -43,11 +46,11 @@ class Cluster:
         """Returns standard output and standard error."""
         with self.start(command) as process:
             try:
-                output = process.communicate(timeout=TIMEOUT)
+                output, messages = process.communicate(timeout=TIMEOUT)
             finally:
                 process.terminate()
-        assert process.returncode == status, output
-        return output
+        assert process.returncode == status, (output, messages)
+        return output, LAUNCHER_WARNING.sub("", messages)
 
     def alone(self, *arguments, status=0):
         return self.run([os.environ["KEYLESS"], "build", *arguments, "-o", "alone.kl"], status)[1]

@@ -3,11 +3,12 @@
 import os
 import signal
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from .conftest import OLD_OUTPUT, TIMEOUT
+from .conftest import LAUNCHER_WARNING, OLD_OUTPUT, TIMEOUT
 
 COUNT = 200_000
 
@@ -71,8 +72,9 @@ def test_ranks_that_see_different_files(cluster):
 def has_input_open(launcher):
     """A rank that is reading, or None."""
     for rank in Path(f"/proc/{launcher.pid}/task/{launcher.pid}/children").read_text().split()[1:]:
-        if any(os.path.realpath(link).endswith("in.u64le") for link in Path(f"/proc/{rank}/fd").iterdir()):
-            return int(rank)
+        with suppress(FileNotFoundError):  # a descriptor was closed meanwhile
+            if any(os.readlink(link).endswith("in.u64le") for link in Path(f"/proc/{rank}/fd").iterdir()):
+                return int(rank)
     return None
 
 
@@ -86,6 +88,7 @@ def test_an_interrupt(cluster, target):
             time.sleep(0.01)
         os.kill(rank if target == "rank" else launcher.pid, signal.SIGINT)
         _, message = launcher.communicate(timeout=TIMEOUT)
+    message = LAUNCHER_WARNING.sub("", message)
     assert launcher.returncode != 0
     assert message == "keyless: interrupted\n" or (target == "launcher" and not message)
     assert cluster.read("t.kl") == OLD_OUTPUT

@@ -59,7 +59,7 @@ static keyless_status fill_shares(run *self, uint32_t count, const parcel *first
         status = keyless_share_new(self->options, i, count, i % 2 * self->set->count / count,
                                    &self->shares[self->share_count++], error);
     for (const parcel *each = first; !status && each; each = each->next)
-        status = keyless_share_add(self->shares[each->share / (self->layout.shares / count)],
+        status = keyless_share_add(self->shares[(uint64_t)each->share * count / self->layout.shares],
                                    (keyless_bytes){each->bytes, each->size}, error);
     return status;
 }
