@@ -76,14 +76,19 @@ static void skip_byte_order_mark(chunk *piece) {
     piece->start += byte_order_mark_size(bytes_between(piece->start, piece->end));
 }
 
-/* Where records end depends on the delimiter that the heading settles, so the rest is cut again. */
+/* Where records end depends on the delimiter that the heading settles, so the rest is cut again. That may bring in
+ * more rows of the heading. */
 static bool pass_heading(chunker *cutter, chunk *piece, problem *why) {
-    if (!take_heading(&cutter->heading, piece, cutter->is_at_end, why)) return false;
-    piece->delimiter = cutter->heading.delimiter;
-    if (cutter->is_at_end) return true;
-    keyless_bytes rest = bytes_between(piece->start, piece->bytes.data + piece->bytes.size);
-    piece->end = piece->start + cut_records(piece, rest).size;
-    cutter->line = place_line(piece->first_place) + piece->most_records;
+    const char *examined;
+    do {
+        if (!take_heading(&cutter->heading, piece, cutter->is_at_end, why)) return false;
+        piece->delimiter = cutter->heading.delimiter;
+        if (cutter->is_at_end) return true;
+        examined = piece->end;
+        keyless_bytes rest = bytes_between(piece->start, piece->bytes.data + piece->bytes.size);
+        piece->end = piece->start + cut_records(piece, rest).size;
+        cutter->line = place_line(piece->first_place) + piece->most_records;
+    } while (cutter->heading.is_pending && piece->end > examined);
     return true;
 }
 
