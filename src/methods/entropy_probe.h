@@ -11,10 +11,7 @@ KL_INLINE const uint8_t *kl_entropy_start(const kl_ribbon *ribbon, unsigned bits
 
 // The 1 to 64 bits that were stored for the key, from its coefficients and check word. A filter stores 0.
 KL_INLINE uint64_t kl_entropy_unmask(const uint8_t *start, unsigned bits, uint64_t coefficients, uint64_t check_word) {
-    const uint64_t group_bytes = kl_ribbon_group_bytes(bits);
-    const uint64_t product = bits == 1   ? kl_ribbon_product_1(start, coefficients)
-                             : bits <= 8 ? kl_ribbon_product_8(start, group_bytes, coefficients)
-                                         : kl_ribbon_product(start, group_bytes, coefficients, 0, bits);
+    const uint64_t product = kl_ribbon_product_up_to(bits, start, kl_ribbon_group_bytes(bits), coefficients);
     return (product ^ check_word) & UINT64_MAX >> (-bits & 63);
 }
 

@@ -81,7 +81,7 @@ KL_INLINE uint64_t kl_ribbon_product(const uint8_t *start, uint64_t group_bytes,
     return product;
 }
 
-// All of a cell of up to `widest` bits, which is a constant of at most 64. Past 16, the cell has over `widest` - 16.
+// All of a cell of up to `widest` bits, which is at most 64. Past 16, the cell has over `widest` - 16.
 KL_INLINE uint64_t kl_ribbon_product_up_to(unsigned widest, const uint8_t *start, uint64_t group_bytes,
                                            uint64_t coefficients) {
     return widest == 1   ? kl_ribbon_product_1(start, coefficients)
