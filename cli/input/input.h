@@ -28,21 +28,25 @@ typedef struct input_options {
     const char *encoding;
     keyless_bytes comment;
     bool header;
+    bool no_header;    /* the first line is a record, whatever it looks like */
+    bool skip_invalid; /* a record without a valid key is left out of a build, and absent in a query */
     bool row_numbers;
     keyless_key_type key_type;
     unsigned kmer_length;
+    unsigned hex_digits;           /* of every hex key, or 0 for any number */
     sequence_value sequence_value; /* from value_column or row_numbers, if the inputs are sequence files */
     keyless_value_type value_type;
     unsigned threads;
     bool quiet;
     /* What the command needs. */
-    bool for_map;            /* each record has a value: its row number, or else a field */
-    bool for_queries;        /* a blank line is a record, and unused columns need no option */
-    bool for_copying;        /* chunks tell where each record and header lies */
-    bool for_changes;        /* values are set in a table, and never row numbers */
-    bool needs_numbers;      /* the inferred value type is never text */
-    bool types_are_fixed;    /* by a table, so an error must not suggest others */
-    bool values_are_guessed; /* value_type was inferred, so numbers must be canonical */
+    const keyless_table *table; /* the table that is queried, or NULL in a build */
+    bool for_map;               /* each record has a value: its row number, or else a field */
+    bool for_queries;           /* a blank line is a record, and unused columns need no option */
+    bool for_copying;           /* chunks tell where each record and header lies */
+    bool for_changes;           /* values are set in a table, and never row numbers */
+    bool needs_numbers;         /* the inferred value type is never text */
+    bool types_are_fixed;       /* by a table, so an error must not suggest others */
+    bool values_are_guessed;    /* value_type was inferred, so numbers must be canonical */
     /* What memory allows. input_set_init fills these in, and a command may then lower them. */
     unsigned readers;      /* threads that hold a chunk */
     size_t longest_record; /* in bytes, with its line end */
