@@ -80,7 +80,7 @@ bool gather_inputs(input_set *set, const input_options *options, const arguments
 bool has_input_options(const arguments *given) {
     const input_options *reading = &given->input;
     return given->input_paths.count || reading->format || reading->delimiter || reading->key_columns ||
-           reading->value_column || reading->header || reading->comment.size || reading->encoding;
+           reading->value_column || reading->header || reading->no_header || reading->comment.size || reading->encoding;
 }
 
 void arguments_free(arguments *parsed) {

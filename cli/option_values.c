@@ -113,6 +113,8 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
     case VALUE: reading->value_column = text; break;
     case ROW_NUMBERS: reading->row_numbers = true; break;
     case HEADER: reading->header = true; break;
+    case NO_HEADER: reading->no_header = true; break;
+    case SKIP_INVALID: reading->skip_invalid = true; break;
     case MUTABLE: parsed->build.is_mutable = true; break;
     case NO_SPILL: parsed->build.no_spill = true; break;
     case INVERT: parsed->invert = true; break;

@@ -41,6 +41,8 @@ typedef enum option_id {
     ROW_NUMBERS,
     DELIMITER,
     HEADER,
+    NO_HEADER,
+    SKIP_INVALID,
     COMMENT,
     ENCODING,
     THREADS,

@@ -19,6 +19,7 @@ bool adopt_table_types(input_options *options, const keyless_table *table, probl
         return fail(why, "the table has keys of type %s; drop --key-type", name_key_type(table).text);
     options->kmer_length = info->kmer_length;
     options->key_type = info->key_type;
+    options->table = table;
     options->types_are_fixed = true;
     if (!options->for_map) return true;
     if (options->value_type && options->value_type != info->value_type)
