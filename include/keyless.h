@@ -3,7 +3,8 @@
  * A key that was in the build always gets the right answer. The same records and options give the same bytes on any
  * CPU, with any thread count or memory budget.
  *
- * The library never prints, exits or keeps global state, and its threads end with the call that started them.
+ * The library never prints, exits or keeps global state, and its threads end with the call that started them. No call
+ * needs more than 64 KiB of its caller's stack.
  * Set KEYLESS_CPU=avx2 or portable in the environment to limit the instruction sets that it picks at run time. */
 #ifndef KEYLESS_H
 #define KEYLESS_H
@@ -74,10 +75,11 @@ typedef enum keyless_key_type {
     KEYLESS_KEY_TEXT,        /* UTF-8, which the caller vouches for; compared byte for byte */
     KEYLESS_KEY_BYTES,
     KEYLESS_KEY_INT, /* 64 bits; negative numbers are taken modulo 2^64 */
-    /* These two are passed as text. A key that is misspelled fails a build, and is absent from a table. */
-    KEYLESS_KEY_HEX,  /* an even number of hex digits, up to 8192, in either letter case: the bytes that they stand for
+    /* These two are passed as text. A malformed key fails a build, and is absent from a table; see keyless_check_keys.
+     */
+    KEYLESS_KEY_HEX,  /* an even number of hex digits, up to 8192, in either case: the bytes that they stand for */
+    KEYLESS_KEY_KMER, /* options.kmer_length of A, C, G and T (or U) in either case; one key with its reverse complement
                        */
-    KEYLESS_KEY_KMER, /* options.kmer_length of A, C, G and T in either case; one key with its reverse complement */
 } keyless_key_type;
 
 /* Numbers travel as uint64_t: an int in two's complement, a float as the bits of its double. */
@@ -89,6 +91,25 @@ typedef enum keyless_value_type {
     KEYLESS_VALUE_TEXT, /* equal strings are stored once */
     KEYLESS_VALUE_BYTES,
 } keyless_value_type;
+
+/* The type that values had at their source. A table records it, so that a reader can give them back as they were. */
+typedef enum keyless_dtype {
+    KEYLESS_DTYPE_DEFAULT = 0, /* the source had none; in keyless_info, a table with no values */
+    KEYLESS_DTYPE_BOOL,
+    KEYLESS_DTYPE_INT8,
+    KEYLESS_DTYPE_INT16,
+    KEYLESS_DTYPE_INT32,
+    KEYLESS_DTYPE_INT64,
+    KEYLESS_DTYPE_UINT8,
+    KEYLESS_DTYPE_UINT16,
+    KEYLESS_DTYPE_UINT32,
+    KEYLESS_DTYPE_UINT64,
+    KEYLESS_DTYPE_FLOAT16,
+    KEYLESS_DTYPE_FLOAT32,
+    KEYLESS_DTYPE_FLOAT64,
+    KEYLESS_DTYPE_TEXT,
+    KEYLESS_DTYPE_BYTES,
+} keyless_dtype;
 
 /* A filter counts a repeated key once, and so does a map when the values agree. This decides the other cases. */
 typedef enum keyless_on_duplicate {
@@ -102,6 +123,20 @@ typedef enum keyless_on_duplicate {
  * `total` is 0 when it is not known. Return false to cancel. */
 typedef bool keyless_progress(void *context, const char *phase, uint64_t done, uint64_t total);
 
+/* What a build noticed about its input, for a front end to pass on. */
+typedef struct keyless_report {
+    /* Windows with a letter that is not a base, malformed keys under options.skip_invalid, and the records counted by
+     * keyless_builder_skip. A build that skips more than 19 in 20 fails with KEYLESS_ERROR_KEY, and so does one whose
+     * sequences are all shorter than a k-mer. */
+    uint64_t skipped;
+    uint64_t short_sequences; /* that hold no window */
+    /* With options.hex_digits at 0: when most keys have the length of one digest but some do not, that length, the
+     * number of the others, and the place of the first of them. Otherwise all three are 0. */
+    uint64_t usual_digits, stray_keys, first_stray_place;
+} keyless_report;
+
+#define KEYLESS_ANY_DIGITS (~0u)
+
 /* Set `size` and `kind`. Zero means the default in every other field. */
 typedef struct keyless_options {
     size_t size; /* sizeof(keyless_options) */
@@ -113,8 +148,10 @@ typedef struct keyless_options {
     /* Default: the CPUs that the process may use. */
     unsigned threads;
     /* An upper bound on the share of other keys that are not reported absent, from 2^-64 to 1 (no check). It is
-     * rounded down to a power of two. Default: 2^-32 for a map, 2^-8 for a filter, 1 for an mphf. */
+     * rounded down to a power of two. Default: 2^-32 for a map or a filter, and 1 for an mphf. */
     double fp_rate;
+    /* Seeds the hashing. If the keys crowd together under it, as those picked by another table's numbers do, a build
+     * that can read its source again goes on with a seed that follows from the keys; keyless_info has the one used. */
     uint64_t seed;
     /* A cap in bytes on the memory that the build allocates, apart from a table that it returns in memory. Records
      * that do not fit go to scratch files. Default: half of what the process may use. */
@@ -142,7 +179,23 @@ typedef struct keyless_options {
     bool has_exclusions;
     /* 1 to 64, for KEYLESS_KEY_KMER only. */
     unsigned kmer_length;
+    /* For KEYLESS_KEY_HEX only: the number of digits that every key and query must have, or KEYLESS_ANY_DIGITS. With 0,
+     * the table fixes the number if all keys have that of one common digest: 32, 40, 56, 64, 96 or 128. */
+    unsigned hex_digits;
+    /* For a map. It must suit the value type, and hold every value. Sums and mutable maps widen it to 64 bits. Default:
+     * for integers, KEYLESS_DTYPE_INT64 if that holds every value that the map can give, and else _UINT64. */
+    keyless_dtype value_dtype;
+    /* Leave out and count the keys that are not of the key type, which otherwise fail the build. */
+    bool skip_invalid;
+    /* Unless NULL, filled in when the build succeeds; on a cluster, by keyless_assembler_plan. */
+    keyless_report *report;
 } keyless_options;
+
+/* Sets an option from its text, as the command line spells both: fp-rate, method, seed, on-duplicate, value-bits,
+ * gamma, rank-interval, levels, memory, threads, key-type or value-type. For example, "fp-rate" takes "2^-16", and
+ * "key-type" takes "kmer:31" and "hex:40". The error's message starts with the name, and says what the option takes. */
+KEYLESS_API keyless_status keyless_set_option(keyless_options *options, const char *name, const char *text,
+                                              keyless_error *error);
 
 /* The number of CPUs and the bytes of memory that this process may use, control groups included. */
 KEYLESS_API unsigned keyless_available_threads(void);
@@ -153,6 +206,7 @@ KEYLESS_API const char *keyless_kind_name(keyless_kind kind);
 KEYLESS_API const char *keyless_method_name(keyless_method method);
 KEYLESS_API const char *keyless_key_type_name(keyless_key_type type);
 KEYLESS_API const char *keyless_value_type_name(keyless_value_type type);
+KEYLESS_API const char *keyless_dtype_name(keyless_dtype dtype); /* as in NumPy: "bool", "int8"; or "text", "bytes" */
 KEYLESS_API const char *keyless_on_duplicate_name(keyless_on_duplicate rule);
 
 /* ---- Building ---- */
@@ -212,6 +266,10 @@ KEYLESS_API keyless_status keyless_builder_add(keyless_builder *builder, const k
 KEYLESS_API keyless_status keyless_builder_finish(keyless_builder *builder, keyless_output *output,
                                                   keyless_error *error);
 KEYLESS_API void keyless_builder_free(keyless_builder *builder);
+
+/* Counts records that the caller has left out as invalid; see keyless_report. Any thread may call it, and so may a
+ * source's `read`. */
+KEYLESS_API void keyless_builder_skip(keyless_builder *builder, uint64_t records);
 
 /* Records that the build pulls. `read` passes all of them to keyless_builder_add, from any threads and in any order,
  * and returns the first failure, or one of its own after filling in `error` (which is never NULL).
@@ -313,7 +371,7 @@ KEYLESS_API keyless_status keyless_locate(const keyless_options *options, const 
  *
  * Any number of threads may query one table. Use the _u64 calls for KEYLESS_KEY_INT and the _bytes calls for the other
  * key types: a key of the wrong sort is absent. The _many calls overlap their cache misses, so they are several times
- * faster on large tables. They run on the calling thread, and use up to 110 KiB of its stack. Their numbers may take
+ * faster on large tables. They run on the calling thread. Their numbers may take
  * the place of their integer keys, in the same array; arrays must not overlap in any other way. */
 
 #define KEYLESS_ABSENT UINT64_MAX
@@ -347,6 +405,14 @@ KEYLESS_API void keyless_get_many_bytes(const keyless_table *table, const keyles
  * `is_kmer`. Any of the three arrays may be NULL. */
 KEYLESS_API size_t keyless_get_kmers(const keyless_table *table, const void *sequence, size_t size, uint64_t *values,
                                      bool *found, bool *is_kmer);
+
+/* Whether keys are well formed, so that a caller can tell a mistaken query from an absent one. Returns the position of
+ * the first that cannot be a key of the table, and says why in `error`; or n if there is none. Hex keys need hex digits
+ * only, and as many as the table fixes. K-mers need the table's number of letters, each a base or one of the IUPAC
+ * codes for an uncertain base, such as N: a k-mer with one of those is well formed, and absent. Text and bytes are
+ * always well formed, and in a table of integers no string is. */
+KEYLESS_API size_t keyless_check_keys(const keyless_table *table, const keyless_bytes *keys, size_t n,
+                                      keyless_error *error);
 
 /* A map with text or bytes values answers with a string's number; this gives the string. It points into the table and
  * does not end in a zero byte. Any other number gives an empty string. */
@@ -414,6 +480,12 @@ typedef struct keyless_info {
     uint64_t seed;
     bool has_exclusions; /* excluded keys do not count in `keys` */
     unsigned kmer_length;
+    unsigned hex_digits; /* that every hex key has, or 0 if the table fixes none */
+    keyless_dtype value_dtype;
+    /* Those of tab, comma, semicolon, bar and colon that every text or bytes key holds, as a C string. A line of
+     * queries with one of them is a whole key rather than columns. A table of format version 1 does not say, and has
+     * "". */
+    char key_delimiters[8];
 } keyless_info;
 
 /* Valid until keyless_free. Later versions add fields at the end. */

@@ -1,5 +1,6 @@
 #include "base/spelling.h"
 
+#include "base/error.h"
 #include "base/vectors.h"
 
 KL_INLINE bool is_zero(kl_u8x16 lanes) { return !(kl_load(&lanes) | kl_load((const uint8_t *)&lanes + 8)); }
@@ -35,11 +36,15 @@ static bool decode_hex(keyless_bytes key, uint8_t *out) {
     return is_zero(faults);
 }
 
-static void read_hex_keys(const keyless_bytes *keys, size_t n, kl_key_block *block) {
+KL_INLINE bool has_hex_length(size_t size, unsigned digits) {
+    return digits ? size == digits : size % 2 == 0 && size <= KL_LONGEST_HEX_KEY;
+}
+
+static void read_hex_keys(unsigned digits, const keyless_bytes *keys, size_t n, kl_key_block *block) {
     uint8_t *out = (uint8_t *)block->words, *const end = out + sizeof block->words - 8;
     size_t i = 0;
     for (; i < n; i++) {
-        const bool is_sized = keys[i].size % 2 == 0 && keys[i].size <= KL_LONGEST_HEX_KEY;
+        const bool is_sized = has_hex_length(keys[i].size, digits);
         const size_t size = is_sized ? keys[i].size / 2 : 0;
         if (size > (size_t)(end - out)) break;
         block->is_valid[i] = is_sized && decode_hex(keys[i], out);
@@ -51,10 +56,10 @@ static void read_hex_keys(const keyless_bytes *keys, size_t n, kl_key_block *blo
 
 // ---- K-mers ----
 
-// A, C, G and T are 0 to 3, plus IS_BASE.
+// A, C, G and T (or U) are 0 to 3, plus IS_BASE.
 enum { IS_BASE = 4 };
 static const uint8_t base_codes[256] = {
-    ['A'] = 4, ['C'] = 5, ['G'] = 6, ['T'] = 7, ['a'] = 4, ['c'] = 5, ['g'] = 6, ['t'] = 7};
+    ['A'] = 4, ['C'] = 5, ['G'] = 6, ['T'] = 7, ['U'] = 7, ['a'] = 4, ['c'] = 5, ['g'] = 6, ['t'] = 7, ['u'] = 7};
 
 // The first base is the most significant.
 #define DEFINE_ROLL(name, kmer_type)                                                                                   \
@@ -83,7 +88,7 @@ KL_INLINE uint64_t pack_bases(const uint8_t *letters, kl_u8x16 *faults) {
     kl_u8x16 text;
     memcpy(&text, letters, sizeof text);
     text |= 0x20;
-    *faults |= ~(kl_u8x16)((text == 'a') | (text == 'c') | (text == 'g') | (text == 't'));
+    *faults |= ~(kl_u8x16)((text == 'a') | (text == 'c') | (text == 'g') | ((text | 1) == 'u'));
     words codes = ((words)text >> 1 ^ (words)text >> 2) & 0x0303030303030303;
     codes = (codes | codes >> 6) & 0x000f000f000f000f;
     codes = (codes | codes >> 12) & 0x000000ff000000ff;
@@ -140,11 +145,11 @@ static void count_misspelled(kl_key_block *block) {
     block->misspelled = block->count - valid;
 }
 
-void kl_read_keys(keyless_key_type type, unsigned k, const keyless_bytes *keys, size_t n, kl_key_block *block) {
+void kl_read_keys(keyless_key_type type, unsigned length, const keyless_bytes *keys, size_t n, kl_key_block *block) {
     if (type == KEYLESS_KEY_HEX)
-        read_hex_keys(keys, kl_min(n, KL_SIGN_BLOCK), block);
+        read_hex_keys(length, keys, kl_min(n, KL_SIGN_BLOCK), block);
     else
-        read_kmer_keys(k, keys, kl_min(n, KL_SIGN_BLOCK), block);
+        read_kmer_keys(length, keys, kl_min(n, KL_SIGN_BLOCK), block);
     count_misspelled(block);
 }
 
@@ -154,6 +159,47 @@ void kl_read_windows(unsigned k, const uint8_t *letters, size_t windows, kl_key_
                                                                         (uint8_t *)block->words, block->is_valid);
     point_at_long_kmers(k, block);
     count_misspelled(block);
+}
+
+// ---- Telling a mistaken key from an absent one ----
+
+static bool is_all_of(keyless_bytes key, const char *letters) {
+    for (const uint8_t *letter = key.data; letter < (const uint8_t *)key.data + key.size; letter++)
+        if (!*letter || !strchr(letters, *letter)) return false;
+    return true;
+}
+
+size_t kl_count_well_formed(keyless_key_type type, unsigned length, const keyless_bytes *keys, size_t n) {
+    kl_key_block block;
+    for (size_t first = 0; first < n; first += block.count) {
+        kl_read_keys(type, length, keys + first, n - first, &block);
+        for (size_t i = 0; block.misspelled && i < block.count; i++) {
+            const keyless_bytes key = keys[first + i];
+            if (block.is_valid[i]) continue;
+            if (type == KEYLESS_KEY_HEX || key.size != length || !is_all_of(key, "ACGTUNRYSWKMBDHVacgtunryswkmbdhv"))
+                return first + i;
+        }
+    }
+    return n;
+}
+
+keyless_status kl_malformed_error(keyless_error *error, keyless_key_type type, unsigned length, keyless_bytes key,
+                                  uint64_t place) {
+    const kl_quoted shown = kl_quote(key);
+    if (type == KEYLESS_KEY_INT)
+        kl_error(error, KEYLESS_ERROR_KEY, "key %s is a string, and the table's keys are integers", shown.text);
+    else if (type == KEYLESS_KEY_KMER)
+        kl_error(error, KEYLESS_ERROR_KEY, "key %s is not %u of the letters A, C, G and T", shown.text, length);
+    else if (length)
+        kl_error(error, KEYLESS_ERROR_KEY, "key %s is not %u hex digits", shown.text, length);
+    else
+        kl_error(error, KEYLESS_ERROR_KEY, "key %s is not an even number of hex digits, up to %d", shown.text,
+                 KL_LONGEST_HEX_KEY);
+    if (error) {
+        memcpy(error->key, shown.text, sizeof error->key);
+        error->places[0] = place;
+    }
+    return KEYLESS_ERROR_KEY;
 }
 
 size_t kl_spell_key(keyless_key_type type, unsigned k, keyless_bytes key, char *letters, size_t size) {

@@ -18,14 +18,20 @@ typedef struct kl_key_block {
     size_t count, misspelled;
     bool is_valid[KL_SIGN_BLOCK];
     keyless_bytes strings[KL_SIGN_BLOCK];
-    uint64_t words[4 * KL_SIGN_BLOCK];
+    uint64_t words[2 * KL_SIGN_BLOCK];
 } kl_key_block;
 
 // These two fill the block from at least the first of n keys, or of the windows of `k` letters that start at `letters`.
-void kl_read_keys(keyless_key_type type, unsigned k, const keyless_bytes *keys, size_t n, kl_key_block *block);
+// `length` is the number of letters that a key must have, which for hex may be 0: any.
+void kl_read_keys(keyless_key_type type, unsigned length, const keyless_bytes *keys, size_t n, kl_key_block *block);
 void kl_read_windows(unsigned k, const uint8_t *letters, size_t windows, kl_key_block *block);
 
 static inline size_t kl_count_windows(size_t letters, unsigned k) { return letters < k ? 0 : letters - k + 1; }
+
+// How many keys come before the first that keyless_check_keys refuses, and the error for such a key.
+size_t kl_count_well_formed(keyless_key_type type, unsigned length, const keyless_bytes *keys, size_t n);
+keyless_status kl_malformed_error(keyless_error *error, keyless_key_type type, unsigned length, keyless_bytes key,
+                                  uint64_t place);
 
 // The way back, into `size` letters or fewer. Returns their number.
 size_t kl_spell_key(keyless_key_type type, unsigned k, keyless_bytes key, char *letters, size_t size);

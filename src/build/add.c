@@ -95,8 +95,10 @@ static bool add_slice(void *context, unsigned worker, uint64_t slice) {
     lane_user user = {builder, kl_take_lane(builder)};
     kl_intake_lane *lane = &builder->lanes[user.lane];
     const uint64_t before = lane->records;
+    if (builder->job.options.key_type <= KEYLESS_KEY_BYTES)
+        kl_profile_delimiters(&lane->profile, adding->batch.keys_bytes + begin, end - begin);
     const bool ok = kl_is_spelled(builder->job.options.key_type)
-                        ? kl_read_spelled(&builder->job, &adding->batch, begin, end, add_spelled, &user)
+                        ? kl_read_spelled(&builder->job, &lane->profile, &adding->batch, begin, end, add_spelled, &user)
                         : add_records(user, &adding->batch, begin, end);
     const uint64_t added = lane->records - before;
     kl_leave_lane(builder, user.lane);
@@ -134,3 +136,5 @@ keyless_status keyless_builder_add(keyless_builder *builder, const keyless_batch
     }
     return kl_job_status(&builder->job, error);
 }
+
+void keyless_builder_skip(keyless_builder *builder, uint64_t records) { builder->skipped += records; }

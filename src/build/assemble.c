@@ -59,12 +59,40 @@ static bool run_method(const kl_assembly *assembly, const kl_design *design) {
     }
 }
 
+enum { MOST_NAMED_SECTIONS = 2 };
+
+static bool append_named_section(kl_blob *image, kl_header *header, kl_directory_entry *directory,
+                                 kl_directory_entry entry, const void *content) {
+    entry.at = image->size;
+    directory[header->named_sections++] = entry;
+    return kl_blob_append(image, content, entry.size);
+}
+
+// A section is left out if it would say no more than the header does.
+static bool write_named_sections(kl_blob *image, kl_header *header, const kl_design *design) {
+    kl_directory_entry directory[MOST_NAMED_SECTIONS];
+    const struct {
+        kl_columns_head head;
+        kl_column_entry value;
+    } columns = {{.value_columns = 1}, {.dtype = (uint8_t)design->dtype}};
+    if ((design->keys.hex_digits || design->keys.delimiters) &&
+        !append_named_section(image, header, directory, (kl_directory_entry){"keys", .size = sizeof design->keys},
+                              &design->keys))
+        return false;
+    if (design->dtype && design->dtype != kl_implied_dtype(header) &&
+        !append_named_section(image, header, directory, (kl_directory_entry){"columns", .size = sizeof columns},
+                              &columns))
+        return false;
+    return !header->named_sections || kl_blob_append(image, directory, header->named_sections * sizeof *directory);
+}
+
 bool kl_write_table(keyless_builder *builder, kl_set *set, const kl_design *design, kl_blob *image) {
     kl_header header = kl_make_header(&builder->job.options, design->method, set->keys - set->excluded, design->cell);
     const kl_assembly assembly = {set, design->is_distinct, design->cell, image, &header};
     return kl_begin_phase(&builder->job, "solving", set->keys) && kl_blob_clear(image) &&
            kl_blob_append(image, &header, sizeof header) && (!header.keys || run_method(&assembly, design)) &&
-           kl_write_strings(&builder->dictionary, image, &header) && kl_seal_image(image, &header);
+           kl_write_strings(&builder->dictionary, image, &header) && write_named_sections(image, &header, design) &&
+           kl_seal_image(image, &header);
 }
 
 static bool attempt(keyless_builder *builder, kl_set *set, bool is_distinct, kl_blob *image) {
@@ -84,8 +112,7 @@ bool kl_assemble(keyless_builder *builder, kl_blob *image) {
         if (attempt(builder, &set, false, image)) return true;
         // Repeats also make a build look larger than it is.
         if (job->error.status != KEYLESS_ERROR_LIMIT && job->error.status != KEYLESS_ERROR_MEMORY) return false;
-
-        job->failed = false;
+        job->failed = job->is_crowded = false;
     }
     if (!kl_blob_clear(image) || !kl_store_source(builder)) return false;
     if (kl_take_census(builder, &set)) return attempt(builder, &set, true, image);

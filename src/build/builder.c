@@ -104,13 +104,44 @@ keyless_status keyless_builder_finish(keyless_builder *builder, keyless_output *
     return kl_finish_builder(builder, kl_assemble, output, error);
 }
 
-static keyless_status build_from(const keyless_options *options, keyless_source source, uint64_t count,
-                                 keyless_output *output, keyless_error *error) {
+static bool sum_signatures(void *context, kl_piece piece) {
+    keyless_builder *builder = context;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < piece.count; i++) sum += piece.records[i * builder->shape.words];
+    __atomic_fetch_add(&builder->digest, sum, __ATOMIC_RELAXED);
+    return true;
+}
+
+// Replaces the seed by one that follows from the keys. A fixed next seed would not do: two tables that both moved on to
+// it would crowd each other's keys again, and share their false positives.
+static keyless_status change_seed(keyless_options *options, keyless_source source, uint64_t count,
+                                  keyless_error *error) {
     keyless_builder *builder;
-    if (output->table) *output->table = NULL;
     keyless_status status = kl_new_builder(options, source, count, &builder, error);
-    if (builder) status = keyless_builder_finish(builder, output, error);
+    if (!builder) return status;
+    builder->passes_strings = true;
+    if (kl_read_source(builder, sum_signatures, builder)) options->seed = kl_salt(options->seed + builder->digest);
+    status = kl_job_status(&builder->job, error);
     keyless_builder_free(builder);
+    return status;
+}
+
+static keyless_status build_from(const keyless_options *given, keyless_source source, uint64_t count,
+                                 keyless_output *output, keyless_error *error) {
+    if (output->table) *output->table = NULL;
+    keyless_options options;
+    keyless_error failure;
+    keyless_status status = kl_copy_options(given, &options, &failure);
+    for (bool may_retry = source.repeatable; !status; may_retry = false) {
+        keyless_builder *builder;
+        status = kl_new_builder(&options, source, count, &builder, &failure);
+        if (builder) status = keyless_builder_finish(builder, output, &failure);
+        const bool is_crowded = builder && status == KEYLESS_ERROR_LIMIT && builder->job.is_crowded;
+        keyless_builder_free(builder);
+        if (!is_crowded || !may_retry) break;
+        status = change_seed(&options, source, count, &failure);
+    }
+    if (status && error) *error = failure;
     return status;
 }
 

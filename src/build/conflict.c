@@ -10,39 +10,6 @@ typedef struct search {
     kl_conflict *conflict;
 } search;
 
-// The length of the well-formed UTF-8 sequence for a printable character beyond ASCII, or 0.
-static size_t character_size(const uint8_t *text, size_t available) {
-    static const uint32_t least[] = {0, 0, 0xa0, 0x800, 0x10000};
-    const size_t size = text[0] >= 0xf8 ? 0 : text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : text[0] >= 0xc0 ? 2 : 0;
-    if (!size || size > available) return 0;
-    uint32_t code = text[0] & (0x7fu >> size);
-    for (size_t i = 1; i < size; i++) {
-        if (text[i] >> 6 != 2) return 0;
-        code = code << 6 | (text[i] & 0x3f);
-    }
-    return code >= least[size] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11 ? size : 0;
-}
-
-void kl_quote_key(char *out, size_t capacity, keyless_bytes key) {
-    const uint8_t *text = key.data;
-    size_t used = 0, i = 0;
-    out[used++] = '"';
-    while (i < key.size && used + sizeof "\\xff\"..." <= capacity) {
-        const size_t size = character_size(text + i, key.size - i);
-        if (size) {
-            memcpy(out + used, text + i, size);
-            used += size;
-            i += size;
-            continue;
-        }
-        const uint8_t byte = text[i++];
-        const bool plain = byte >= ' ' && byte <= '~';
-        if (byte == '"' || byte == '\\') out[used++] = '\\';
-        used += (size_t)snprintf(out + used, capacity - used, plain ? "%c" : "\\x%02x", byte);
-    }
-    (void)snprintf(out + used, capacity - used, "\"%s", i < key.size ? "..." : "");
-}
-
 // From the key as it is signed.
 static void name_key(kl_conflict *conflict, const keyless_options *options, keyless_bytes key) {
     char letters[sizeof conflict->key];
@@ -53,7 +20,7 @@ static void name_key(kl_conflict *conflict, const keyless_options *options, keyl
     if (kl_is_spelled(options->key_type))
         key = (keyless_bytes){letters,
                               kl_spell_key(options->key_type, options->kmer_length, key, letters, sizeof letters)};
-    kl_quote_key(conflict->key, sizeof conflict->key, key);
+    memcpy(conflict->key, kl_quote(key).text, sizeof conflict->key);
 }
 
 kl_conflict kl_start_conflict(const keyless_builder *builder, kl_signature culprit) {

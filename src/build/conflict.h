@@ -14,9 +14,6 @@ typedef struct kl_conflict {
     char key[sizeof(((keyless_error *)NULL)->key)];
 } kl_conflict;
 
-// A key as errors show it: quoted, escaped, and shortened to fit.
-void kl_quote_key(char *out, size_t capacity, keyless_bytes key);
-
 // Replaces the job's failure by one that names the key and its places, as far as they can be found.
 void kl_explain_conflict(keyless_builder *builder, kl_signature culprit);
 

@@ -32,6 +32,31 @@ static bool check_sums(keyless_builder *builder, kl_cell_format cell) {
     return true;
 }
 
+// ---- The dtype ----
+
+// Whether an integer dtype holds every value that the map can give.
+static bool holds_values(const keyless_builder *builder, kl_cell_format cell, keyless_dtype dtype) {
+    const keyless_value_type type = builder->job.options.value_type;
+    const bool is_signed = dtype >= KEYLESS_DTYPE_INT8 && dtype <= KEYLESS_DTYPE_INT64;
+    const unsigned bits = dtype == KEYLESS_DTYPE_BOOL ? 1 : 8u << (dtype - KEYLESS_DTYPE_INT8) % 4;
+    const kl_i128 least = is_signed ? -((kl_i128)1 << (bits - 1)) : 0, greatest = least + ((kl_i128)1 << bits) - 1;
+    const uint64_t bias = kl_value_bias(type);
+    kl_value_range values = builder->values;
+    if (builder->job.options.is_mutable)
+        values = (kl_value_range){cell.value_base ^ bias, (cell.value_base + cell.value_mask) ^ bias};
+    return values.least > values.greatest ||
+           ((kl_i128)values.least - bias >= least && (kl_i128)values.greatest - bias <= greatest);
+}
+
+static bool choose_dtype(keyless_builder *builder, kl_cell_format cell, keyless_dtype *dtype) {
+    const keyless_value_type type = builder->job.options.value_type;
+    *dtype = builder->job.options.value_dtype;
+    if (type != KEYLESS_VALUE_UINT && type != KEYLESS_VALUE_INT) return true;
+    if (*dtype) return holds_values(builder, cell, *dtype) || kl_fail_dtype(&builder->job);
+    *dtype = holds_values(builder, cell, KEYLESS_DTYPE_INT64) ? KEYLESS_DTYPE_INT64 : KEYLESS_DTYPE_UINT64;
+    return true;
+}
+
 // ---- The sample ----
 
 typedef struct sampling {
@@ -106,5 +131,7 @@ bool kl_design_table(keyless_builder *builder, kl_set *set, kl_design *design) {
     if (builder->dictionary.count && !kl_number_strings(&builder->dictionary)) return false;
     set->numbers = builder->dictionary.numbers;
     design->cell = plan_cell(builder);
-    return choose_method(set, design->cell, &design->method, &design->code) && check_sums(builder, design->cell);
+    design->keys = kl_describe_keys(&builder->job.options, &builder->profile, builder->count);
+    if (!check_sums(builder, design->cell) || !choose_dtype(builder, design->cell, &design->dtype)) return false;
+    return choose_method(set, design->cell, &design->method, &design->code);
 }

@@ -9,6 +9,8 @@ typedef struct kl_design {
     keyless_method method;
     bool is_distinct; // a census has been taken, so a solver that is stuck should keep trying
     kl_cell_format cell;
+    keyless_dtype dtype; // or none, for the one that the header implies
+    kl_keys_section keys;
     kl_entropy_code code; // for `entropy`
 } kl_design;
 

@@ -3,6 +3,7 @@
 #define KL_INTAKE_H
 
 #include "build/dictionary.h"
+#include "build/profile.h"
 #include "build/select.h"
 #include "build/store.h"
 #include "build/values.h"
@@ -27,6 +28,7 @@ typedef struct kl_intake_lane {
     _Alignas(KL_CACHE_LINE) pthread_mutex_t lock;
     kl_value_range values;
     uint64_t records, digest;
+    kl_profile profile;
 } kl_intake_lane;
 
 // A digest is the sum of the signatures and numeric values, by which a later pass knows that it saw the same records.
@@ -47,7 +49,9 @@ struct keyless_builder {
     void *pass_context;
     atomic_uint_fast64_t added, excluded; // the batches' items in this pass; records in the first
     uint64_t count, digest;               // of the first pass
+    atomic_uint_fast64_t skipped;         // by the caller
     kl_value_range values;
+    kl_profile profile;
     bool finished;
     char *tmpdir;
     void *node; // the step of a cluster build that it belongs to, if any

@@ -23,9 +23,16 @@ bool kl_fail(kl_job *job, keyless_status status, const char *format, ...) {
 }
 
 bool kl_fail_crowded(kl_job *job) {
+    job->is_crowded = true;
     return kl_fail(job, KEYLESS_ERROR_LIMIT,
-                   "these keys collide far more than chance allows under seed %" PRIu64 "; build with another seed",
+                   "these keys crowd together under seed %" PRIu64
+                   ", as they do when another table's numbers or answers picked them; build with another seed",
                    job->options.seed);
+}
+
+bool kl_fail_dtype(kl_job *job) {
+    return kl_fail(job, KEYLESS_ERROR_RANGE, "a value does not fit in dtype %s; give a wider one, or none",
+                   keyless_dtype_name(job->options.value_dtype));
 }
 
 bool kl_fail_changed(kl_job *job) {

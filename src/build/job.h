@@ -16,6 +16,7 @@ typedef struct kl_job {
     const char *scratch_folder;
     atomic_uint_fast64_t allocated;
     atomic_bool failed;
+    atomic_bool is_crowded; // kl_fail_crowded was called, so another seed may help
     pthread_mutex_t lock;
     keyless_error error;
     pthread_t owner; // the one thread that reports progress
@@ -29,6 +30,8 @@ bool kl_fail_with(kl_job *job, const keyless_error *error);
 
 // A solver has given up. Repeated keys do that, and so do keys chosen to collide.
 bool kl_fail_crowded(kl_job *job);
+
+bool kl_fail_dtype(kl_job *job);
 
 // A source has given other records than it did before.
 bool kl_fail_changed(kl_job *job);

@@ -36,8 +36,14 @@ static const char *find_fault(const keyless_options *options) {
     if (options->key_type == KEYLESS_KEY_KMER && (!options->kmer_length || options->kmer_length > KL_LONGEST_KMER))
         return "the k-mer length must be from 1 to 64";
     if (options->key_type != KEYLESS_KEY_KMER && options->kmer_length) return "only key type kmer has a k-mer length";
+    if (options->hex_digits && options->key_type != KEYLESS_KEY_HEX) return "only key type hex has a number of digits";
+    if (options->hex_digits != KEYLESS_ANY_DIGITS &&
+        (options->hex_digits % 2 || options->hex_digits > KL_LONGEST_HEX_KEY))
+        return "the number of hex digits must be even, and at most 8192";
     if (is_map && !keyless_value_type_name(options->value_type)) return "the value type is unknown";
     if (!is_map && options->value_type) return "only a map has a value type";
+    if (options->value_dtype && !kl_dtype_suits(options->value_dtype, options->value_type))
+        return "the values' dtype does not suit their type";
     if (!keyless_on_duplicate_name(options->on_duplicate)) return "the rule for repeated keys is unknown";
     if (options->on_duplicate == KEYLESS_DUPLICATE_SUM && (!is_map || kl_has_string_values(options->value_type)))
         return "only a map with numeric values can sum those of a repeated key";
@@ -56,12 +62,20 @@ static const char *find_fault(const keyless_options *options) {
     return find_bbhash_fault(options);
 }
 
+// Sums and values that are set later may need all 64 bits. The design picks the dtype for signed integers.
+static keyless_dtype widen(const keyless_options *options) {
+    const keyless_dtype dtype = options->value_dtype;
+    if (!kl_dtype_suits(dtype, options->value_type)) return dtype; // which is refused later
+    const bool is_unsigned = dtype >= KEYLESS_DTYPE_UINT8 && dtype <= KEYLESS_DTYPE_UINT64;
+    return is_unsigned && options->value_type == KEYLESS_VALUE_UINT ? KEYLESS_DTYPE_UINT64 : KEYLESS_DTYPE_DEFAULT;
+}
+
 static void fill_defaults(keyless_options *options, uint64_t count) {
     const bool is_small = count <= SMALL_BUILD_RECORDS;
     if (!options->key_type) options->key_type = KEYLESS_KEY_TEXT;
     if (!options->value_type && options->kind == KEYLESS_MAP) options->value_type = KEYLESS_VALUE_UINT;
-    if (options->fp_rate == 0)
-        options->fp_rate = options->kind == KEYLESS_MAP ? 0x1p-32 : options->kind == KEYLESS_FILTER ? 0x1p-8 : 1;
+    if (options->fp_rate == 0) options->fp_rate = options->kind == KEYLESS_MPHF ? 1 : 0x1p-32;
+    if (options->is_mutable || options->on_duplicate == KEYLESS_DUPLICATE_SUM) options->value_dtype = widen(options);
     if (options->is_mutable && !options->value_bits) options->value_bits = 64;
     if (options->method == KEYLESS_METHOD_BBHASH) { // the paper's choices
         if (options->gamma == 0) options->gamma = 2;

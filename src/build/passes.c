@@ -1,9 +1,28 @@
 #include "build/passes.h"
 
+#include "base/spelling.h"
 #include "build/add.h"
+
+// Whether a double is also a float with this many bits after the point, and this greatest exponent.
+static bool is_narrow_float(uint64_t bits, int precision, int greatest_exponent) {
+    const int exponent = (int)(bits >> 52 & 0x7ff) - 1023, least_exponent = 1 - greatest_exponent;
+    if (bits << 1 == 0 || exponent == 1024) return true; // zero, infinite or not a number
+    if (exponent < least_exponent) precision -= least_exponent - exponent;
+    return exponent <= greatest_exponent && precision >= 0 && !(bits & kl_low_mask(52 - (unsigned)precision));
+}
+
+static bool check_floats_fit(kl_job *job, kl_piece piece) {
+    const bool is_half = job->options.value_dtype == KEYLESS_DTYPE_FLOAT16;
+    for (size_t i = piece.first; i < piece.first + piece.count; i++)
+        if (!is_narrow_float(piece.batch->values_u64[i], is_half ? 10 : 23, is_half ? 15 : 127))
+            return kl_fail_dtype(job);
+    return true;
+}
 
 bool kl_check_values_fit(keyless_builder *builder, kl_piece piece) {
     const keyless_options *options = &builder->job.options;
+    if (options->value_dtype == KEYLESS_DTYPE_FLOAT16 || options->value_dtype == KEYLESS_DTYPE_FLOAT32)
+        return check_floats_fit(&builder->job, piece);
     if (!options->is_mutable) return true;
     const kl_cell_format cell = kl_mutable_cell(0, options->value_type, options->value_bits);
     for (size_t i = piece.first; i < piece.first + piece.count; i++) {
@@ -61,6 +80,7 @@ static bool run_pass(keyless_builder *builder, kl_hash_range range, kl_pass_fn *
 static bool read_values(keyless_builder *builder, const keyless_batch *arrays) {
     if (!kl_check_batch(builder, arrays)) return false;
     builder->count = arrays->count;
+    if (arrays->keys_bytes) kl_profile_delimiters(&builder->lanes[0].profile, arrays->keys_bytes, arrays->count);
     if (!arrays->values_u64) return true;
     builder->lanes[0].values =
         kl_range_of_values(arrays->values_u64, arrays->count, 1, builder->job.options.value_type);
@@ -69,7 +89,8 @@ static bool read_values(keyless_builder *builder, const keyless_batch *arrays) {
 
 bool kl_end_first_pass(keyless_builder *builder) {
     const keyless_batch *arrays = builder->is_array ? builder->source.context : NULL;
-    const bool needs_keys = !arrays || !builder->rereads || (builder->shape.has_value && !arrays->values_u64);
+    const bool needs_keys = !arrays || !builder->rereads || kl_is_spelled(builder->job.options.key_type) ||
+                            (builder->shape.has_value && !arrays->values_u64);
     if (needs_keys ? !run_pass(builder, KL_ALL_HASHES, keep_records, builder, &builder->count, &builder->digest)
                    : !read_values(builder, arrays))
         return false;
@@ -77,7 +98,14 @@ bool kl_end_first_pass(keyless_builder *builder) {
     for (unsigned i = 0; i < builder->lane_count; i++)
         builder->values = kl_join_ranges(builder->values, builder->lanes[i].values);
     if (builder->store.overflowed) kl_store_free(&builder->store);
-    return true;
+    builder->profile = kl_gather_profile(builder);
+    return kl_judge_input(&builder->job, &builder->profile, builder->count);
+}
+
+kl_profile kl_gather_profile(const keyless_builder *builder) {
+    kl_profile profile = {.skipped = builder->skipped};
+    for (unsigned i = 0; i < builder->lane_count; i++) kl_join_profiles(&profile, &builder->lanes[i].profile);
+    return profile;
 }
 
 bool kl_store_source(keyless_builder *builder) {

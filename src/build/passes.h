@@ -10,13 +10,16 @@ kl_pass_fn kl_store_piece;
 // After this, the builder takes batches.
 bool kl_begin_first_pass(keyless_builder *builder);
 
-// Reads the source, if there is one, and sets `count`, `digest` and `values`.
+// Reads the source, if there is one, and sets `count`, `digest`, `values` and `profile`.
 bool kl_end_first_pass(keyless_builder *builder);
+
+// The profile of the records that have been added, which is that of the input after exactly one pass.
+kl_profile kl_gather_profile(const keyless_builder *builder);
 
 // Keeps the records after all, if they were left in the source and it would otherwise be read once for each range.
 bool kl_store_source(keyless_builder *builder);
 
-// Fails on a value that a mutable map's cells cannot hold.
+// Fails on a value that a mutable map's cells, or a narrow float dtype, cannot hold.
 bool kl_check_values_fit(keyless_builder *builder, kl_piece piece);
 
 // Passes on all the source's records, whether or not there has been a first pass.

@@ -6,11 +6,20 @@
 #include "build/conflict.h"
 #include "build/design.h"
 
-typedef enum kl_message_type { KL_PARCEL, KL_SURVEY, KL_PLAN, KL_WARRANT, KL_FINDING, KL_PIECE } kl_message_type;
+typedef enum kl_message_type {
+    KL_PARCEL,
+    KL_PROFILE,
+    KL_SURVEY,
+    KL_PLAN,
+    KL_WARRANT,
+    KL_FINDING,
+    KL_PIECE
+} kl_message_type;
 
 enum { KL_SEAL_BYTES = sizeof(uint64_t) };
 
-// A parcel has no head. Its body is records, each followed by its string value if it has one.
+// A parcel has no head. Its body is records, each followed by its string value if it has one. Each route also sends
+// share 0 one parcel that is a kl_profile.
 
 // Of some records, in any order: by this the assembler knows that the shares solved the records that they surveyed.
 typedef struct kl_tally {
@@ -23,6 +32,7 @@ typedef struct kl_survey_head {
     kl_tally tally;
     uint64_t excluded_records, keys, excluded_keys;
     kl_value_range values;
+    kl_profile profile;
     uint64_t has_culprit;
     kl_signature culprit;
     uint64_t strings, sample_bits, sampled;

@@ -81,6 +81,7 @@ static void add_survey(keyless_assembler *self, keyless_bytes survey) {
     self->set.excluded += head.excluded_keys;
     builder->excluded += head.excluded_records;
     builder->values = kl_join_ranges(builder->values, head.values);
+    kl_join_profiles(&builder->profile, &head.profile);
     if (head.has_culprit && (!self->has_conflict || kl_compare_signatures(head.culprit, self->conflict.culprit) < 0))
         self->conflict = kl_start_conflict(builder, head.culprit);
     self->has_conflict |= head.has_culprit;
@@ -117,6 +118,7 @@ static bool make_plan(keyless_assembler *self) {
                kl_seal_blob(&self->plan, KL_WARRANT).size;
     if (self->sample_bits > kl_sample_bits(self->set.keys)) return kl_fail_crowded(job);
     builder->count = head->records = self->surveyed.records;
+    if (!kl_judge_input(job, &builder->profile, builder->count)) return false;
     head->members = head->records - builder->excluded;
     head->keys = self->set.keys;
     head->excluded_keys = self->set.excluded;

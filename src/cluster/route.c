@@ -19,13 +19,27 @@ typedef struct router {
 static size_t parcels_at(const router *self) { return kl_round_up(self->shares * sizeof(size_t), KL_CACHE_LINE); }
 static size_t lane_bytes(const router *self) { return parcels_at(self) + self->shares * self->capacity; }
 
-static KL_NOINLINE bool send_parcel(const router *self, uint64_t share, uint8_t *parcel, size_t *size) {
-    kl_job *job = &self->builder->job;
-    if (!*size) return true;
+static bool send_message(const router *self, uint64_t share, keyless_bytes message) {
     keyless_error error = kl_callback_error();
-    error.status = self->send(self->context, (uint32_t)share, kl_seal_message(job, self->seed, parcel, *size), &error);
+    error.status = self->send(self->context, (uint32_t)share, message, &error);
+    return !error.status || kl_fail_with(&self->builder->job, &error);
+}
+
+static KL_NOINLINE bool send_parcel(const router *self, uint64_t share, uint8_t *parcel, size_t *size) {
+    const size_t filled = *size;
     *size = 0;
-    return !error.status || kl_fail_with(job, &error);
+    return !filled || send_message(self, share, kl_seal_message(&self->builder->job, self->seed, parcel, filled));
+}
+
+// Integer keys have a profile that says nothing, unless some were skipped.
+static void send_profile(const router *self) {
+    const kl_job *job = &self->builder->job;
+    struct {
+        kl_profile profile;
+        uint8_t seal[KL_SEAL_BYTES];
+    } message = {.profile = kl_gather_profile(self->builder)};
+    if (memcmp(&message.profile, &(kl_profile){0}, sizeof message.profile) != 0)
+        send_message(self, 0, kl_seal_message(job, kl_message_seed(job, KL_PROFILE), &message, sizeof message.profile));
 }
 
 KL_INLINE bool pack_numbers(const router *self, kl_piece piece, unsigned words) {
@@ -102,6 +116,7 @@ static void route(router *self) {
             send_parcel(self, share, *lane + parcels_at(self) + share * self->capacity, (size_t *)*lane + share);
         kl_job_release(job, *lane, lane_bytes(self));
     }
+    if (!job->failed) send_profile(self);
 }
 
 keyless_status keyless_route(const keyless_options *options, const keyless_source *source, uint32_t shares,

@@ -107,10 +107,24 @@ static bool add_block(keyless_share *share, unsigned lane, keyless_bytes *parcel
                                                   "more machines, or allow scratch files"));
 }
 
+// Returns false for any other parcel.
+static bool add_profile(keyless_share *share, keyless_bytes parcel) {
+    kl_job *job = &share->builder->job;
+    kl_profile profile;
+    if (parcel.size != sizeof profile + KL_SEAL_BYTES || share->range.first != 0 ||
+        !kl_is_sealed(job, kl_message_seed(job, KL_PROFILE), parcel))
+        return false;
+    memcpy(&profile, parcel.data, sizeof profile);
+    pthread_mutex_lock(&job->lock);
+    kl_join_profiles(&share->builder->profile, &profile);
+    pthread_mutex_unlock(&job->lock);
+    return true;
+}
+
 keyless_status keyless_share_add(keyless_share *share, keyless_bytes parcel, keyless_error *error) {
     kl_job *job = &share->builder->job;
     if (share->stage != KL_FILLING) kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the share takes no more parcels");
-    if (!job->failed && kl_open_message(job, share->parcel_seed, &parcel)) {
+    if (!job->failed && !add_profile(share, parcel) && kl_open_message(job, share->parcel_seed, &parcel)) {
         const unsigned lane = kl_take_lane(share->builder);
         while (parcel.size && add_block(share, lane, &parcel)) continue;
         kl_leave_lane(share->builder, lane);

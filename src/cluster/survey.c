@@ -81,8 +81,11 @@ static bool describe(keyless_share *share, kl_set *set, kl_survey_head *head) {
 }
 
 keyless_status keyless_share_survey(keyless_share *share, keyless_bytes *survey, keyless_error *error) {
-    kl_survey_head head = {
-        share->range, {share->records, share->digest}, share->builder->excluded, .values = KL_NO_VALUES};
+    kl_survey_head head = {share->range,
+                           {share->records, share->digest},
+                           share->builder->excluded,
+                           .values = KL_NO_VALUES,
+                           .profile = share->builder->profile};
     kl_set set;
     if (kl_close_share(share, KL_SURVEYED, &set) && kl_blob_append(&share->message, &head, sizeof head) &&
         describe(share, &set, &head))

@@ -27,6 +27,35 @@ const char *keyless_value_type_name(keyless_value_type type) {
     NAME_OF(type, NULL, "uint", "int", "float", "text", "bytes");
 }
 
+const char *keyless_dtype_name(keyless_dtype dtype) {
+    NAME_OF(dtype, NULL, "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16",
+            "float32", "float64", "text", "bytes");
+}
+
+bool kl_dtype_suits(keyless_dtype dtype, keyless_value_type type) {
+    switch (type) {
+    case KEYLESS_VALUE_UINT:
+    case KEYLESS_VALUE_INT: return dtype >= KEYLESS_DTYPE_BOOL && dtype <= KEYLESS_DTYPE_UINT64;
+    case KEYLESS_VALUE_FLOAT: return dtype >= KEYLESS_DTYPE_FLOAT16 && dtype <= KEYLESS_DTYPE_FLOAT64;
+    case KEYLESS_VALUE_TEXT: return dtype == KEYLESS_DTYPE_TEXT;
+    case KEYLESS_VALUE_BYTES: return dtype == KEYLESS_DTYPE_BYTES;
+    default: return false;
+    }
+}
+
+keyless_dtype kl_implied_dtype(const kl_header *header) {
+    switch (header->value_type) {
+    case KEYLESS_VALUE_UINT:
+        return ((kl_u128)header->value_base + kl_low_mask(header->value_bits)) >> 63 ? KEYLESS_DTYPE_UINT64
+                                                                                     : KEYLESS_DTYPE_INT64;
+    case KEYLESS_VALUE_INT: return KEYLESS_DTYPE_INT64;
+    case KEYLESS_VALUE_FLOAT: return KEYLESS_DTYPE_FLOAT64;
+    case KEYLESS_VALUE_TEXT: return KEYLESS_DTYPE_TEXT;
+    case KEYLESS_VALUE_BYTES: return KEYLESS_DTYPE_BYTES;
+    default: return KEYLESS_DTYPE_DEFAULT;
+    }
+}
+
 const char *keyless_on_duplicate_name(keyless_on_duplicate rule) { NAME_OF(rule, "error", "first", "last", "sum"); }
 
 const kl_method_traits *kl_traits_of(keyless_method method) {

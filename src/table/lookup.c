@@ -41,28 +41,72 @@ void keyless_contains_many_u64(const keyless_table *table, const uint64_t *keys,
 
 // ---- Strings ----
 
-// Answers for the first KL_SIGN_BLOCK of n strings.
-static void find_strings(const keyless_table *table, const keyless_bytes *keys, size_t n, uint64_t *values,
-                         bool *found) {
+// Answers for the first KL_SIGN_BLOCK of n strings, and returns how many that was.
+static KL_NOINLINE size_t find_strings(const keyless_table *table, const keyless_bytes *keys, size_t n,
+                                       uint64_t *values, bool *found) {
     uint64_t signatures[2 * KL_SIGN_BLOCK];
     KL_PICK_KERNEL(table->isa, kl_sign_strings)(keys, n, table->info.seed, &table->reader.first_read, signatures);
     table->reader.lookups.many(&table->reader, (kl_query){signatures, true, kl_min(n, KL_SIGN_BLOCK), values, found});
+    return kl_min(n, KL_SIGN_BLOCK);
 }
 
-static void find_block(const keyless_table *table, const kl_key_block *block, uint64_t *values, bool *found) {
-    const kl_query query = {block->words, false, block->count, values, found};
-    if (kl_signs_integers(table->info.key_type, table->info.kmer_length))
-        table->reader.lookups.many(&table->reader, query);
+// The letters that each hex key or k-mer must have, or 0.
+static unsigned key_length(const keyless_table *table) { return table->info.kmer_length + table->info.hex_digits; }
+
+// A block of hex keys or k-mers, ready to be looked up.
+typedef struct decoded_block {
+    size_t count, misspelled;
+    bool is_valid[KL_SIGN_BLOCK];
+    uint64_t words[2 * KL_SIGN_BLOCK]; // integer keys, or signatures
+} decoded_block;
+
+// Decodes the first of n keys, or else of n windows. The bytes in between take much stack, which is free again before
+// the look-up needs it.
+static KL_NOINLINE void decode_block(const keyless_table *table, const keyless_bytes *keys, const uint8_t *windows,
+                                     size_t n, decoded_block *decoded) {
+    kl_key_block block;
+    if (keys)
+        kl_read_keys(table->info.key_type, key_length(table), keys, n, &block);
     else
-        find_strings(table, block->strings, block->count, values, found);
+        kl_read_windows(key_length(table), windows, n, &block);
+    decoded->count = block.count;
+    decoded->misspelled = block.misspelled;
+    memcpy(decoded->is_valid, block.is_valid, block.count);
+    if (kl_signs_integers(table->info.key_type, table->info.kmer_length))
+        memcpy(decoded->words, block.words, block.count * sizeof *block.words);
+    else
+        KL_PICK_KERNEL(table->isa, kl_sign_strings)
+        (block.strings, block.count, table->info.seed, &table->reader.first_read, decoded->words);
+}
+
+static void find_block(const keyless_table *table, const decoded_block *block, uint64_t *values, bool *found) {
+    const bool is_signed = !kl_signs_integers(table->info.key_type, table->info.kmer_length);
+    const kl_query query = {block->words, is_signed, block->count, values, found};
+    table->reader.lookups.many(&table->reader, query);
     for (size_t i = 0; block->misspelled && i < block->count; i++)
         if (!block->is_valid[i]) kl_deliver(query, i, kl_answer_if(false, 0));
+}
+
+static KL_NOINLINE size_t find_spelled(const keyless_table *table, const keyless_bytes *keys, size_t n,
+                                       uint64_t *values, bool *found) {
+    decoded_block block;
+    decode_block(table, keys, NULL, n, &block);
+    find_block(table, &block, values, found);
+    return block.count;
+}
+
+size_t keyless_check_keys(const keyless_table *table, const keyless_bytes *keys, size_t n, keyless_error *error) {
+    const keyless_key_type type = table->info.key_type;
+    size_t count = type == KEYLESS_KEY_INT ? 0 : n;
+    if (kl_is_spelled(type)) count = kl_count_well_formed(type, key_length(table), keys, n);
+    if (count < n) kl_malformed_error(error, type, key_length(table), keys[count], count);
+    return count;
 }
 
 KL_NOINLINE bool kl_sign_spelled(const keyless_table *table, const void *key, size_t size, kl_signature *signature) {
     if (!kl_is_spelled(table->info.key_type)) return false;
     kl_key_block block;
-    kl_read_keys(table->info.key_type, table->info.kmer_length, &(keyless_bytes){key, size}, 1, &block);
+    kl_read_keys(table->info.key_type, key_length(table), &(keyless_bytes){key, size}, 1, &block);
     *signature = kl_signs_integers(table->info.key_type, table->info.kmer_length)
                      ? kl_sign_u64(block.words[0], table->reader.salt)
                      : kl_sign_bytes(block.strings[0].data, block.strings[0].size, table->info.seed);
@@ -95,27 +139,18 @@ void keyless_get_many_bytes(const keyless_table *table, const keyless_bytes *key
         absent_many(&table->reader, (kl_query){NULL, true, n, values, found});
         return;
     }
-    kl_key_block block;
-    block.count = KL_SIGN_BLOCK;
-    for (size_t first = 0; first < n; first += block.count) {
-        uint64_t *next_values = values ? values + first : NULL;
-        bool *next_found = found ? found + first : NULL;
-        if (kl_is_spelled(table->info.key_type)) {
-            kl_read_keys(table->info.key_type, table->info.kmer_length, keys + first, n - first, &block);
-            find_block(table, &block, next_values, next_found);
-        } else {
-            find_strings(table, keys + first, n - first, next_values, next_found);
-        }
-    }
+    for (size_t first = 0; first < n;)
+        first += (kl_is_spelled(table->info.key_type) ? find_spelled : find_strings)(
+            table, keys + first, n - first, values ? values + first : NULL, found ? found + first : NULL);
 }
 
 size_t keyless_get_kmers(const keyless_table *table, const void *sequence, size_t size, uint64_t *values, bool *found,
                          bool *is_kmer) {
     const unsigned k = table->info.kmer_length;
     const size_t windows = k ? kl_count_windows(size, k) : 0;
-    kl_key_block block;
+    decoded_block block;
     for (size_t first = 0; first < windows; first += block.count) {
-        kl_read_windows(k, (const uint8_t *)sequence + first, windows - first, &block);
+        decode_block(table, NULL, (const uint8_t *)sequence + first, windows - first, &block);
         find_block(table, &block, values ? values + first : NULL, found ? found + first : NULL);
         if (is_kmer) memcpy(is_kmer + first, block.is_valid, block.count);
     }

@@ -74,6 +74,45 @@ static bool open_sections(keyless_table *table) {
     return true;
 }
 
+static bool read_keys_section(keyless_info *info, const kl_image *section) {
+    kl_keys_section keys;
+    if (!kl_read_section(section, 0, &keys, sizeof keys)) return false;
+    for (size_t i = 0, count = 0; KL_DELIMITERS[i]; i++)
+        if (keys.delimiters >> i & 1) info->key_delimiters[count++] = KL_DELIMITERS[i];
+    info->hex_digits = keys.hex_digits;
+    return !keys.hex_digits ||
+           (info->key_type == KEYLESS_KEY_HEX && keys.hex_digits % 2 == 0 && keys.hex_digits <= KL_LONGEST_HEX_KEY);
+}
+
+static bool read_columns_section(keyless_info *info, const kl_image *section) {
+    kl_columns_head head;
+    kl_column_entry value;
+    if (!kl_read_section(section, 0, &head, sizeof head) || head.value_columns != 1) return false;
+    if (!kl_read_section(section, sizeof head + head.key_columns * sizeof value, &value, sizeof value)) return false;
+    info->value_dtype = value.dtype;
+    return kl_dtype_suits(info->value_dtype, info->value_type);
+}
+
+static keyless_status read_named_sections(keyless_table *table, const char *name, keyless_error *error) {
+    const kl_image image = {table->storage.bytes, .size = table->header.size - KL_TRAILER_BYTES};
+    for (size_t left = table->header.version > 1 ? table->header.named_sections : 0; left; left--) {
+        kl_directory_entry entry;
+        if (!kl_read_section(&image, image.size - left * sizeof entry, &entry, sizeof entry))
+            return kl_damaged(error, name, "its layout is impossible");
+        const kl_image section = {kl_section(&image, entry.at, entry.size), .size = entry.size};
+        bool is_sound = section.bytes != NULL;
+        if (is_sound && memcmp(entry.name, "keys\0\0\0", sizeof entry.name) == 0)
+            is_sound = read_keys_section(&table->info, &section);
+        else if (is_sound && memcmp(entry.name, "columns", sizeof entry.name) == 0)
+            is_sound = read_columns_section(&table->info, &section);
+        else if (is_sound && entry.name[0] >= 'A' && entry.name[0] <= 'Z')
+            return kl_error(error, KEYLESS_ERROR_FORMAT,
+                            "%s has a section that this keyless cannot read; upgrade keyless", name);
+        if (!is_sound) return kl_damaged(error, name, "its layout is impossible");
+    }
+    return KEYLESS_OK;
+}
+
 static keyless_status check_table(keyless_table *table, const char *name, unsigned flags, keyless_error *error) {
     const uint8_t *bytes = table->storage.bytes ? table->storage.bytes : (const uint8_t *)"";
     const size_t size = table->storage.size;
@@ -100,8 +139,9 @@ static keyless_status check_table(keyless_table *table, const char *name, unsign
         .seed = header->seed,
         .has_exclusions = header->has_exclusions,
         .kmer_length = header->kmer_length,
+        .value_dtype = kl_implied_dtype(header),
     };
-    return KEYLESS_OK;
+    return read_named_sections(table, name, error);
 }
 
 keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned flags, keyless_table **table,
