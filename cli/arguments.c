@@ -58,6 +58,7 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
         if (id == EXCLUDE) after_exclude = optind;
     }
     while (optind < argc) operands->words[operands->count++] = argv[optind++];
+    if (parsed->input.header && parsed->input.no_header) return fail(why, "give --header or --no-header, not both");
     return true;
 }
 

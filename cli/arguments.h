@@ -13,6 +13,7 @@ typedef enum command_bit {
     FOR_SELECT = 16,
     FOR_SET = 32,
     FOR_IMPORT = 64,
+    FOR_JOIN = 128,
 } command_bit;
 
 typedef struct word_list {
@@ -28,6 +29,7 @@ typedef struct arguments {
     keyless_options build;
     const char *output;
     const char *missing;
+    const char *column_name; /* from --as */
     unsigned min_hits;
     bool force, quiet, json, with_key, invert, no_verify, help;
 } arguments;
@@ -35,6 +37,10 @@ typedef struct arguments {
 /* argv[0] is the command's name. Free the result even on failure. */
 bool parse_arguments(arguments *parsed, command_bit command, int argc, char **argv, problem *why);
 void arguments_free(arguments *parsed);
+
+static inline word_list operands_after_first(const arguments *given) {
+    return (word_list){given->operands.words + 1, given->operands.count - 1};
+}
 
 /* The paths, or standard input if there are none. */
 word_list or_standard_input(word_list paths);

@@ -8,6 +8,7 @@
 
 #include "support/bytes.h"
 #include "support/lock.h"
+#include "support/output.h"
 #include "table.h"
 
 /* Returns false if the file cannot be read. */
@@ -77,6 +78,27 @@ bool check_output_is_not(const char *path, const char *input_path, problem *why)
     struct stat output, other;
     return stat(path, &output) != 0 || stat(input_path, &other) != 0 || !is_same_file(&output, &other) ||
            refuse_input(path, why);
+}
+
+/* A table cannot be made again from what it holds, so text never replaces one. */
+static bool check_holds_no_table(const char *path, problem *why) {
+    bool is_table;
+    if (!read_magic(path, &is_table)) return errno == EACCES || cannot_write(path, why);
+    return !is_table ||
+           fail(why, "%s: is a keyless table, and this command writes text; name another file with -o", path);
+}
+
+bool check_query_output(const char *path, const char *table_path, const input_set *set, problem *why) {
+    const bool is_standard = names_standard_output(path);
+    struct stat file, table;
+    if (is_standard && fstat(STDOUT_FILENO, &file) != 0) return true;
+    if (!is_standard && stat(path, &file) != 0) return errno == ENOENT || cannot_write(path, why);
+    if (!S_ISREG(file.st_mode)) return true;
+    const input *same = input_set_find(set, &file);
+    if (same) return fail(why, "%s: is both an input and the output; write to another file", same->stream.name);
+    if (stat(table_path, &table) == 0 && is_same_file(&table, &file))
+        return fail(why, "%s: is both the table and the output; write to another file", table_path);
+    return is_standard || check_holds_no_table(path, why);
 }
 
 /* The build has succeeded by now, so a table that cannot be opened again merely gets no summary. */

@@ -1,4 +1,4 @@
-/* What the commands that write a new table share. */
+/* Checks on where a command's output goes, and the summary of a new table. */
 #ifndef KEYLESS_CLI_DESTINATION_H
 #define KEYLESS_CLI_DESTINATION_H
 
@@ -9,6 +9,9 @@
 bool check_output(const arguments *given, problem *why);
 bool check_output_is_no_input(const char *path, const input_set *set, problem *why);
 bool check_output_is_not(const char *path, const char *input_path, problem *why);
+
+/* For get, select and join, whose output must not be an input or any table. A NULL path is standard output. */
+bool check_query_output(const char *path, const char *table_path, const input_set *set, problem *why);
 
 void print_summary(const keyless_output *output, uint64_t excluded_records, double seconds);
 

@@ -3,18 +3,18 @@
 #include <stdlib.h>
 
 #include "commands.h"
+#include "fields.h"
 #include "input/convert.h"
 #include "input/fasta.h"
-#include "input/reader.h"
+#include "malformed.h"
+#include "query.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
-#include "support/output.h"
-#include "table.h"
 
-enum { MOST_BUFFERED = 1 << 20 }; /* a thread with more output than this waits for its turn to write */
+static const field_style WHOLE_LINE = {.delimiter = '\n'};
 
 typedef struct printer {
-    const keyless_table *table;
+    query *job;
     keyless_value_type value_type;
     keyless_bytes missing;
     bool json, with_key;
@@ -22,15 +22,17 @@ typedef struct printer {
     bool has_bare_integers; /* no key comes before an answer, and no answer can need quotes */
 } printer;
 
-static printer make_printer(const keyless_table *table, const arguments *given) {
+static printer make_printer(query *job) {
+    const arguments *given = job->given;
+    const keyless_info *info = keyless_describe(job->table);
     const char *unset = given->json ? "null" : "";
     printer style = {
-        .table = table,
-        .value_type = keyless_describe(table)->value_type,
+        .job = job,
+        .value_type = info->value_type,
         .missing = bytes_of(given->missing ? given->missing : unset),
         .json = given->json,
         .with_key = given->with_key,
-        .answers_absent = keyless_describe(table)->kind == KEYLESS_FILTER && !given->missing,
+        .answers_absent = info->kind == KEYLESS_FILTER && !given->missing,
     };
     uint64_t number;
     style.has_bare_integers = !style.with_key && !is_string_type(style.value_type) &&
@@ -39,19 +41,10 @@ static printer make_printer(const keyless_table *table, const arguments *given) 
     return style;
 }
 
-/* Quotes the text if told to, or if it would break the line or pass for quoted text. */
-static void append_field(buffer *out, keyless_bytes text, bool quoted) {
-    const char *data = text.data;
-    if (quoted || (text.size && (data[0] == '"' || memchr(data, '\n', text.size) || memchr(data, '\r', text.size))))
-        append_json_string(out, text);
-    else
-        buffer_append(out, data, text.size);
-}
-
 static void append_value(const printer *style, buffer *out, uint64_t value) {
     if (is_string_type(style->value_type)) {
-        keyless_bytes text = keyless_value_bytes(style->table, value);
-        append_field(out, text, style->json || same_bytes(text, style->missing));
+        keyless_bytes text = keyless_value_bytes(style->job->table, value);
+        append_field(out, WHOLE_LINE, text, style->json || same_bytes(text, style->missing));
         return;
     }
     char digits[NUMBER_ROOM];
@@ -64,13 +57,13 @@ static void append_value(const printer *style, buffer *out, uint64_t value) {
 }
 
 static inline bool has_answer(const printer *style, const records *queries, answers given, size_t index) {
-    return (style->answers_absent || given.found[index]) && !is_blank(queries, index);
+    return (style->answers_absent && !is_blank(queries, index)) || given.found[index];
 }
 
 static void append_line(const printer *style, const records *queries, answers given, size_t index, buffer *out) {
     if (style->with_key) {
         char digits[NUMBER_ROOM];
-        append_field(out, key_as_text(queries, index, digits), false);
+        append_field(out, WHOLE_LINE, key_as_text(queries, index, digits), false);
         buffer_push(out, '\t');
     }
     if (has_answer(style, queries, given, index))
@@ -93,11 +86,12 @@ static void append_bare_integers(const printer style, const records queries, ans
     out->size = (size_t)(cursor - out->data);
 }
 
-static bool write_in_turn(task *work, problem *why) { return await_turn(work) && write_output(&work->output, why); }
-
+/* Each k-mer counts as a record. */
 static bool answer_kmers(const printer *style, task *work, problem *why) {
+    query *job = style->job;
     buffer *out = &work->output;
-    for (kmer_walk walk = look_up_kmers(style->table, &work->chunk.records, &work->answers); next_kmer(&walk);) {
+    uint64_t kmers = 0, matched = 0;
+    for (kmer_walk walk = look_up_kmers(job->table, &work->chunk.records, &work->answers); next_kmer(&walk); kmers++) {
         const fragment *part = &fragments_of(&work->chunk)[walk.record];
         buffer_append(out, part->name.data, part->name.size);
         char *cursor = buffer_reserve(out, NUMBER_ROOM + 2);
@@ -106,62 +100,74 @@ static bool answer_kmers(const printer *style, task *work, problem *why) {
         *cursor++ = '\t';
         out->size = (size_t)(cursor - out->data);
         append_line(style, &(records){.keys = &walk.kmer}, kmer_answer(&walk), 0, out);
-        if (out->size > MOST_BUFFERED && !write_in_turn(work, why)) return false;
+        matched += *kmer_answer(&walk).found;
+        if (!flush_if_full(job, work, why)) return false;
     }
-    return write_in_turn(work, why);
+    count_records(job, kmers, matched);
+    return flush_in_turn(job, work, why);
+}
+
+static bool print_answers(const printer *style, task *work, answers given, problem *why) {
+    const records *queries = &work->chunk.records;
+    if (style->has_bare_integers) {
+        append_bare_integers(*style, *queries, given, &work->output);
+        return flush_in_turn(style->job, work, why);
+    }
+    for (size_t i = 0; i < queries->count; i++) {
+        append_line(style, queries, given, i, &work->output);
+        if (!flush_if_full(style->job, work, why)) return false;
+    }
+    return flush_in_turn(style->job, work, why);
 }
 
 static bool answer_records(void *context, task *work, problem *why) {
     const printer *style = context;
     if (holds_sequences(work->chunk.source)) return answer_kmers(style, work, why);
-    const records *queries = &work->chunk.records;
-    answers given = look_up(style->table, queries, &work->answers);
-    if (style->has_bare_integers) {
-        append_bare_integers(*style, *queries, given, &work->output);
-        return write_in_turn(work, why);
-    }
-    for (size_t i = 0; i < queries->count; i++) {
-        append_line(style, queries, given, i, &work->output);
-        if (work->output.size > MOST_BUFFERED && !write_in_turn(work, why)) return false;
-    }
-    return write_in_turn(work, why);
+    answers given;
+    const bool is_whole = answer_chunk(style->job, work, true, &given, why);
+    return print_answers(style, work, given, why) && is_whole;
 }
 
-static int answer_inputs(printer *style, const input_options *reading, word_list paths, problem *why) {
-    input_set set;
-    consumer target = {.consume = answer_records, .context = style, .is_ordered = true};
-    bool answered = input_set_init(&set, reading, paths.words, paths.count, why) && read_records(&set, &target, why);
-    input_set_free(&set);
-    return answered ? EXIT_SUCCESS : EXIT_ERROR;
+static bool check_argument(const keyless_table *table, keyless_bytes key, uint64_t *number, problem *why) {
+    if (!has_encoded_keys(table)) return convert_key(key, keyless_describe(table)->key_type, number, why);
+    return keyless_check_keys(table, &key, 1, NULL) == 1 || refuse_malformed_argument(table, key, why);
 }
 
-static int print_answers(const printer *style, const records *queries, problem *why) {
+/* Appends the line for one key. `storage` is for look_up. */
+static bool answer_argument(const printer *style, keyless_bytes key, buffer *storage, buffer *out, problem *why) {
+    query *job = style->job;
+    uint64_t number = 0;
+    const records one = {.count = 1, .keys = &key, .key_numbers = &number};
+    const bool is_valid = check_argument(job->table, key, &number, why);
+    if (!is_valid && !job->reading.skip_invalid) return false;
+    why->message[0] = '\0';
+    const answers given = is_valid ? look_up(job->table, &one, storage) : (answers){(uint64_t[]){0}, (bool[]){false}};
+    append_line(style, &one, given, 0, out);
+    count_records(job, 1, *given.found);
+    job->skipped += !is_valid;
+    return true;
+}
+
+static int answer_arguments(const printer *style, word_list keys, problem *why) {
+    query *job = style->job;
+    if (!open_query_output(job, why)) return EXIT_ERROR;
     buffer storage = {0}, out = {0};
-    answers given = look_up(style->table, queries, &storage);
-    int status = EXIT_SUCCESS;
-    for (size_t i = 0; i < queries->count; i++) {
-        append_line(style, queries, given, i, &out);
-        if (!given.found[i]) status = EXIT_NEGATIVE;
-    }
-    if (!write_output(&out, why)) status = EXIT_ERROR;
+    bool is_whole = true;
+    for (size_t i = 0; is_whole && i < keys.count; i++)
+        is_whole = answer_argument(style, bytes_of(keys.words[i]), &storage, &out, why);
+    const bool is_written = output_print(&job->out, (keyless_bytes){out.data, out.size}, why);
     buffer_free(&storage);
     buffer_free(&out);
-    return status;
+    if (!is_whole || !is_written) return EXIT_ERROR;
+    return job->matched == keys.count ? EXIT_SUCCESS : EXIT_NEGATIVE;
 }
 
-static int answer_words(const printer *style, keyless_key_type key_type, word_list keys, problem *why) {
-    records queries = {.count = keys.count,
-                       .keys = allocate(keys.count, sizeof(keyless_bytes)),
-                       .key_numbers = allocate(keys.count, sizeof(uint64_t))};
-    bool valid = true;
-    for (size_t i = 0; valid && i < keys.count; i++) {
-        queries.keys[i] = bytes_of(keys.words[i]);
-        valid = convert_key(queries.keys[i], key_type, &queries.key_numbers[i], why);
-    }
-    int status = valid ? print_answers(style, &queries, why) : EXIT_ERROR;
-    free(queries.keys);
-    free(queries.key_numbers);
-    return status;
+static int answer_queries(query *job, problem *why) {
+    printer style = make_printer(job);
+    const word_list keys = operands_after_first(job->given);
+    if (keys.count) return answer_arguments(&style, keys, why);
+    if (!find_query_inputs(job, job->given->input_paths, why)) return EXIT_ERROR;
+    return read_queries(job, answer_records, &style, why) ? EXIT_SUCCESS : EXIT_ERROR;
 }
 
 static bool check_options(const arguments *given, problem *why) {
@@ -172,19 +178,7 @@ static bool check_options(const arguments *given, problem *why) {
 }
 
 static int run_get(const arguments *given, problem *why) {
-    keyless_table *table;
-    if (!check_options(given, why) || !open_table(given->operands.words[0], !given->no_verify, &table, why))
-        return EXIT_ERROR;
-    printer style = make_printer(table, given);
-    word_list keys = {given->operands.words + 1, given->operands.count - 1};
-    input_options reading = given->input;
-    reading.for_queries = true;
-    int status = EXIT_ERROR;
-    if (adopt_table_types(&reading, table, why))
-        status = keys.count ? answer_words(&style, reading.key_type, keys, why)
-                            : answer_inputs(&style, &reading, or_standard_input(given->input_paths), why);
-    keyless_free(table);
-    return status;
+    return check_options(given, why) ? run_query(given, answer_queries, why) : EXIT_ERROR;
 }
 
 const command COMMAND_GET = {
@@ -195,7 +189,8 @@ const command COMMAND_GET = {
     .details = "With no KEY, it reads --input or standard input. An absent key prints an empty\n"
                "line. A value that could be mistaken for that, holds a line break or starts with\n"
                "a quote is printed as a JSON string. FASTA or FASTQ input gives a line for each\n"
-               "k-mer: the record's name, the offset from 0, and the answer.\n\n"
+               "k-mer: the record's name, the offset from 0, and the answer. A key that the table\n"
+               "cannot have, such as a digest of another length, is an error.\n\n"
                "  keyless get counts.kl --input genes.fa\n"
                "  keyless get ages.kl ada alan\n"
                "  keyless get ages.kl --with-key --missing NA < names.txt\n"

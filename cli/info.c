@@ -39,6 +39,7 @@ static void print_info(const keyless_table *table, bool json) {
     print_count(&list, "keys", info->keys);
     print_field(&list, "key_type", name_key_type(table).text, true);
     print_field(&list, "value_type", info->value_type ? keyless_value_type_name(info->value_type) : NULL, true);
+    print_field(&list, "value_dtype", info->value_dtype ? keyless_dtype_name(info->value_dtype) : NULL, true);
     print_count(&list, "value_bits", info->value_bits);
     print_count(&list, "strings", info->strings);
     print_field(&list, "fp_rate", json ? rate : name_fp_rate(table).text, false);

@@ -11,7 +11,8 @@ typedef struct choice_names {
 } choice_names;
 
 typedef enum option_id {
-    OUTPUT,
+    OUTPUT_TABLE,
+    OUTPUT_TEXT,
     FP_RATE,
     METHOD,
     SEED,
@@ -27,6 +28,7 @@ typedef enum option_id {
     NO_SPILL,
     FORCE,
     INPUT,
+    AS,
     MISSING,
     JSON,
     WITH_KEY,
@@ -58,6 +60,7 @@ typedef struct option_spec {
     const char *help;
     choice_names choices;
     char letter;
+    bool is_for_library; /* keyless_set_option parses it, by the same name */
 } option_spec;
 
 extern const option_spec OPTIONS[OPTION_COUNT];

@@ -1,23 +1,20 @@
 /* keyless select */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "commands.h"
 #include "input/fasta.h"
 #include "input/lines.h"
-#include "input/reader.h"
-#include "support/holdback.h"
-#include "support/output.h"
-#include "table.h"
+#include "query.h"
+#include "support/spill_buffer.h"
 
 typedef struct selector {
-    const keyless_table *table;
+    query *job;
     bool invert;
     unsigned min_hits;
     /* These belong to whoever has the turn. */
-    buffer last_header;  /* without its line end */
-    holdback unfinished; /* the text of a sequence record that began in an earlier chunk */
-    uint64_t hits;       /* in that text */
+    buffer last_header;      /* without its line end */
+    spill_buffer unfinished; /* the encoded text of a sequence record that began in an earlier chunk */
+    uint64_t hits;           /* in that text */
 } selector;
 
 /* Moves the chosen records' spans to the front, with no branch on an answer, and returns their number. */
@@ -25,7 +22,7 @@ static size_t choose_spans(const records queries, const bool *found, bool invert
     size_t count = 0;
     for (size_t i = 0; i < queries.count; i++) {
         queries.spans[count] = queries.spans[i];
-        count += (!is_blank(&queries, i) & found[i]) != invert;
+        count += found[i] != invert;
     }
     return count;
 }
@@ -42,53 +39,87 @@ static keyless_bytes join_spans(const keyless_bytes *spans, size_t count, buffer
     return (keyless_bytes){out->data, out->size};
 }
 
-static bool write_header(selector *state, keyless_bytes header, problem *why) {
+static bool write_header(selector *state, task *work, problem *why) {
+    const keyless_bytes header = work->chunk.header;
     if (header.size == 0) return true;
+    if (!await_turn(work)) return false;
     buffer *last = &state->last_header;
     keyless_bytes names = until_line_end(header.data, (const char *)header.data + header.size - 1);
     if (same_bytes(names, (keyless_bytes){last->data, last->size})) return true;
     last->size = 0;
     buffer_append(last, names.data, names.size);
-    return write_bytes(header, why);
+    return output_print(&state->job->out, header, why);
 }
 
-/* Only a chunk's first fragment can continue a record, and only its last can leave one unfinished. */
+/* Decides on a whole sequence record, and counts it. */
+static bool keeps_sequence(const selector *state, uint64_t hits, uint64_t *matched) {
+    const bool is_match = hits >= state->min_hits;
+    *matched += is_match;
+    return is_match != state->invert;
+}
+
+/* Adds a fragment's encoded text to the unfinished record, and writes or drops the record if it ends there. */
+static bool continue_sequence(selector *state, keyless_bytes encoded, uint64_t hits, bool is_last, problem *why) {
+    state->hits += hits;
+    if (!spill_buffer_add(&state->unfinished, encoded, why)) return false;
+    if (!is_last) return true;
+    uint64_t matched = 0;
+    const bool is_kept = keeps_sequence(state, state->hits, &matched);
+    if (is_kept && !spill_buffer_write(&state->unfinished, &state->job->out, why)) return false;
+    count_records(state->job, 1, matched);
+    spill_buffer_clear(&state->unfinished);
+    state->hits = 0;
+    return true;
+}
+
+/* Only a chunk's first fragment can continue a record, and only its last can leave one unfinished. The fate of those
+ * two depends on other chunks, so they are encoded apart from the whole records between them. */
+enum { HEAD, MIDDLE, TAIL, PARTS };
+
+static bool copy_fragments(selector *state, task *work, const uint64_t *hits, buffer storage[PARTS], problem *why) {
+    const fragment *fragments = fragments_of(&work->chunk);
+    const size_t last = work->chunk.records.count - 1;
+    const bool has_tail = last > 0 && !fragments[last].is_last;
+    const size_t whole_records = last - has_tail;
+    uint64_t matched = 0;
+    work->output.size = 0;
+    for (size_t i = 1; i <= whole_records; i++)
+        if (keeps_sequence(state, hits[i], &matched))
+            buffer_append(&work->output, fragments[i].text.data, fragments[i].text.size);
+    count_records(state->job, whole_records, matched);
+
+    output_stream *out = &state->job->out;
+    keyless_bytes texts[PARTS] = {[HEAD] = fragments[0].text, [MIDDLE] = {work->output.data, work->output.size}};
+    if (has_tail) texts[TAIL] = fragments[last].text;
+    for (size_t part = 0; part < PARTS; part++)
+        if (!output_encode(out, &texts[part], &storage[part], why)) return false;
+
+    if (!await_turn(work)) return false;
+    if (!continue_sequence(state, texts[HEAD], hits[0], fragments[0].is_last, why)) return false;
+    if (!output_write(out, texts[MIDDLE], why)) return false;
+    return !has_tail || continue_sequence(state, texts[TAIL], hits[last], false, why);
+}
+
 static bool copy_sequences(selector *state, task *work, problem *why) {
     const records *queries = &work->chunk.records;
     uint64_t *hits = memset(queries->key_numbers, 0, queries->count * sizeof *hits);
-    for (kmer_walk walk = look_up_kmers(state->table, queries, &work->answers); next_kmer(&walk);)
+    for (kmer_walk walk = look_up_kmers(state->job->table, queries, &work->answers); next_kmer(&walk);)
         hits[walk.record] += *kmer_answer(&walk).found;
-    if (!await_turn(work)) return false;
-    for (size_t i = 0; i < queries->count; i++) {
-        const fragment *part = &fragments_of(&work->chunk)[i];
-        state->hits += hits[i];
-        if (!part->is_last)
-            return write_output(&work->output, why) && holdback_add(&state->unfinished, part->text, why);
-        if ((state->hits >= state->min_hits) != state->invert) {
-            if (!holdback_write(&state->unfinished, why)) return false;
-            buffer_append(&work->output, part->text.data, part->text.size);
-        }
-        holdback_clear(&state->unfinished);
-        state->hits = 0;
-    }
-    return write_output(&work->output, why);
+    buffer storage[PARTS] = {0};
+    const bool is_copied = copy_fragments(state, work, hits, storage, why);
+    for (size_t part = 0; part < PARTS; part++) buffer_free(&storage[part]);
+    return is_copied;
 }
 
 static bool copy_records(void *context, task *work, problem *why) {
     selector *state = context;
     if (holds_sequences(work->chunk.source)) return copy_sequences(state, work, why);
+    answers given;
+    const bool is_whole = answer_chunk(state->job, work, false, &given, why);
     const records *queries = &work->chunk.records;
-    size_t count = choose_spans(*queries, look_up_presence(state->table, queries, &work->answers), state->invert);
-    keyless_bytes chosen = join_spans(queries->spans, count, &work->output);
-    return await_turn(work) && write_header(state, work->chunk.header, why) && write_bytes(chosen, why);
-}
-
-/* Appending to an input would never end. */
-static bool check_output_is_elsewhere(const input_set *set, problem *why) {
-    struct stat output;
-    const input *same =
-        fstat(STDOUT_FILENO, &output) == 0 && S_ISREG(output.st_mode) ? input_set_find(set, &output) : NULL;
-    return !same || fail(why, "%s: is both an input and the output; write to another file", same->stream.name);
+    const size_t count = choose_spans(*queries, given.found, state->invert);
+    const keyless_bytes chosen = join_spans(queries->spans, count, &work->output);
+    return write_header(state, work, why) && write_in_turn(state->job, work, chosen, why) && is_whole;
 }
 
 static bool check_min_hits(const input_set *set, unsigned min_hits, problem *why) {
@@ -100,36 +131,28 @@ static bool check_min_hits(const input_set *set, unsigned min_hits, problem *why
     return true;
 }
 
-static bool select_from_inputs(const keyless_table *table, const arguments *given, problem *why) {
-    const keyless_info *info = keyless_describe(table);
-    if (info->check_bits == 0 && !info->has_exclusions)
-        return fail(why,
-                    "%s: cannot tell whether a key is present, as its fp-rate is 1; build it with a lower --fp-rate, "
-                    "or build a filter",
-                    given->operands.words[0]);
-    input_options reading = given->input;
-    reading.for_queries = reading.for_copying = true;
-    if (!adopt_table_types(&reading, table, why)) return false;
+static bool check_membership(const query *job, problem *why) {
+    const keyless_info *info = keyless_describe(job->table);
+    if (info->check_bits > 0 || info->has_exclusions) return true;
+    return fail(why,
+                "%s: cannot tell whether a key is present, as its fp-rate is 1; build it with a lower --fp-rate, or "
+                "build a filter",
+                job->given->operands.words[0]);
+}
 
-    word_list paths = or_standard_input((word_list){given->operands.words + 1, given->operands.count - 1});
-    selector state = {.table = table, .invert = given->invert, .min_hits = given->min_hits ? given->min_hits : 1};
-    input_set set;
-    bool copied = input_set_init(&set, &reading, paths.words, paths.count, why) &&
-                  check_output_is_elsewhere(&set, why) && check_min_hits(&set, given->min_hits, why) &&
-                  read_records(&set, &(consumer){.consume = copy_records, .context = &state, .is_ordered = true}, why);
-    input_set_free(&set);
+static int select_records(query *job, problem *why) {
+    const arguments *given = job->given;
+    job->reading.for_copying = true;
+    if (!check_membership(job, why) || !find_query_inputs(job, operands_after_first(given), why)) return EXIT_ERROR;
+    if (!check_min_hits(&job->set, given->min_hits, why)) return EXIT_ERROR;
+    selector state = {.job = job, .invert = given->invert, .min_hits = given->min_hits ? given->min_hits : 1};
+    const bool is_copied = read_queries(job, copy_records, &state, why);
     buffer_free(&state.last_header);
-    holdback_clear(&state.unfinished);
-    return copied;
+    spill_buffer_clear(&state.unfinished);
+    return is_copied ? EXIT_SUCCESS : EXIT_ERROR;
 }
 
-static int run_select(const arguments *given, problem *why) {
-    keyless_table *table;
-    if (!open_table(given->operands.words[0], !given->no_verify, &table, why)) return EXIT_ERROR;
-    bool copied = select_from_inputs(table, given, why);
-    keyless_free(table);
-    return copied ? EXIT_SUCCESS : EXIT_ERROR;
-}
+static int run_select(const arguments *given, problem *why) { return run_query(given, select_records, why); }
 
 const command COMMAND_SELECT = {
     .name = "select",
@@ -137,9 +160,9 @@ const command COMMAND_SELECT = {
     .usage = "TABLE [INPUT...]",
     .summary = "Copy the records whose key is present, unchanged and in order.",
     .details = "With no INPUT, it reads standard input. A header is kept. Other keys pass for\n"
-               "present at the table's fp-rate: 1 in 256 for a filter built without --fp-rate.\n\n"
+               "present at the table's fp-rate, which is 2^-32 for a default map or filter.\n\n"
                "  keyless select known.kl --invert < words.txt\n"
-               "  keyless select phage.kl reads.fq --min-hits 10\n"
+               "  keyless select phage.kl reads.fq.gz --min-hits 10 -o phage.fq.gz\n"
                "  keyless select users.kl january.tsv february.tsv --key email\n",
     .fewest_operands = 1,
     .run = run_select,

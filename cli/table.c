@@ -13,11 +13,19 @@ bool open_table(const char *path, bool verify, keyless_table **table, problem *w
            fail_in_library(why);
 }
 
+/* Plain `hex` leaves the number of digits open, so it suits any table of hex keys. */
+static bool names_key_type(const input_options *options, const keyless_info *info) {
+    const unsigned digits = info->hex_digits ? info->hex_digits : KEYLESS_ANY_DIGITS;
+    return options->key_type == info->key_type && options->kmer_length == info->kmer_length &&
+           (options->hex_digits == 0 || options->hex_digits == digits);
+}
+
 bool adopt_table_types(input_options *options, const keyless_table *table, problem *why) {
     const keyless_info *info = keyless_describe(table);
-    if (options->key_type && (options->key_type != info->key_type || options->kmer_length != info->kmer_length))
+    if (options->key_type && !names_key_type(options, info))
         return fail(why, "the table has keys of type %s; drop --key-type", name_key_type(table).text);
     options->kmer_length = info->kmer_length;
+    options->hex_digits = info->hex_digits;
     options->key_type = info->key_type;
     options->table = table;
     options->types_are_fixed = true;
@@ -31,9 +39,9 @@ bool adopt_table_types(input_options *options, const keyless_table *table, probl
 
 type_name name_key_type(const keyless_table *table) {
     const keyless_info *info = keyless_describe(table);
+    const unsigned length = info->kmer_length ? info->kmer_length : info->hex_digits;
     type_name name;
-    (void)snprintf(name.text, sizeof name.text, info->kmer_length ? "%s:%u" : "%s",
-                   keyless_key_type_name(info->key_type), info->kmer_length);
+    (void)snprintf(name.text, sizeof name.text, length ? "%s:%u" : "%s", keyless_key_type_name(info->key_type), length);
     return name;
 }
 

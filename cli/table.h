@@ -10,7 +10,7 @@ bool open_table(const char *path, bool verify, keyless_table **table, problem *w
 /* Gives `options` the table's key type and, if they are for a map, its value type. The user may only repeat them. */
 bool adopt_table_types(input_options *options, const keyless_table *table, problem *why);
 
-/* "text", or "kmer:31". */
+/* "text", "hex:40" or "kmer:31". */
 typedef struct type_name {
     char text[16];
 } type_name;

@@ -1,11 +1,13 @@
 # Defines keyless_xxhash and, for the program, keyless_zlib and keyless_zstd.
 
+include(CheckCSourceCompiles)
 include(FetchContent)
 
 # Defines keyless_NAME from the installed HEADER and LIBRARY, or else from the release at URL, whose SOURCES are compiled
-# with DEFINITIONS and linked statically. FOLDER is where the release has HEADER; SOURCES are patterns within it.
+# with DEFINITIONS and linked statically. FOLDER is where the release has HEADER; SOURCES are patterns within it. An
+# installed release counts only if the preprocessor finds NEW_ENOUGH true after HEADER.
 function(keyless_dependency name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;LIBRARY;DEBIAN;URL;SHA256;FOLDER" "SOURCES;DEFINITIONS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;LIBRARY;DEBIAN;URL;SHA256;FOLDER;NEW_ENOUGH" "SOURCES;DEFINITIONS")
     string(TOUPPER ${name} NAME)
     set(target keyless_${name})
     option(KEYLESS_FETCH_${NAME} "Use the pinned release of ${name} even where one is installed" OFF)
@@ -17,6 +19,20 @@ function(keyless_dependency name)
     endif()
     set(folder ${KEYLESS_${NAME}_DIR})
     set(library ${KEYLESS_${NAME}_LIBRARY})
+
+    if(folder AND arg_NEW_ENOUGH AND NOT KEYLESS_FETCH_${NAME})
+        # The answer is not kept, since the folder or what it holds may change.
+        unset(KEYLESS_${NAME}_IS_NEW_ENOUGH CACHE)
+        set(CMAKE_REQUIRED_QUIET ON)
+        check_c_source_compiles(
+            "#include \"${folder}/${arg_HEADER}\"\n#if !(${arg_NEW_ENOUGH})\n#error\n#endif\nint main(void) { return 0; }"
+            KEYLESS_${NAME}_IS_NEW_ENOUGH)
+        if(NOT KEYLESS_${NAME}_IS_NEW_ENOUGH)
+            message(STATUS "The ${name} in ${folder} is too old: keyless needs ${arg_NEW_ENOUGH}")
+            set(folder "")
+            set(library "")
+        endif()
+    endif()
 
     if(KEYLESS_FETCH_${NAME} OR NOT folder OR (arg_LIBRARY AND NOT library))
         message(STATUS "Fetching ${name}; to build offline, install it (${arg_DEBIAN} on Debian)")
@@ -38,20 +54,21 @@ function(keyless_dependency name)
     target_link_libraries(${target} INTERFACE ${library})
 endfunction()
 
-keyless_dependency(xxhash HEADER xxhash.h DEBIAN libxxhash-dev
+# Before release 0.8, XXH3 gave other hashes, under which the members of a table are absent.
+keyless_dependency(xxhash HEADER xxhash.h DEBIAN libxxhash-dev NEW_ENOUGH "XXH_VERSION_NUMBER >= 800"
     URL https://github.com/Cyan4973/xxHash/archive/refs/tags/v0.8.3.tar.gz
     SHA256 aae608dfe8213dfd05d909a57718ef82f30722c392344583d3f39050c7f29a80)
 # Empty, so that a source file may define it too.
 target_compile_definitions(keyless_xxhash INTERFACE XXH_INLINE_ALL=)
 
-# The program only decompresses, so only the decoders are compiled.
+# Only the parts that the program calls are compiled.
 if(KEYLESS_CLI)
     keyless_dependency(zlib HEADER zlib.h LIBRARY z DEBIAN zlib1g-dev
         URL https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
         SHA256 9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23
-        SOURCES adler32.c crc32.c inffast.c inflate.c inftrees.c zutil.c)
+        SOURCES adler32.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c zutil.c)
     keyless_dependency(zstd HEADER zstd.h LIBRARY zstd DEBIAN libzstd-dev
         URL https://github.com/facebook/zstd/releases/download/v1.5.7/zstd-1.5.7.tar.gz
         SHA256 eb33e51f49a15e023950cd7825ca74a4a2b43db8354825ac24fc1b7ee09e6fa3
-        FOLDER lib SOURCES common/*.c decompress/*.c DEFINITIONS ZSTD_DISABLE_ASM)
+        FOLDER lib SOURCES common/*.c compress/*.c decompress/*.c DEFINITIONS ZSTD_DISABLE_ASM)
 endif()

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 
 import pytest
 
@@ -16,6 +17,14 @@ def as_bytes(text):
 
 def lines(keys):
     return "".join(f"{key}\n" for key in keys).encode()
+
+
+def read_to_end(screen):
+    text = b""
+    with suppress(OSError):  # a terminal ends with EIO
+        while piece := os.read(screen, 4096):
+            text += piece
+    return text.decode()
 
 
 class Keyless:

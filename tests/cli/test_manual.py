@@ -51,6 +51,8 @@ COMPLETIONS = {
     "build map --tmpdir f": "build map --tmpdir folder",
     "build map --seed fi": "build map --seed fi",
     "build filter --exclude=fi": "build filter --exclude=first.tsv",
+    "jo": "join",
+    "join t.kl -o tw": "join t.kl -o two words.kl",
     "get tw": "get two words.kl",
     "get t.kl --wi": "get t.kl --with-key",
     "info t.kl --wi": "info t.kl --wi",

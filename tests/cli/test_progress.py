@@ -10,11 +10,11 @@ import struct
 import subprocess
 import termios
 import time
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from conftest import TIMEOUT
+from conftest import TIMEOUT, read_to_end
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM]
 
@@ -32,14 +32,6 @@ def on_terminal(keyless, *arguments, columns=80):
         finally:
             process.kill()
             os.close(screen)
-
-
-def read_to_end(screen):
-    text = b""
-    with suppress(OSError):  # a terminal ends with EIO
-        while piece := os.read(screen, 4096):
-            text += piece
-    return text.decode()
 
 
 def feed_slowly(process):

@@ -110,12 +110,13 @@ def test_info_describes_the_table(ages):
         "keys": 2,
         "key_type": "text",
         "value_type": "uint",
+        "value_dtype": "int64",
         "fp_rate": 2**-32,
         "exclusions": False,
         "mutable": False,
         "bytes": size,
         "bits_per_key": size * 4,
-        "format_version": 1,
+        "format_version": 2,
     }
     assert expected.items() <= ages.info().items()
     listed = dict(line.split() for line in ages.run("info", "t.kl").stdout.decode().splitlines())

@@ -23,7 +23,7 @@ def names(keyless):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_filter_has_all_its_keys_and_others_at_its_rate(keyless, many_keys, method):
-    keyless.build("filter", lines(many_keys), "--method", method)
+    keyless.build("filter", lines(many_keys), "--method", method, "--fp-rate", "2^-8")
     info = keyless.info()
     assert (info["kind"], info["fp_rate"], info["value_type"]) == ("filter", 2**-8, None)
     assert method in ("auto", info["method"])
@@ -48,6 +48,12 @@ def test_a_filter_has_all_its_keys_and_others_at_its_rate(keyless, many_keys, me
 )
 def test_a_filter_answers_with_1_or_0(names, arguments, answers):
     assert names.get(*arguments, pipe="ada\n\nbob\n") == answers
+
+
+def test_a_default_filter_loses_no_record_to_invert(keyless, many_keys):
+    keyless.build("filter", "ada\nalan\n")
+    assert keyless.info()["fp_rate"] == 2**-32
+    assert selected(keyless, "--invert", pipe=lines(many_keys)) == lines(many_keys)
 
 
 def test_a_key_absent_from_a_filter_exits_with_1(names):

@@ -16,7 +16,7 @@ def test_version_and_overview(keyless):
     assert keyless.run("--help").stdout.decode() == keyless.run(status=2).stderr
 
 
-@pytest.mark.parametrize("command", ["build", "get", "select", "set", "info", "verify", "import-bbhash"])
+@pytest.mark.parametrize("command", ["build", "get", "select", "join", "set", "info", "verify", "import-bbhash"])
 def test_every_option_in_the_help_is_in_the_manual(keyless, command):
     text = keyless.run(command, "--help").stdout.decode()
     assert text.startswith(f"Usage: keyless {command} ")
@@ -26,7 +26,7 @@ def test_every_option_in_the_help_is_in_the_manual(keyless, command):
 
 
 @pytest.mark.parametrize("is_default", [True, False], ids=["SIGPIPE by default", "SIGPIPE ignored"])
-@pytest.mark.parametrize("command", ["get t.kl a", "get t.kl", "select t.kl", "info t.kl", "--help"])
+@pytest.mark.parametrize("command", ["get t.kl a", "get t.kl", "select t.kl", "join t.kl", "info t.kl", "--help"])
 def test_a_closed_pipe_ends_the_program_quietly(keyless, command, is_default):
     keyless.build("filter", "a\n")
     reader, writer = os.pipe()
@@ -74,6 +74,9 @@ def test_inputs_may_stand_before_exclusions_or_start_after_them(keyless, lists):
         ("get t.kl a --input in.txt", "--input"),
         ("get t.kl --key-type int", "keys of type text"),
         ("get t.kl --format u64le", "holds keys of type int"),
+        ("join t.kl --as ''", "--as takes"),
+        ("join t.kl --header --no-header", "--no-header"),
+        *[(f"build map in.txt -o t.kl --key-type {name}", "--key-type takes") for name in ["hex:3", "hex:", "kmer:65"]],
         ("get absent.kl a", "absent.kl"),
         ("verify absent.kl", "absent.kl"),
         ("info t.kl t.kl", "one table"),

@@ -16,6 +16,14 @@ WRAP(int, inflateInit2_, z_streamp stream, int window_bits, const char *version,
 
 WRAP(ZSTD_DCtx *, ZSTD_createDCtx, void) { return is_out_of_memory() ? NULL : real_ZSTD_createDCtx(); }
 
+WRAP(int, deflateInit2_, z_streamp stream, int level, int method, int window_bits, int memory_level, int strategy,
+     const char *version, int size) {
+    if (is_out_of_memory()) return Z_MEM_ERROR;
+    return real_deflateInit2_(stream, level, method, window_bits, memory_level, strategy, version, size);
+}
+
+WRAP(ZSTD_CCtx *, ZSTD_createCCtx, void) { return is_out_of_memory() ? NULL : real_ZSTD_createCCtx(); }
+
 static fault_plan plan;
 
 __attribute__((constructor)) static void read_plan(void) {

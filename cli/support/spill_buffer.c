@@ -1,11 +1,9 @@
-#include "support/holdback.h"
+#include "support/spill_buffer.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#include "support/output.h"
 
 enum { MOST_IN_MEMORY = 4 << 20, COPY_SIZE = 64 << 10 };
 
@@ -26,7 +24,7 @@ static FILE *open_scratch(void) {
     return descriptor >= 0 && unlink(path) == 0 ? fdopen(descriptor, "w+") : NULL;
 }
 
-bool holdback_add(holdback *held, keyless_bytes text, problem *why) {
+bool spill_buffer_add(spill_buffer *held, keyless_bytes text, problem *why) {
     buffer_append(&held->newer, text.data, text.size);
     const size_t size = held->newer.size;
     if (size < MOST_IN_MEMORY) return true;
@@ -35,22 +33,23 @@ bool holdback_add(holdback *held, keyless_bytes text, problem *why) {
     return (held->older && fwrite(held->newer.data, 1, size, held->older) == size) || cannot_hold(why);
 }
 
-static bool write_file(FILE *file, problem *why) {
+static bool write_file(FILE *file, output_stream *out, problem *why) {
     char block[COPY_SIZE];
     if (fseek(file, 0, SEEK_SET) != 0) return cannot_hold(why);
     while (!feof(file)) {
         const size_t size = fread(block, 1, sizeof block, file);
         if (ferror(file)) return cannot_hold(why);
-        if (!write_bytes((keyless_bytes){block, size}, why)) return false;
+        if (!output_write(out, (keyless_bytes){block, size}, why)) return false;
     }
     return true;
 }
 
-bool holdback_write(holdback *held, problem *why) {
-    return (!held->older || write_file(held->older, why)) && write_output(&held->newer, why);
+bool spill_buffer_write(const spill_buffer *held, output_stream *out, problem *why) {
+    if (held->older && !write_file(held->older, out, why)) return false;
+    return output_write(out, (keyless_bytes){held->newer.data, held->newer.size}, why);
 }
 
-void holdback_clear(holdback *held) {
+void spill_buffer_clear(spill_buffer *held) {
     if (held->older) (void)fclose(held->older);
     held->older = NULL;
     buffer_free(&held->newer);

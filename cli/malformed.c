@@ -1,0 +1,103 @@
+#include "malformed.h"
+
+#include <stdio.h>
+
+#include "support/bytes.h"
+
+typedef struct advice {
+    char text[256];
+} advice;
+
+static bool is_well_formed(const keyless_table *table, keyless_bytes key) {
+    return key.size > 0 && keyless_check_keys(table, &key, 1, NULL) == 1;
+}
+
+/* A key that was found is well formed, so only the absent ones are checked, a block at a time. */
+size_t find_malformed(const keyless_table *table, const records *queries, const bool *found, uint64_t *skipped) {
+    enum { BLOCK = 256 };
+    keyless_bytes absent[BLOCK];
+    size_t positions[BLOCK];
+    for (size_t next = 0; has_encoded_keys(table) && next < queries->count;) {
+        size_t count = 0;
+        for (; next < queries->count && count < BLOCK; next++) {
+            absent[count] = queries->keys[next];
+            positions[count] = next;
+            count += !found[next] & (queries->keys[next].size > 0);
+        }
+        const size_t first = keyless_check_keys(table, absent, count, NULL);
+        if (first == count) continue;
+        if (!skipped) return positions[first];
+        for (size_t i = first; i < count; i++) *skipped += !is_well_formed(table, absent[i]);
+    }
+    return queries->count;
+}
+
+/* The number, from 1, of the only column of the text that could be a key, or 0. */
+static size_t find_key_column(const keyless_table *table, keyless_bytes text, char delimiter) {
+    const char *start = text.data, *end = start + text.size;
+    size_t found = 0;
+    for (size_t number = 1; start <= end; number++) {
+        const char *next = memchr(start, delimiter, (size_t)(end - start));
+        if (!next) next = end;
+        if (is_well_formed(table, bytes_between(start, next))) {
+            if (found) return 0;
+            found = number;
+        }
+        start = next + 1;
+    }
+    return found;
+}
+
+/* Finds a key among other text, as in the lines that sha1sum prints, and gives the options that pick it out. */
+static bool advise_on_columns(const keyless_table *table, keyless_bytes line, advice *cure) {
+    for (const char *delimiter = "\t ,;:|"; *delimiter; delimiter++) {
+        const size_t number = find_key_column(table, line, *delimiter);
+        if (!number) continue;
+        const char *spelled = *delimiter == '\t' ? "\\t" : (char[]){*delimiter, '\0'};
+        (void)snprintf(cure->text, sizeof cure->text,
+                       "the line holds more than the key; add --delimiter '%s' --key %zu", spelled, number);
+        return true;
+    }
+    return false;
+}
+
+/* Whether the text starts with a k-mer and goes on. */
+static bool is_longer_sequence(const keyless_table *table, keyless_bytes text) {
+    const size_t length = keyless_describe(table)->kmer_length;
+    return length > 0 && text.size > length && is_well_formed(table, (keyless_bytes){text.data, length});
+}
+
+static const char GIVE_SEQUENCES[] =
+    "to look up each k-mer of a longer sequence, give get or select a FASTA or FASTQ file";
+
+/* --skip-invalid is offered only when nothing better is known, since it would call a member absent. */
+static advice advise_on_record(const chunk *piece, size_t index) {
+    const input_options *options = &piece->set->options;
+    const keyless_bytes key = piece->records.keys[index];
+    const bool is_whole_line = !piece->source->format->has_columns;
+    const bool may_be_header = place_line(piece->records.places[index]) == 1 && !options->no_header;
+    advice cure;
+    if (is_whole_line && advise_on_columns(options->table, key, &cure)) return cure;
+    if (is_longer_sequence(options->table, key))
+        (void)snprintf(cure.text, sizeof cure.text, "%s", GIVE_SEQUENCES);
+    else
+        (void)snprintf(
+            cure.text, sizeof cure.text, "fix the line%s%s, or count such records as absent with --skip-invalid",
+            may_be_header ? ", skip it with --header" : "", is_whole_line ? "" : ", choose another column with --key");
+    return cure;
+}
+
+bool refuse_malformed_record(const chunk *piece, size_t index, problem *why) {
+    keyless_error reason;
+    (void)keyless_check_keys(piece->set->options.table, &piece->records.keys[index], 1, &reason);
+    return fail_at(why, piece->set, piece->records.places[index], "%s; %s", reason.message,
+                   advise_on_record(piece, index).text);
+}
+
+bool refuse_malformed_argument(const keyless_table *table, keyless_bytes key, problem *why) {
+    keyless_error reason;
+    (void)keyless_check_keys(table, &key, 1, &reason);
+    return fail(why, "%s; %s", reason.message,
+                is_longer_sequence(table, key) ? GIVE_SEQUENCES
+                                               : "give the key alone, in the form that the table was built from");
+}

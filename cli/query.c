@@ -1,0 +1,94 @@
+#include "query.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "destination.h"
+#include "malformed.h"
+#include "support/bytes.h"
+
+/* Keys given as arguments need no summary, since the user sees each answer. Skipped records are always told of. */
+static void print_counts(const query *job) {
+    const uint64_t read = job->records, matched = job->matched, skipped = job->skipped;
+    const bool is_watched = job->set.count > 0 && isatty(STDERR_FILENO);
+    if (job->given->quiet || !(is_watched || skipped)) return;
+    (void)fprintf(stderr, "%" PRIu64 " record%s read, %" PRIu64 " matched, %" PRIu64 " skipped\n", read, plural(read),
+                  matched, skipped);
+}
+
+int run_query(const arguments *given, int (*run)(query *job, problem *why), problem *why) {
+    query job = {.given = given, .reading = given->input};
+    job.reading.for_queries = true;
+    if (!open_table(given->operands.words[0], !given->no_verify, &job.table, why)) return EXIT_ERROR;
+    int status = adopt_table_types(&job.reading, job.table, why) ? run(&job, why) : EXIT_ERROR;
+    if (status != EXIT_ERROR && !output_commit(&job.out, why)) status = EXIT_ERROR;
+    if (status != EXIT_ERROR) print_counts(&job);
+    output_close(&job.out);
+    input_set_free(&job.set);
+    keyless_free(job.table);
+    return status;
+}
+
+bool find_query_inputs(query *job, word_list paths, problem *why) {
+    paths = or_standard_input(paths);
+    return input_set_init(&job->set, &job->reading, paths.words, paths.count, why);
+}
+
+bool open_query_output(query *job, problem *why) {
+    const char *path = job->given->output;
+    return check_query_output(path, job->given->operands.words[0], &job->set, why) && output_open(&job->out, path, why);
+}
+
+bool read_queries(query *job, bool (*consume)(void *context, task *work, problem *why), void *context, problem *why) {
+    const consumer target = {.consume = consume, .context = context, .is_ordered = true};
+    return open_query_output(job, why) && read_records(&job->set, &target, why);
+}
+
+/* A table with no check has an answer for anything. One of format 1 may have the empty key as a member. */
+static void make_missing_keys_absent(const keyless_table *table, const records *queries, answers given) {
+    const bool may_have_empty_key = keyless_describe(table)->format_version == 1;
+    for (size_t i = 0; queries->keys && i < queries->count; i++) {
+        if (queries->keys[i].size > 0 || (may_have_empty_key && queries->keys[i].data)) continue;
+        given.found[i] = false;
+        if (given.values) given.values[i] = 0;
+    }
+}
+
+bool answer_chunk(query *job, task *work, bool needs_values, answers *given, problem *why) {
+    records *queries = &work->chunk.records;
+    *given = needs_values ? look_up(job->table, queries, &work->answers)
+                          : (answers){.found = look_up_presence(job->table, queries, &work->answers)};
+    make_missing_keys_absent(job->table, queries, *given);
+
+    uint64_t matched = 0, skipped = 0;
+    const size_t malformed =
+        find_malformed(job->table, queries, given->found, job->reading.skip_invalid ? &skipped : NULL);
+    if (malformed < queries->count) {
+        queries->count = malformed;
+        return refuse_malformed_record(&work->chunk, malformed, why);
+    }
+    for (size_t i = 0; i < queries->count; i++) matched += given->found[i];
+    count_records(job, queries->count, matched);
+    job->skipped += skipped;
+    return true;
+}
+
+void count_records(query *job, uint64_t read, uint64_t matched) {
+    job->records += read;
+    job->matched += matched;
+}
+
+bool write_in_turn(query *job, task *work, keyless_bytes text, problem *why) {
+    buffer storage = {0};
+    const bool is_encoded = output_encode(&job->out, &text, &storage, why);
+    const bool is_written = is_encoded && await_turn(work) && output_write(&job->out, text, why);
+    buffer_free(&storage);
+    return is_written;
+}
+
+bool flush_in_turn(query *job, task *work, problem *why) {
+    const keyless_bytes text = {work->output.data, work->output.size};
+    work->output.size = 0;
+    return write_in_turn(job, work, text, why);
+}

@@ -1,0 +1,81 @@
+#include "support/new_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A nameless file can get a name only through this folder, which some chroots lack. */
+#define OWN_FILES "/proc/self/fd"
+
+enum { MOST_HIDDEN_NAMES = 4096 };
+
+static bool find_target(new_file *file, const char *path, bool exists) {
+    if (exists && !realpath(path, file->target)) return false;
+    if (!exists) (void)snprintf(file->target, sizeof file->target, "%s", path);
+    char copy[PATH_MAX];
+    memcpy(copy, file->target, sizeof copy);
+    (void)snprintf(file->folder, sizeof file->folder, "%s", dirname(copy));
+    return true;
+}
+
+/* Links the open file under its hidden name, or creates one there if none is open. */
+static bool claim_hidden_name(new_file *file, mode_t mode) {
+    if (file->descriptor < 0) {
+        file->descriptor = open(file->hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        return file->descriptor >= 0;
+    }
+    char own[sizeof OWN_FILES + 16];
+    (void)snprintf(own, sizeof own, OWN_FILES "/%d", file->descriptor);
+    return linkat(AT_FDCWD, own, AT_FDCWD, file->hidden, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static bool take_hidden_name(new_file *file, mode_t mode) {
+    for (unsigned number = 0; number < MOST_HIDDEN_NAMES; number++) {
+        (void)snprintf(file->hidden, sizeof file->hidden, "%s/.keyless-output-%d-%u", file->folder, getpid(), number);
+        file->has_hidden_name = claim_hidden_name(file, mode);
+        if (file->has_hidden_name || errno != EEXIST) break;
+    }
+    return file->has_hidden_name;
+}
+
+static bool create(new_file *file, mode_t mode) {
+    if (access(OWN_FILES, F_OK) != 0) return take_hidden_name(file, mode);
+    file->descriptor = open(file->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    return file->descriptor >= 0 || (errno == EOPNOTSUPP && take_hidden_name(file, mode));
+}
+
+/* Only root can keep the owner, and only a member the group. Another group must not inherit the old one's rights. */
+static void keep_permissions(int descriptor, const struct stat *old) {
+    const bool keeps_group =
+        fchown(descriptor, old->st_uid, old->st_gid) == 0 || fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
+    (void)fchmod(descriptor, old->st_mode & (keeps_group ? 0777 : 0707));
+}
+
+bool new_file_open(new_file *file, const char *path, const struct stat *old) {
+    *file = (new_file){.descriptor = -1};
+    if (!find_target(file, path, old != NULL)) return false;
+    if (!create(file, old ? 0600 : 0666)) return false;
+    if (old) keep_permissions(file->descriptor, old);
+    return true;
+}
+
+bool new_file_commit(new_file *file) {
+    if (!file->has_hidden_name && !take_hidden_name(file, 0)) return false;
+    /* A network file system may report a full disk only now. */
+    const bool is_written = close(file->descriptor) == 0;
+    file->descriptor = -1;
+    if (!is_written || rename(file->hidden, file->target) != 0) return false;
+    file->has_hidden_name = false;
+    return true;
+}
+
+void new_file_close(new_file *file) {
+    if (file->descriptor >= 0) close(file->descriptor);
+    if (file->has_hidden_name) unlink(file->hidden);
+    file->descriptor = -1;
+    file->has_hidden_name = false;
+}
