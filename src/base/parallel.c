@@ -3,6 +3,10 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+// The default is as little as 128 KiB on some systems, and follows the caller's limit on others. A worker also runs the
+// caller's callbacks, and holds the program's thread-local variables.
+#define WORKER_STACK_BYTES (2 * KL_MIB)
+
 typedef struct loop {
     kl_task *task;
     void *context;
@@ -28,7 +32,13 @@ bool kl_parallel_for(unsigned workers, uint64_t items, kl_task *task, void *cont
     pthread_t threads[KL_MOST_THREADS];
     unsigned started = 0;
     const uint64_t wanted = kl_min(kl_min(workers, items), KL_MOST_THREADS);
-    while (started + 1 < wanted && pthread_create(&threads[started], NULL, run_thread, &shared) == 0) started++;
+    pthread_attr_t attributes;
+    if (wanted > 1 && pthread_attr_init(&attributes) == 0) {
+        pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
+        while (started + 1 < wanted && pthread_create(&threads[started], &attributes, run_thread, &shared) == 0)
+            started++;
+        pthread_attr_destroy(&attributes);
+    }
     run(&shared, 0);
     while (started) pthread_join(threads[--started], NULL);
     return !shared.failed;

@@ -9,6 +9,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#if XXH_VERSION_NUMBER < 800
+#error "keyless needs xxHash 0.8 or later: earlier versions of XXH3 give other hashes, so members would look absent"
+#endif
+
 KL_INLINE kl_signature kl_sign_bytes(const void *data, size_t size, uint64_t seed) {
     // Strings can be made to collide under many of XXH3's seeds that are close together, so the seed is mixed. The two
     // calls agree for seed 0, where the compiler folds the constants.

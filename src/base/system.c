@@ -26,16 +26,35 @@ kl_isa kl_best_isa(void) {
 #endif
 }
 
-// A control group's file holds a limit, or a limit and its period. "max" and -1 mean none.
-static uint64_t read_limit(const char *folder, const char *name) {
+// The first number in a file of a control group, or 0 if there is none. `second` receives the one after it.
+static uint64_t read_numbers(const char *folder, const char *name, uint64_t *second) {
     char path[PATH_MAX + 64], line[64], *rest = NULL;
     (void)snprintf(path, sizeof path, "%s/%s", folder, name);
     FILE *file = fopen(path, "re");
-    if (!file) return UINT64_MAX;
-    const uint64_t limit = fgets(line, sizeof line, file) ? strtoull(line, &rest, 10) : 0;
+    if (!file) return 0;
+    const long long first = fgets(line, sizeof line, file) ? strtoll(line, &rest, 10) : 0;
     (void)fclose(file);
-    if (limit == 0) return UINT64_MAX;
-    return kl_divide_up(limit, kl_max(strtoull(rest, NULL, 10), 1));
+    if (first <= 0) return 0; // "max" and -1 mean no limit
+    *second = strtoull(rest, NULL, 10);
+    return (uint64_t)first;
+}
+
+// A CPU quota counts per period. Version 2 gives the period after the quota, and version 1 in a file of its own.
+static uint64_t read_limit(const char *folder, const char *name) {
+    uint64_t period = 0;
+    const uint64_t limit = read_numbers(folder, name, &period);
+    if (limit && strcmp(name, "cpu.cfs_quota_us") == 0) period = read_numbers(folder, "cpu.cfs_period_us", &period);
+    return limit ? kl_divide_up(limit, kl_max(period, 1)) : UINT64_MAX;
+}
+
+// A line of /proc/self/cgroup is "ID:CONTROLLERS:PATH". Returns the path if the controllers, which commas separate,
+// include this one.
+static const char *path_for(char *line, const char *controller) {
+    strsep(&line, ":");
+    char *controllers = strsep(&line, ":");
+    for (const char *name; (name = strsep(&controllers, ","));)
+        if (strcmp(name, controller) == 0) return strsep(&line, "\n");
+    return NULL;
 }
 
 // The tightest limit on this process's control group and its ancestors. `controller` is "" for version 2.
@@ -43,14 +62,12 @@ static uint64_t group_limit(const char *controller, const char *name) {
     FILE *groups = fopen("/proc/self/cgroup", "re");
     if (!groups) return UINT64_MAX;
     uint64_t limit = UINT64_MAX;
-    char line[PATH_MAX - 64], folder[PATH_MAX], mark[32];
-    const int mark_size = snprintf(mark, sizeof mark, ":%s:", controller);
+    char line[PATH_MAX - 64], folder[PATH_MAX];
     while (fgets(line, sizeof line, groups)) {
-        const char *found = strchr(line, ':');
-        if (!found || strncmp(found, mark, (size_t)mark_size) != 0) continue;
-        line[strcspn(line, "\n")] = 0;
+        const char *path = path_for(line, controller);
+        if (!path) continue;
         const int root_size = snprintf(folder, sizeof folder, "/sys/fs/cgroup/%s", controller);
-        (void)snprintf(folder + root_size, sizeof folder - (size_t)root_size, "%s/", found + mark_size);
+        (void)snprintf(folder + root_size, sizeof folder - (size_t)root_size, "%s/", path);
         for (char *slash; (slash = strrchr(folder + root_size, '/'));) {
             *slash = 0;
             limit = kl_min(limit, read_limit(folder, name));
@@ -63,7 +80,8 @@ static uint64_t group_limit(const char *controller, const char *name) {
 unsigned keyless_available_threads(void) {
     cpu_set_t allowed[8]; // room for 8,192 CPUs
     if (sched_getaffinity(0, sizeof allowed, allowed) != 0) return 1;
-    return (unsigned)kl_clamp(group_limit("", "cpu.max"), 1, (uint64_t)CPU_COUNT_S(sizeof allowed, allowed));
+    const uint64_t quota = kl_min(group_limit("", "cpu.max"), group_limit("cpu", "cpu.cfs_quota_us"));
+    return (unsigned)kl_clamp(quota, 1, (uint64_t)CPU_COUNT_S(sizeof allowed, allowed));
 }
 
 uint64_t keyless_available_memory(void) {
@@ -71,5 +89,7 @@ uint64_t keyless_available_memory(void) {
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) == 0) bytes = kl_min(bytes, limit.rlim_cur);
     if (getrlimit(RLIMIT_DATA, &limit) == 0) bytes = kl_min(bytes, limit.rlim_cur);
-    return kl_min(bytes, kl_min(group_limit("", "memory.max"), group_limit("memory", "memory.limit_in_bytes")));
+    bytes = kl_min(bytes, group_limit("", "memory.max"));
+    bytes = kl_min(bytes, group_limit("", "memory.high")); // past it, the system throttles the process
+    return kl_min(bytes, group_limit("memory", "memory.limit_in_bytes"));
 }

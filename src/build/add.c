@@ -11,7 +11,7 @@ static void sign_keys(const keyless_builder *builder, kl_piece piece, kl_selecti
     const kl_job *job = &builder->job;
     const kl_hash_range range = builder->range;
     const size_t left = piece.batch->count - piece.first, words = builder->shape.words;
-    uint64_t signatures[2 * KL_SIGN_BLOCK];
+    uint64_t *restrict signatures = builder->rooms[piece.lane].signatures;
     if (!builder->shape.wide) {
         kl_select_integers_fn *select = KL_PICK_KERNEL(job->isa, kl_select_integers);
         select(piece.batch->keys_u64 + piece.first, left, kl_salt(job->options.seed), range,
@@ -37,28 +37,27 @@ static void sign_keys(const keyless_builder *builder, kl_piece piece, kl_selecti
 static bool make_records(keyless_builder *builder, kl_piece *piece) {
     const kl_shape shape = builder->shape;
     const keyless_batch *batch = piece->batch;
-    uint64_t *restrict records = piece->records,
-                       made[KL_SIGN_BLOCK]; // values: strings' ids, or whether keys are members
-    kl_selection kept;
-    kept.wants_indexes = shape.has_value;
-    sign_keys(builder, *piece, &kept);
+    uint64_t *restrict records = piece->records, *restrict made = builder->rooms[piece->lane].values;
+    kl_selection *restrict kept = &builder->rooms[piece->lane].kept;
+    kept->wants_indexes = shape.has_value;
+    sign_keys(builder, *piece, kept);
     const keyless_bytes *strings = batch->values_bytes ? batch->values_bytes + piece->first : NULL;
     for (size_t i = 0; strings && builder->passes_strings && i < piece->count; i++) made[i] = strings[i].size;
     if (strings && !builder->passes_strings && !kl_intern(&builder->dictionary, strings, piece->count, made))
         return false;
     if (shape.has_value) {
         for (size_t i = 0; builder->job.options.has_exclusions && i < piece->count; i++) made[i] = !batch->is_excluded;
-        // NOLINTBEGIN(clang-analyzer-core.uninitialized.Assign): kl_check_batch has seen to it that there are values
         const uint64_t *values = batch->values_u64 ? batch->values_u64 + piece->first : made;
-        for (size_t i = 0; i < piece->count; i++) kept.digest += values[i];
-        for (size_t i = 0; i < kept.count; i++)
-            records[i * shape.words + kl_value_word(shape)] = values[kept.indexes[i]];
-        // NOLINTEND(clang-analyzer-core.uninitialized.Assign)
+        uint64_t sum = 0;
+        for (size_t i = 0; i < piece->count; i++) sum += values[i];
+        kept->digest += sum;
+        for (size_t i = 0, count = kept->count; i < count; i++)
+            records[i * shape.words + kl_value_word(shape)] = values[kept->indexes[i]];
     }
-    for (size_t i = 0; shape.has_place && i < kept.count; i++)
-        records[i * shape.words + kl_place_word(shape)] = kl_place_in(batch, piece->first + kept.indexes[i]);
-    builder->lanes[piece->lane].digest += kept.digest;
-    piece->count = kept.count;
+    for (size_t i = 0; shape.has_place && i < kept->count; i++)
+        records[i * shape.words + kl_place_word(shape)] = kl_place_in(batch, piece->first + kept->indexes[i]);
+    builder->lanes[piece->lane].digest += kept->digest;
+    piece->count = kept->count;
     return true;
 }
 
@@ -74,7 +73,7 @@ typedef struct lane_user {
 
 static bool add_records(lane_user user, const keyless_batch *batch, size_t begin, size_t end) {
     keyless_builder *builder = user.builder;
-    uint64_t records[KL_SIGN_BLOCK * KL_MOST_RECORD_WORDS];
+    uint64_t *records = builder->rooms[user.lane].records;
     builder->lanes[user.lane].records += end - begin;
     for (size_t first = begin; first < end; first += KL_SIGN_BLOCK) {
         kl_piece piece = {records, kl_min(end - first, KL_SIGN_BLOCK), user.lane, batch, first};

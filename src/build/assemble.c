@@ -3,6 +3,8 @@
 #include "build/census.h"
 #include "build/conflict.h"
 
+#include <stdlib.h>
+
 bool kl_write_root(const kl_assembly *assembly, const void *root, size_t size) {
     if (!kl_blob_align(assembly->image, 8)) return false;
     assembly->header->root = assembly->image->size;
@@ -96,9 +98,12 @@ bool kl_write_table(keyless_builder *builder, kl_set *set, const kl_design *desi
 }
 
 static bool attempt(keyless_builder *builder, kl_set *set, bool is_distinct, kl_blob *image) {
-    kl_design design;
-    design.is_distinct = is_distinct;
-    return kl_design_table(builder, set, &design) && kl_write_table(builder, set, &design, image);
+    kl_design *design = kl_job_allocate_frame(&builder->job, sizeof *design);
+    if (!design) return false;
+    design->is_distinct = is_distinct;
+    const bool ok = kl_design_table(builder, set, design) && kl_write_table(builder, set, design, image);
+    free(design);
+    return ok;
 }
 
 // Most inputs have no repeats, so the first attempt assumes that. Every method but `cascade` notices a repeated key,

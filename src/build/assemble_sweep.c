@@ -4,12 +4,17 @@
 
 #include "build/solver.h"
 
+#include <stdlib.h>
+
 // Chance fails one attempt in ten at worst, and repeats fail all of them.
 enum { HOPEFUL_TAIL_ATTEMPTS = 8, MOST_TAIL_ATTEMPTS = 64 };
+
+enum { MOST_WINDOWS = 4 };
 
 typedef struct sweep_build {
     const kl_assembly *assembly;
     kl_job *job;
+    kl_window *windows; // MOST_WINDOWS of them
     struct {
         kl_sweep_root root;
         kl_sweep_level_entry levels[KL_SWEEP_MOST_LEVELS];
@@ -30,7 +35,7 @@ typedef struct level_build {
     atomic_uint_fast64_t bumped_count;
     kl_blob free_slots; // the gaps between them, in 32 bits each
     uint64_t last_free_slot;
-    kl_sequencer sequencer;
+    kl_sequencer *sequencer;
 } level_build;
 
 static bool extend_by_cells(const sweep_build *build, kl_blob *blob, uint64_t keys, cell_array *cells) {
@@ -114,20 +119,24 @@ static bool place_part(void *context, unsigned worker, uint64_t part, const kl_s
     return kl_blob_write(build->assembly->image, seeds_at, sections[KL_SEEDS].data, sections[KL_SEEDS].size) &&
            kl_blob_write(level->cells.blob, cells_at, sections[KL_CELLS].data, sections[KL_CELLS].size) &&
            kl_store_add(&level->bumped, worker, sections[KL_BUMPED].data, bumped) &&
-           kl_sequence(&level->sequencer, part, sections[KL_FREE_SLOTS].data, sections[KL_FREE_SLOTS].size);
+           kl_sequence(level->sequencer, part, sections[KL_FREE_SLOTS].data, sections[KL_FREE_SLOTS].size);
 }
 
-static bool solve_level(level_build *level, kl_set *set, const kl_solver *solver) {
+// Not inlined, or each level of the recursion would hold a sequencer.
+static KL_NOINLINE bool solve_level(level_build *level, kl_set *set, const kl_solver *solver) {
     sweep_build *build = level->build;
     kl_sweep_level_entry *entry = &build->file.levels[level->plan.level];
     *entry = (kl_sweep_level_entry){.keys = set->keys, .buckets = level->plan.grid.buckets};
 
-    kl_sequencer_init(&level->sequencer, build->job, append_free_slots, level);
+    kl_sequencer sequencer;
+    level->sequencer = &sequencer;
+    kl_sequencer_init(level->sequencer, build->job, append_free_slots, level);
     const bool ok = kl_blob_extend(build->assembly->image, entry->buckets, &entry->seeds_at) &&
                     kl_store_start(&level->bumped) &&
                     kl_blob_expect(&level->free_slots, level->bumped.expected * sizeof(uint32_t)) &&
-                    kl_solve_parts(set, solver, place_part, level, &level->sequencer);
-    kl_sequencer_free(&level->sequencer);
+                    kl_solve_parts(set, solver, place_part, level, level->sequencer);
+    kl_sequencer_free(level->sequencer);
+    level->sequencer = NULL;
     return ok && (level->bumped_count || kl_fail_crowded(build->job));
 }
 
@@ -146,20 +155,20 @@ static bool write_free_list(level_build *level) {
     const uint64_t count = level->bumped_count;
     const kl_list_layout layout = kl_lay_out_list(count, level->plan.keys);
     if (!kl_blob_extend(image, kl_list_bytes(layout), at)) return false;
-    kl_window slots, samples, lows, unary;
-    kl_open_window(&slots, &level->free_slots, 0, level->free_slots.size, false);
-    kl_open_window(&samples, image, *at, 8 * layout.sample_words, true);
-    kl_open_window(&lows, image, samples.begin + samples.size, 8 * layout.low_words, true);
-    kl_open_window(&unary, image, lows.begin + lows.size, 8 * layout.unary_words, true);
+    kl_window *slots = level->build->windows, *samples = slots + 1, *lows = slots + 2, *unary = slots + 3;
+    kl_open_window(slots, &level->free_slots, 0, level->free_slots.size, false);
+    kl_open_window(samples, image, *at, 8 * layout.sample_words, true);
+    kl_open_window(lows, image, samples->begin + samples->size, 8 * layout.low_words, true);
+    kl_open_window(unary, image, lows->begin + lows->size, 8 * layout.unary_words, true);
     for (uint64_t i = 0, slot = 0; i < count; i++) {
-        if (!next_free_slot(&slots, i, &slot)) return false;
+        if (!next_free_slot(slots, i, &slot) || !kl_poll(level->build->job, i)) return false;
         const uint64_t position = (slot >> layout.low_bits) + i;
-        if (!set_bits(&unary, position, 1) ||
-            !set_bits(&lows, i * layout.low_bits, slot & kl_low_mask(layout.low_bits)) ||
-            (i % KL_LIST_SAMPLING == 0 && !set_bits(&samples, i / KL_LIST_SAMPLING * 64, position)))
+        if (!set_bits(unary, position, 1) ||
+            !set_bits(lows, i * layout.low_bits, slot & kl_low_mask(layout.low_bits)) ||
+            (i % KL_LIST_SAMPLING == 0 && !set_bits(samples, i / KL_LIST_SAMPLING * 64, position)))
             return false;
     }
-    return kl_close_window(&samples) && kl_close_window(&lows) && kl_close_window(&unary);
+    return kl_close_window(samples) && kl_close_window(lows) && kl_close_window(unary);
 }
 
 // Eight cells are a whole number of bytes.
@@ -170,17 +179,17 @@ static uint8_t *cell_group(kl_window *cells, const kl_cell_format *format, uint6
 // The next level's cell i belongs in this level's free slot i.
 static bool fill_free_cells(level_build *level, cell_array next) {
     const kl_cell_format *format = &level->plan.cell;
-    kl_window slots, from, to;
-    kl_open_window(&slots, &level->free_slots, 0, level->free_slots.size, false);
-    kl_open_window(&from, next.blob, next.at, next.bytes, false);
-    kl_open_window(&to, level->cells.blob, level->cells.at, level->cells.bytes, true);
+    kl_window *slots = level->build->windows, *from = slots + 1, *to = slots + 2;
+    kl_open_window(slots, &level->free_slots, 0, level->free_slots.size, false);
+    kl_open_window(from, next.blob, next.at, next.bytes, false);
+    kl_open_window(to, level->cells.blob, level->cells.at, level->cells.bytes, true);
     for (uint64_t i = 0, slot = 0, count = level->bumped_count; format->bits && i < count; i++) {
-        const uint8_t *source = cell_group(&from, format, i);
-        uint8_t *target = source && next_free_slot(&slots, i, &slot) ? cell_group(&to, format, slot) : NULL;
-        if (!target) return false;
+        const uint8_t *source = cell_group(from, format, i);
+        uint8_t *target = source && next_free_slot(slots, i, &slot) ? cell_group(to, format, slot) : NULL;
+        if (!target || !kl_poll(level->build->job, i)) return false;
         kl_flip_cell(format, target, slot % 8, kl_trim_cell(format, kl_load_cell(format, source, i % 8)));
     }
-    return kl_close_window(&to);
+    return kl_close_window(to);
 }
 
 static bool build_level(sweep_build *build, kl_set *set, unsigned depth, cell_array cells) {
@@ -224,7 +233,9 @@ bool kl_assemble_sweep(const kl_assembly *assembly) {
         !extend_by_cells(&build, assembly->image, keys, &cells))
         return false;
     build.file.root.cells_at = cells.at;
-    return build_level(&build, assembly->set, 0, cells) &&
-           kl_write_root(assembly, &build.file,
-                         sizeof build.file.root + build.file.root.levels * sizeof *build.file.levels);
+    build.windows = kl_job_allocate_frame(build.job, MOST_WINDOWS * sizeof *build.windows);
+    const bool ok = build.windows && build_level(&build, assembly->set, 0, cells);
+    free(build.windows);
+    return ok && kl_write_root(assembly, &build.file,
+                               sizeof build.file.root + build.file.root.levels * sizeof *build.file.levels);
 }

@@ -29,7 +29,7 @@ static int compare_rest(const void *left, const void *right) {
 }
 
 static bool append_blob(kl_blob *image, const kl_blob *more) {
-    uint8_t buffer[1 << 16];
+    uint8_t buffer[1 << 14];
     for (uint64_t at = 0; at < more->size; at += sizeof buffer) {
         const size_t size = kl_min(sizeof buffer, more->size - at);
         if (!kl_blob_read(more, at, buffer, size) || !kl_blob_append(image, buffer, size)) return false;

@@ -73,15 +73,17 @@ static bool finish_in_memory(keyless_builder *builder, kl_image_fn *write, keyle
 
 static bool finish_in_file(keyless_builder *builder, kl_image_fn *write, const char *path) {
     kl_job *job = &builder->job;
-    kl_replacement replacement;
+    kl_replacement *replacement = kl_job_allocate_frame(job, sizeof *replacement);
+    if (!replacement) return false;
     keyless_error error;
-    bool ok = !kl_begin_replacement(&replacement, path, &error) || kl_fail_with(job, &error);
-    if (!job->options.tmpdir) job->scratch_folder = replacement.folder;
-    kl_blob image = kl_result_in_file(job, replacement.file, path);
+    bool ok = !kl_begin_replacement(replacement, path, &error) || kl_fail_with(job, &error);
+    if (!job->options.tmpdir) job->scratch_folder = replacement->folder;
+    kl_blob image = kl_result_in_file(job, replacement->file, path);
     ok = ok && write(builder, &image) && kl_begin_phase(job, "saving", 0) &&
-         (!kl_commit_replacement(&replacement, &error) || kl_fail_with(job, &error));
+         (!kl_commit_replacement(replacement, &error) || kl_fail_with(job, &error));
     job->scratch_folder = builder->tmpdir;
-    kl_end_replacement(&replacement);
+    kl_end_replacement(replacement);
+    free(replacement);
     return ok;
 }
 

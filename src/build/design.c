@@ -101,8 +101,7 @@ static bool sample_values(kl_set *set, kl_cell_format cell, kl_entropy_code *cod
 // ---- The rule for `auto`. docs/methods.md gives its reasons. ----
 
 enum {
-    WIDEST_RIBBON_MAP = 16,
-    WIDEST_RIBBON_FILTER = 39,
+    WIDEST_RIBBON = 16,
     LEAST_SAMPLED_KEYS = 4096, // below this, no method saves more than a few kilobytes
     // `entropy` is slower to build and to query, so it has to come under this share of the size.
     ENTROPY_PERCENT = 80,
@@ -112,8 +111,7 @@ static bool choose_method(kl_set *set, kl_cell_format cell, keyless_method *meth
     const keyless_options *options = &set->job->options;
     *method = options->has_exclusions ? KEYLESS_METHOD_ENTROPY : options->method;
     if (*method) return *method != KEYLESS_METHOD_ENTROPY || !set->keys || sample_values(set, cell, code);
-    const bool is_narrow = cell.bits <= (options->kind == KEYLESS_FILTER ? WIDEST_RIBBON_FILTER : WIDEST_RIBBON_MAP) &&
-                           !options->is_mutable;
+    const bool is_narrow = cell.bits <= WIDEST_RIBBON && !options->is_mutable;
     *method = options->kind == KEYLESS_MPHF ? KEYLESS_METHOD_SWEEP
               : is_narrow                   ? KEYLESS_METHOD_RIBBON
                                             : KEYLESS_METHOD_SLOTS;

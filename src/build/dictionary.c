@@ -104,20 +104,22 @@ bool kl_number_strings(kl_dictionary *dictionary) {
     if (!numbers) return false;
     // A counting sort into as many groups as there are strings leaves little for qsort to do.
     uint64_t *ids = numbers + count, *ends = numbers, total = 0;
-    for (uint64_t id = 0; id < count; id++)
+    kl_job *job = dictionary->job;
+    for (uint64_t id = 0; id < count && kl_poll(job, id); id++)
         ends[kl_mulhi(entries[id].signature.high, count)] += !dictionary->used || dictionary->used[id];
     for (uint64_t group = 0; group < count; group++) {
         total += ends[group];
         ends[group] = total - ends[group];
     }
-    for (uint64_t id = 0; id < count; id++)
+    for (uint64_t id = 0; id < count && kl_poll(job, id); id++)
         if (!dictionary->used || dictionary->used[id]) ids[ends[kl_mulhi(entries[id].signature.high, count)]++] = id;
-    for (uint64_t group = 0, start = 0; group < count; start = ends[group++])
+    if (job->failed) return false;
+    for (uint64_t group = 0, start = 0; group < count && kl_poll(job, group); start = ends[group++])
         if (ends[group] - start > 1)
             qsort_r(ids + start, ends[group] - start, sizeof *ids, compare_ids, dictionary->entries);
-    for (uint64_t number = 0; number < total; number++) numbers[ids[number]] = number;
+    for (uint64_t number = 0; number < total && kl_poll(job, number); number++) numbers[ids[number]] = number;
     dictionary->numbered = total;
-    return true;
+    return !job->failed;
 }
 
 static bool copy_string(kl_dictionary *dictionary, const kl_string_entry *entry, kl_window *to, uint64_t at) {
@@ -129,7 +131,7 @@ static bool copy_string(kl_dictionary *dictionary, const kl_string_entry *entry,
     return true;
 }
 
-bool kl_write_strings(kl_dictionary *dictionary, kl_blob *image, kl_header *header) {
+KL_NOINLINE bool kl_write_strings(kl_dictionary *dictionary, kl_blob *image, kl_header *header) {
     if (!dictionary->numbered) return true;
     const uint64_t *ids = dictionary->numbers + dictionary->count;
     header->strings = dictionary->numbered;
@@ -142,7 +144,7 @@ bool kl_write_strings(kl_dictionary *dictionary, kl_blob *image, kl_header *head
     for (uint64_t i = 0, end = 0; i < header->strings; i++) {
         const kl_string_entry *entry = &dictionary->entries[ids[i]];
         uint8_t *field = kl_window_at(&index, (i + 1) * bits / 8, KL_CELL_PADDING);
-        if (!field || !copy_string(dictionary, entry, &text, end)) return false;
+        if (!field || !copy_string(dictionary, entry, &text, end) || !kl_poll(image->job, i)) return false;
         kl_flip_bits(field, (i + 1) * bits % 8, end += entry->size);
     }
     return kl_close_window(&index) && kl_close_window(&text);

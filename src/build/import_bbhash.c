@@ -126,8 +126,10 @@ static bool check_piece(void *context, kl_piece piece) {
         if (indexes[i] == KEYLESS_ABSENT ||
             __atomic_fetch_or(check->taken + indexes[i] / 64, bit, __ATOMIC_RELAXED) & bit)
             return kl_fail(&check->builder->job, KEYLESS_ERROR_ARGUMENT,
-                           "key %" PRIu64 " has no number of its own in the BBHash file; give exactly the keys that it "
-                           "was built from, once each, and note that only the default hasher can be imported",
+                           "key %" PRIu64
+                           " has no number of its own in the BBHash file. If these are exactly its keys, once each, it "
+                           "was saved with another hasher than the default or by BooPHF's alltypes branch, which place "
+                           "keys differently and cannot be imported; build an mphf from the keys instead",
                            keys[i]);
     }
     return true;

@@ -38,7 +38,8 @@ static bool start_lanes(keyless_builder *builder, uint64_t bins, uint64_t budget
     builder->lane_count = count;
     for (unsigned i = 0; i < count; i++)
         builder->lanes[i] = (kl_intake_lane){.lock = PTHREAD_MUTEX_INITIALIZER, .values = KL_NO_VALUES};
-    return true;
+    builder->rooms = kl_job_allocate(&builder->job, count * sizeof *builder->rooms);
+    return builder->rooms != NULL;
 }
 
 bool kl_start_intake(keyless_builder *builder) {
@@ -60,6 +61,7 @@ bool kl_start_intake(keyless_builder *builder) {
 void kl_free_intake(keyless_builder *builder) {
     kl_store_free(&builder->store);
     for (unsigned i = 0; i < builder->lane_count; i++) pthread_mutex_destroy(&builder->lanes[i].lock);
+    kl_job_release(&builder->job, builder->rooms, builder->lane_count * sizeof *builder->rooms);
     kl_job_release(&builder->job, builder->lanes, builder->lane_count * sizeof *builder->lanes);
 }
 

@@ -23,6 +23,14 @@ static inline uint64_t kl_place_in(const keyless_batch *batch, size_t i) {
 
 typedef bool kl_pass_fn(void *context, kl_piece piece);
 
+// Room for a block of records on their way in, which would take too much of the caller's stack.
+typedef struct kl_block_room {
+    _Alignas(KL_CACHE_LINE) uint64_t records[KL_SIGN_BLOCK * KL_MOST_RECORD_WORDS];
+    uint64_t signatures[2 * KL_SIGN_BLOCK];
+    uint64_t values[KL_SIGN_BLOCK]; // strings' ids, or whether keys are members
+    kl_selection kept;
+} kl_block_room;
+
 typedef struct kl_intake_lane {
     _Alignas(KL_CACHE_LINE) _Atomic pthread_t last_user; // on a cache line that is seldom written
     _Alignas(KL_CACHE_LINE) pthread_mutex_t lock;
@@ -44,7 +52,8 @@ struct keyless_builder {
     kl_store store;
     unsigned lane_count;
     kl_intake_lane *lanes;
-    kl_hash_range range; // of the records that the pass wants
+    kl_block_room *rooms; // one for each lane
+    kl_hash_range range;  // of the records that the pass wants
     kl_pass_fn *pass;
     void *pass_context;
     atomic_uint_fast64_t added, excluded; // the batches' items in this pass; records in the first

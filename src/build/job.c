@@ -3,6 +3,7 @@
 #include "base/hash.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <time.h>
 
 bool kl_fail_with(kl_job *job, const keyless_error *error) {
@@ -78,6 +79,12 @@ void kl_job_release(kl_job *job, void *block, size_t size) {
     if (!block) return;
     kl_release(block, size);
     job->allocated -= kl_footprint(size);
+}
+
+void *kl_job_allocate_frame(kl_job *job, size_t size) {
+    void *block = malloc(size);
+    if (!block) kl_fail(job, KEYLESS_ERROR_MEMORY, "out of memory");
+    return block;
 }
 
 uint64_t kl_job_room(const kl_job *job) { return job->options.memory - kl_min(job->allocated, job->options.memory); }

@@ -48,6 +48,10 @@ void *kl_job_allocate_zeroed(kl_job *job, size_t size);
 void kl_job_release(kl_job *job, void *block, size_t size);
 uint64_t kl_job_room(const kl_job *job);
 
+// For variables that are too large for the caller's stack. Like the stack, they lie outside the budget. Release them
+// with free.
+void *kl_job_allocate_frame(kl_job *job, size_t size);
+
 // What a collection beside the main one may hold before it moves to a scratch file.
 uint64_t kl_job_side_share(const kl_job *job);
 
@@ -57,5 +61,8 @@ uint64_t kl_secret_salt(void);
 // Both return false once the job has failed or is cancelled.
 bool kl_begin_phase(kl_job *job, const char *phase, uint64_t total);
 bool kl_advance(kl_job *job, uint64_t records);
+
+// For step i of a long loop that has no progress to report, so that the build can be cancelled within it.
+KL_INLINE bool kl_poll(kl_job *job, uint64_t i) { return KL_LIKELY((i + 1) % (1 << 16)) || kl_advance(job, 0); }
 
 #endif

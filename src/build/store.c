@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/streaming.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -138,22 +139,28 @@ static bool write_run(run_writer *writer, bin *from, unsigned words) {
     return true;
 }
 
-static bool spill_lane(kl_store *store, kl_store_lane *lane) {
-    pthread_mutex_lock(&store->job->lock);
-    if (store->file < 0) store->file = kl_open_scratch(store->job->scratch_folder);
-    run_writer writer;
-    writer.file = store->file;
-    pthread_mutex_unlock(&store->job->lock);
-    if (writer.file < 0) return kl_fail_scratch(store->job);
+static bool write_runs(kl_store *store, kl_store_lane *lane, run_writer *writer) {
     uint64_t size = 0;
     for (const bin *each = lane->bins; each < lane->bins + store->bins; each++)
         if (each->in_blocks) size += sizeof(run_link) + each->in_blocks * store->words * sizeof(uint64_t);
-    writer.at = atomic_fetch_add(&store->file_size, size);
-    writer.used = 0;
+    writer->at = atomic_fetch_add(&store->file_size, size);
+    writer->used = 0;
     for (bin *each = lane->bins; each < lane->bins + store->bins; each++)
-        if (each->in_blocks && !write_run(&writer, each, store->words)) return kl_fail_scratch(store->job);
+        if (each->in_blocks && !write_run(writer, each, store->words)) return false;
     rewind_slabs(lane);
-    return flush_writer(&writer) || kl_fail_scratch(store->job);
+    return flush_writer(writer);
+}
+
+static bool spill_lane(kl_store *store, kl_store_lane *lane) {
+    run_writer *writer = kl_job_allocate_frame(store->job, sizeof *writer);
+    if (!writer) return false;
+    pthread_mutex_lock(&store->job->lock);
+    if (store->file < 0) store->file = kl_open_scratch(store->job->scratch_folder);
+    writer->file = store->file;
+    pthread_mutex_unlock(&store->job->lock);
+    const bool ok = (writer->file >= 0 && write_runs(store, lane, writer)) || kl_fail_scratch(store->job);
+    free(writer);
+    return ok;
 }
 
 bool kl_store_evict(kl_store *store) {
@@ -251,9 +258,10 @@ bool kl_store_add(kl_store *store, unsigned lane_index, const uint64_t *records,
 
 // ---- Reading ----
 
-static bool read_runs(const kl_store *store, run_link run, kl_records_fn *receive, void *context) {
-    enum { LINK_WORDS = sizeof(run_link) / sizeof(uint64_t) };
-    uint64_t words[LINK_WORDS + TRANSFER_WORDS];
+enum { LINK_WORDS = sizeof(run_link) / sizeof(uint64_t) };
+
+static bool read_runs_through(uint64_t *words, const kl_store *store, run_link run, kl_records_fn *receive,
+                              void *context) {
     while (run.count) {
         run_link rest = run;
         for (size_t skipped = LINK_WORDS; rest.count; skipped = 0) {
@@ -266,6 +274,14 @@ static bool read_runs(const kl_store *store, run_link run, kl_records_fn *receiv
         }
     }
     return true;
+}
+
+static bool read_runs(const kl_store *store, run_link run, kl_records_fn *receive, void *context) {
+    if (!run.count) return true;
+    uint64_t *words = kl_job_allocate_frame(store->job, (LINK_WORDS + TRANSFER_WORDS) * sizeof *words);
+    const bool ok = words && read_runs_through(words, store, run, receive, context);
+    free(words);
+    return ok;
 }
 
 bool kl_store_read(const kl_store *store, uint64_t bin_index, unsigned lane_index, kl_records_fn *receive,

@@ -86,7 +86,7 @@ static bool add_block(keyless_share *share, unsigned lane, keyless_bytes *parcel
     keyless_builder *builder = share->builder;
     kl_job *job = &builder->job;
     const kl_shape shape = builder->shape;
-    uint64_t records[KL_SIGN_BLOCK * KL_MOST_RECORD_WORDS], ids[KL_SIGN_BLOCK], excluded = 0;
+    uint64_t *records = builder->rooms[lane].records, *ids = builder->rooms[lane].values, excluded = 0;
     keyless_bytes room[KL_SIGN_BLOCK], *strings = kl_has_string_values(job->options.value_type) ? room : NULL;
     const size_t count = unpack(builder, parcel, records, strings);
     bool is_astray = false;

@@ -137,6 +137,13 @@ static bool find_match(const peel_solver *shared) {
     return matched == solver.part->count;
 }
 
+// Cells that no key owns keep these bits, which follow from the keys. Zeros would make all tables err on the same keys.
+static void fill_with_noise(const kl_part *part, uint8_t *table, size_t size) {
+    uint64_t seed = 0;
+    for (size_t i = 0; i < part->count; i++) seed += part->records[i * part->shape.words];
+    for (size_t at = 0; at < size; at += sizeof seed) kl_put(table + at, kl_fold(kl_mix(seed + at), KL_MIX_1));
+}
+
 // Sets each key's own cell, last matched first, so that no later step disturbs it. Returns the body's size.
 static size_t create(const peel_solver *shared, uint8_t *table) {
     const peel_solver solver = *shared;
@@ -145,7 +152,8 @@ static size_t create(const peel_solver *shared, uint8_t *table) {
     const bool is_mutable = solver.plan->is_mutable;
     const size_t table_bytes = count_cells(&solver) / 8 * format->bits;
     const size_t size = table_bytes + (is_mutable ? count_cells(&solver) / 8 * cell_format.value_bits : 0);
-    memset(table, 0, size + KL_CELL_PADDING);
+    fill_with_noise(&part, table, table_bytes);
+    memset(table + table_bytes, 0, size - table_bytes + KL_CELL_PADDING);
     for (size_t i = part.count; i--;) {
         if (i >= (size_t)2 * AHEAD) {
             __builtin_prefetch(solver.sums + solver.queue[i - (size_t)2 * AHEAD]);
@@ -156,7 +164,7 @@ static size_t create(const peel_solver *shared, uint8_t *table) {
         const uint64_t own = solver.queue[i], word = solver.sums[own], payload = word >> PAYLOAD_AT;
         const kl_peel_cells cells = cells_around(own, word, solver.segment);
         if (solver.carries_cells && format->bits == 8) {
-            table[own] = (uint8_t)(payload ^ table[cells.at[0]] ^ table[cells.at[1]] ^ table[cells.at[2]]);
+            table[own] ^= (uint8_t)(payload ^ table[cells.at[0]] ^ table[cells.at[1]] ^ table[cells.at[2]]);
             continue;
         }
         kl_cell cell = {payload, payload >> (format->check_bits & 63)};

@@ -2,7 +2,8 @@
 //
 // Elimination moves along the groups with the equations that have started and have no pivot yet. They are held as
 // planes of 16-bit words, a lane each, so one pivot clears its column from all of them in a few vector operations.
-// The pivot columns depend only on the set of equations, and the other columns are 0, so order does not matter.
+// The pivot columns depend only on the set of equations, and so do the random bits in the other columns, so order does
+// not matter. Zeros there would make all small tables err on the same keys.
 #include "methods/ribbon_product.h"
 
 enum {
@@ -36,6 +37,7 @@ typedef struct ribbon_solver {
     uint64_t *records; // by segment
     uint32_t *starts;  // of the segments, in `records`
     uint16_t *pivots;  // a word of each plane, for each column of a run
+    uint64_t noise_seed;
     uint8_t *solution;
     size_t most_groups, entry_bytes; // of a segment
 } ribbon_solver;
@@ -49,14 +51,19 @@ KL_INLINE unsigned count_value_planes(const kl_cell_format *format) { return (fo
 
 // ---- Sorting, by segment and then by bin ----
 
-KL_INLINE void sort_by_segment(const ribbon_solver *solver, const kl_part *part, size_t part_segments, unsigned words) {
+// Returns the sum of the signatures.
+KL_INLINE uint64_t sort_by_segment(const ribbon_solver *solver, const kl_part *part, size_t part_segments,
+                                   unsigned words) {
     const uint64_t segments = solver->segments, first = part->index * part_segments;
     const uint64_t *const records = part->records, *const end = records + part->count * words;
     uint64_t *const sorted = solver->records;
     uint32_t *const next = memset(solver->starts, 0, (part_segments + 2) * sizeof *next);
+    uint64_t sum = 0;
 #pragma GCC unroll 4
-    for (const uint64_t *record = records; record < end; record += words)
+    for (const uint64_t *record = records; record < end; record += words) {
         next[kl_mulhi(*record, segments) - first + 2]++;
+        sum += *record;
+    }
     for (size_t i = 2; i < part_segments + 2; i++) next[i] += next[i - 1];
 #pragma GCC unroll 4
     for (const uint64_t *record = records; record < end; record += words) {
@@ -64,6 +71,7 @@ KL_INLINE void sort_by_segment(const ribbon_solver *solver, const kl_part *part,
         kl_copy_record(to, record, words);
         __builtin_prefetch(to + 16, 1);
     }
+    return sum;
 }
 
 static void sort_by_bin(const ribbon_solver *solver, size_t count, sorted_segment *segment) {
@@ -222,6 +230,8 @@ static void substitute_back(const ribbon_solver *solver, size_t groups, unsigned
     const size_t group_bytes = kl_ribbon_group_bytes(solver->format.bits), skipped = value_plane * sizeof(kl_u16x16);
     const uint16_t *pivot = solver->pivots + groups * KL_RIBBON_GROUP * planes;
     kl_u16x16 next[KL_RIBBON_SPAN - 1] = {0};
+    const uint64_t seed = solver->noise_seed + (groups * MOST_VALUE_PLANES + value_plane) * 4;
+    kl_u16x16 noise = (kl_u16x16)(kl_u64x4){kl_salt(seed), kl_salt(seed + 1), kl_salt(seed + 2), kl_salt(seed + 3)};
     for (size_t group = groups; group--;) {
         kl_u16x16 solved = {0}, older = {0};
         for (unsigned column = 0; column < KL_RIBBON_GROUP; column++) {
@@ -232,6 +242,9 @@ static void substitute_back(const ribbon_solver *solver, size_t groups, unsigned
             // The column just solved joins after the parity, so that successive parities overlap.
             const kl_u16x16 lead = kl_splat_word(pivot), newest = solved & (lead + lead) & 0x8000;
             known ^= (older >> 2) & lead;
+            // A column with no pivot is free. Each lane has a linear congruential generator for those.
+            noise = noise * 25173 + 13849;
+            known ^= noise & ~(kl_u16x16)((kl_i16x16)lead >> 15);
             older = solved;
             solved = solved >> 1 | ((kl_parities(known) & 0x8000) ^ newest);
         }
@@ -263,10 +276,8 @@ size_t KL_KERNEL(kl_solve_ribbon)(const kl_parts_plan *plan, kl_part *part, kl_a
                              (KL_RIBBON_SPAN + count_value_planes(&plan->cell)) * sizeof *solver.pivots);
     solver.solution = kl_carve(arena, plan->entry_bytes + solver.most_groups * group_bytes, 1);
     if (!arena->block) return 0;
-    if (part->shape.words == 1)
-        sort_by_segment(&solver, part, segments, 1);
-    else
-        sort_by_segment(&solver, part, segments, part->shape.words);
+    solver.noise_seed = part->shape.words == 1 ? sort_by_segment(&solver, part, segments, 1)
+                                               : sort_by_segment(&solver, part, segments, part->shape.words);
     size_t groups = 0;
     for (size_t first = 0; first < segments; first += RUN_SEGMENTS) {
         const run solving = {first, kl_min(first + RUN_SEGMENTS, segments), groups, 0};

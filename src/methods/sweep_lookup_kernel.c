@@ -42,7 +42,7 @@ KL_INLINE uint64_t find_slot(const kl_sweep_reader *sweep, kl_signature signatur
 
 // ---- Batches ----
 
-enum { AHEAD = KL_AHEAD, BLOCK = 2048 };
+enum { AHEAD = KL_AHEAD, BLOCK = 2048, RING = 2 * AHEAD };
 
 // Each step's cache misses overlap across the bumped keys. Slots may have overwritten integer keys, but not `hashes`.
 static void find_bumped_slots(const kl_sweep_reader *sweep, kl_query query, const uint64_t *hashes,
@@ -56,31 +56,33 @@ static void find_bumped_slots(const kl_sweep_reader *sweep, kl_query query, cons
     for (size_t i = 0; i < count; i++) slots[bumped[i]] = kl_list_at(free_slots, slots[bumped[i]]);
 }
 
-// What is known of a block's keys before their seeds arrive, and of the first keys of the next block.
+// What is known of a block's keys before their seeds arrive, and of the first keys of the next block. Buckets
+// and starts are needed only until then, so they lie in rings.
 typedef struct probes {
-    uint64_t hashes[BLOCK + AHEAD], buckets[BLOCK + AHEAD], starts[BLOCK + AHEAD];
+    uint64_t hashes[BLOCK + AHEAD], buckets[RING], starts[RING];
 } probes;
 
 KL_INLINE void start_one(const kl_sweep_level *level, uint64_t hash, probes *started, size_t i) {
     started->hashes[i] = hash;
-    started->buckets[i] = kl_mulhi(hash, level->grid.buckets);
-    started->starts[i] = kl_sweep_slice(level->grid, started->buckets[i]) * KL_SWEEP_GRID;
-    __builtin_prefetch(level->seeds + started->buckets[i]);
+    started->buckets[i % RING] = kl_mulhi(hash, level->grid.buckets);
+    started->starts[i % RING] = kl_sweep_slice(level->grid, started->buckets[i % RING]) * KL_SWEEP_GRID;
+    __builtin_prefetch(level->seeds + started->buckets[i % RING]);
 }
 
 // For fewer than 2^32 buckets.
 KL_INLINE void start_lanes(const kl_sweep_level *level, kl_lanes hashes, probes *started, size_t i) {
     const kl_lanes buckets = kl_mulhi_narrow(hashes, kl_all_lanes(level->grid.buckets));
     kl_put_lanes(started->hashes + i, hashes);
-    kl_put_lanes(started->buckets + i, buckets);
-    kl_put_lanes(started->starts + i,
+    kl_put_lanes(started->buckets + i % RING, buckets);
+    kl_put_lanes(started->starts + i % RING,
                  kl_mulhi_narrow(kl_all_lanes(level->grid.slices_per_bucket), buckets) * KL_SWEEP_GRID);
 }
 
 // Returns false if the key is bumped.
-KL_INLINE bool finish_one(const kl_sweep_level *level, const probes *started, size_t i, uint64_t *slots) {
-    const unsigned seed = level->seeds[started->buckets[i]];
-    slots[i] = started->starts[i] + kl_sweep_offset(started->hashes[i], seed);
+KL_INLINE bool finish_one(const kl_sweep_level *level, const probes *started, size_t i, size_t in_ring,
+                          uint64_t *slots) {
+    const unsigned seed = level->seeds[started->buckets[in_ring]];
+    slots[i] = started->starts[in_ring] + kl_sweep_offset(started->hashes[i], seed);
     return seed != KL_SWEEP_BUMPED;
 }
 
@@ -95,25 +97,23 @@ KL_INLINE void find_sliding_slots(const kl_sweep_reader *sweep, kl_query query, 
     query.is_signed = is_signed;
     for (size_t j = 0; is_first && j < kl_min(AHEAD, count); j++)
         start_one(&level, kl_query_signature(&base, query, j).high, started, j);
-    if (!is_first) {
-        memcpy(started->hashes, started->hashes + BLOCK, AHEAD * sizeof(uint64_t));
-        memcpy(started->buckets, started->buckets + BLOCK, AHEAD * sizeof(uint64_t));
-        memcpy(started->starts, started->starts + BLOCK, AHEAD * sizeof(uint64_t));
-    }
+    if (!is_first) memcpy(started->hashes, started->hashes + BLOCK, AHEAD * sizeof(uint64_t));
     if (KL_LANES > 1 && level.grid.buckets <= UINT32_MAX)
         for (const size_t end = kl_min(count, query.count - kl_min(query.count, AHEAD)); i + KL_LANES <= end;
              i += KL_LANES) {
             start_lanes(&level, kl_query_lanes(&base, query, i + AHEAD).high, started, i + AHEAD);
+            const uint64_t *const soon = started->buckets + (i + AHEAD - 2 * KL_LANES) % RING;
 #pragma GCC unroll 8
-            for (size_t j = i; j < i + KL_LANES; j++) {
-                __builtin_prefetch(level.seeds + started->buckets[j + AHEAD - 2 * KL_LANES]);
-                if (KL_UNLIKELY(!finish_one(&level, started, j, slots))) bumped[bumped_count++] = (uint16_t)j;
+            for (size_t lane = 0; lane < KL_LANES; lane++) {
+                __builtin_prefetch(level.seeds + soon[lane]);
+                if (KL_UNLIKELY(!finish_one(&level, started, i + lane, i % RING + lane, slots)))
+                    bumped[bumped_count++] = (uint16_t)(i + lane);
             }
         }
     for (; i < count; i++) {
         if (i + AHEAD < query.count)
             start_one(&level, kl_query_signature(&base, query, i + AHEAD).high, started, i + AHEAD);
-        if (KL_UNLIKELY(!finish_one(&level, started, i, slots))) bumped[bumped_count++] = (uint16_t)i;
+        if (KL_UNLIKELY(!finish_one(&level, started, i, i % RING, slots))) bumped[bumped_count++] = (uint16_t)i;
     }
     find_bumped_slots(sweep, query, started->hashes, bumped, bumped_count, slots);
 }

@@ -144,28 +144,29 @@ static void assert_right_and_free(keyless_table *table, const records *set) {
     keyless_free(table);
 }
 
-/* Every way to build gives the same right table, or refuses and works with another seed. Only a cluster may refuse
- * alone, when its shares are lopsided. Returns whether one machine built the table. */
+/* Every way to build gives the same right table. If that takes another seed, the ways that cannot read their input
+ * again refuse instead, and work with another seed; so may a cluster whose shares are lopsided. Returns whether the
+ * first seed served. */
 static bool builds_despite(keyless_options options, const records *set, const char *name) {
     bool is_clustered = options.method != KEYLESS_METHOD_BBHASH && options.method != KEYLESS_METHOD_CASCADE;
     keyless_options reseeded = options;
     reseeded.seed = 1;
     keyless_table *expected = build_or_refuse(options, set, FROM_ARRAYS, name);
+    REQUIRE(expected, "crowding %s: arrays are refused", name);
+    const bool keeps_seed = keyless_describe(expected)->seed == options.seed;
     for (way how = WITH_SCRATCH; how <= (is_clustered ? ON_A_CLUSTER : BY_REREADING); how++) {
         keyless_table *table = build_or_refuse(options, set, how, name);
-        if (expected && !table && how == ON_A_CLUSTER)
+        if (!table && (how == ON_A_CLUSTER || (how == WITH_SCRATCH && !keeps_seed)))
             assert_right_and_free(build_or_refuse(reseeded, set, how, name), set);
         else
-            REQUIRE(table ? expected && same_bytes(table, expected) : !expected, "crowding %s, way %d differs", name,
-                    how);
+            REQUIRE(table && same_bytes(table, expected), "crowding %s, way %d differs", name, how);
         keyless_free(table);
     }
-    bool built = expected != NULL;
-    assert_right_and_free(built ? expected : build(&reseeded, set), set);
-    return built;
+    assert_right_and_free(expected, set);
+    return keeps_seed;
 }
 
-/* Tries each crowd that has all these needs and suits the keys. Returns how many were refused. */
+/* Tries each crowd that has all these needs and suits the keys. Returns how many needed another seed. */
 static size_t try_crowds(keyless_options options, size_t keys, size_t crowded, unsigned needs) {
     size_t refused = 0;
     records set = make_records(&options, 0, keys);
@@ -195,7 +196,7 @@ static void a_crowd_among_random_keys_is_survived(void **state) {
     if (!TESTS_SMALL) try_crowds(options_for(state), KEYS, KEYS / 8, AT_ANY_SIZE);
 }
 
-/* Some refusal proves that the crowds still match the hashes. `bbhash` has a table of last resort. */
+/* Some change of seed proves that the crowds still match the hashes. `bbhash` has a table of last resort. */
 static void a_crowd_of_all_the_keys_is_survived(void **state) {
     keyless_options options = options_for(state);
     size_t refused = try_crowds(options, KEYS, KEYS, AT_ANY_SIZE);
@@ -271,6 +272,32 @@ static void strings_with_one_signature_are_one_key_until_the_seed_changes(void *
     free_records(&set);
 }
 
+static void keys_picked_by_another_tables_numbers_build(void **state) {
+    const keyless_options *options = &case_of(state)->options;
+    const keyless_options numbering = {.size = sizeof numbering, .kind = KEYLESS_MPHF, .key_type = options->key_type};
+    sample all = make_sample(&numbering, 2 * MANY_KEYS);
+    answers numbers = ask(all.table, &all.set);
+    records shard = make_records(options, 0, MANY_KEYS);
+    for (size_t id = 0; id < all.set.count; id++)
+        if (numbers.values[id] < MANY_KEYS) set_record(&shard, numbers.values[id], id, value_of(id));
+    keyless_table *table = build(options, &shard);
+    assert_holds(table, &shard);
+
+    feed input = {.set = &shard, .threads = 2};
+    assert_same_and_free(build_from_source(options, source_of(&input, true)), table);
+    if (keyless_describe(table)->seed) { /* a stream cannot be read again under that seed */
+        keyless_table *streamed;
+        keyless_error error;
+        assert_failure(try_stream(options, &input, &(keyless_output){.table = &streamed}, &error), &error,
+                       KEYLESS_ERROR_LIMIT);
+        assert_mentions(error.message, "another table's numbers");
+    }
+    keyless_free(table);
+    free_records(&shard);
+    free_answers(&numbers);
+    free_sample(&all);
+}
+
 int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(a_small_table_survives_any_crowd, TESTS_SMALL ? LEADING : EVERY_CASE),
@@ -282,6 +309,7 @@ int main(int argc, char **argv) {
         PROMISE(a_crowd_in_one_of_several_parts_is_survived, FOR_SKEW | ANY_VALUES | INT_KEYS),
         PROMISE(a_filter_with_exclusions_survives_any_crowd, ONCE),
         PROMISE(a_crowd_does_not_slow_the_merging_of_repeats, MPHFS | LEADING | TEXT_KEYS),
+        PROMISE(keys_picked_by_another_tables_numbers_build, TESTS_SMALL ? ONCE : LEADING),
         PROMISE(string_values_may_crowd, ONCE),
         PROMISE(strings_with_one_signature_are_one_key_until_the_seed_changes, NOT_FILTERS | TEXT_KEYS),
     };

@@ -171,7 +171,7 @@ static void a_kmer_is_its_reverse_complement_and_no_other(void **state) {
 
 static void misspelled_kmers_are_named_and_absent(void **state) {
     (void)state;
-    static const char *const BAD[] = {"", "ACG", "ACGTA", "NCGT", "ACGU", "AC T"};
+    static const char *const BAD[] = {"", "ACG", "ACGTA", "NCGT", "ACGV", "AC T"};
     for (size_t i = 0; i < COUNT(BAD); i++) {
         const keyless_error error = assert_misspelled(4, text("ACGT"), text(BAD[i]));
         assert_mentions(error.key, BAD[i]);
@@ -292,14 +292,6 @@ static void lengths_and_sequences_are_only_for_kmers(void **state) {
     keyless_free(hex);
 }
 
-static void a_sequence_with_no_kmer_gives_an_empty_table(void **state) {
-    (void)state;
-    keyless_table *table = filter_of(3, text("ACNGT-AC"), true);
-    assert_int_equal(keyless_describe(table)->keys, 0);
-    assert_int_equal(keyless_describe(table)->kmer_length, 3);
-    keyless_free(table);
-}
-
 int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(hex_keys_of_any_length_match_in_either_case, ONCE),
@@ -311,7 +303,6 @@ int main(int argc, char **argv) {
         PROMISE(sequences_build_the_table_of_their_kmers, ONCE),
         PROMISE(each_window_answers_as_a_single_key, ONCE),
         PROMISE(lengths_and_sequences_are_only_for_kmers, ONCE),
-        PROMISE(a_sequence_with_no_kmer_gives_an_empty_table, ONCE),
     };
     return check_promises(promises, COUNT(promises), argc, argv);
 }

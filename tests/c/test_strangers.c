@@ -93,6 +93,27 @@ static void other_keys_stay_in_bounds_on_many_small_tables(void **state) {
     free_records(&strangers);
 }
 
+/* With unused cells at zero, every small table would pass the few keys whose check bits are zero. */
+static void small_tables_of_one_seed_err_on_different_keys(void **state) {
+    enum { TABLES = 300, QUERIES = 2000, MOST_HITS = 14 }; /* chance exceeds that once in 10^8 runs */
+    keyless_options options = case_of(state)->options;
+    options.fp_rate = 0x1p-8;
+    records queries = make_records(&options, FIRST_STRANGER, QUERIES);
+    for (size_t members = 1; members <= 100; members *= 10) {
+        unsigned hits[QUERIES] = {0};
+        for (size_t i = 0; i < TABLES; i++) {
+            records set = make_records(&options, i * members, members);
+            keyless_table *table = build(&options, &set);
+            answers result = ask(table, &queries);
+            for (size_t j = 0; j < QUERIES; j++) assert_in_range(hits[j] += result.found[j], 0, MOST_HITS);
+            free_answers(&result);
+            keyless_free(table);
+            free_records(&set);
+        }
+    }
+    free_records(&queries);
+}
+
 int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(other_keys_are_present_at_the_stated_rate, EVERY_CASE),
@@ -104,6 +125,8 @@ int main(int argc, char **argv) {
         PROMISE(near_misses_of_ten_million_keys_are_present_at_the_stated_rate, CHECKED | LEADING | TEXT_KEYS | MAPS),
         PROMISE(near_misses_of_ten_million_keys_are_present_at_the_stated_rate, FOR_SKEW | ANY_VALUES | INT_KEYS),
 #endif
+        PROMISE(small_tables_of_one_seed_err_on_different_keys, LEADING),
+        PROMISE(small_tables_of_one_seed_err_on_different_keys, FOR_SKEW | INT_KEYS),
         PROMISE(other_keys_stay_in_bounds_on_many_small_tables, EVERY_CASE),
     };
     return check_promises(promises, COUNT(promises), argc, argv);

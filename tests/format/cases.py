@@ -2,14 +2,15 @@
 
 from array import array
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import shake_128
 from pathlib import Path
 
 import pytest
 
-GOLDEN = Path(__file__).parent / "golden" / "v1"
+GOLDEN = Path(__file__).parent / "golden"
+VERSION = 2  # that builds write
 
 
 def words(label, count):
@@ -30,6 +31,8 @@ def make_key(key_type, word):
             return b"k\xff\x00%x" % word
         case ["hex"]:
             return b"%016x" % word + b"Ab" * (word % 20)
+        case ["hex", digits]:
+            return shake_128(b"%d" % word).hexdigest(int(digits) // 2).encode()
         case ["kmer", length]:
             return kmer(word, int(length))
 
@@ -68,10 +71,16 @@ class Case:
     value_type: str | None = None
     value: Callable | None = None  # makes a value from a random word
     excluded_count: int = 0
+    version: int = VERSION
 
     @property
     def path(self):
-        return GOLDEN / f"{self.name}.kl"
+        return GOLDEN / f"v{self.version}" / f"{self.name}.kl"
+
+    @property
+    def bbhash_path(self):
+        """The file that an import converts, with the numbers that its library gave beside it."""
+        return GOLDEN / "v1" / f"{self.name}.bbhash"
 
     @property
     def digest_path(self):
@@ -107,10 +116,10 @@ class Case:
 
 
 def each(cases):
-    return pytest.mark.parametrize("case", cases, ids=lambda case: case.name)
+    return pytest.mark.parametrize("case", cases, ids=lambda case: f"v{case.version}-{case.name}")
 
 
-CASES = [
+SINCE_VERSION_1 = [
     Case("sweep-one-key", "mphf", 1),
     Case("sweep-tail", "mphf", key_type="text"),
     Case("sweep-level", "mphf", 17_000),
@@ -123,7 +132,7 @@ CASES = [
     Case("slots-mutable-float", "map --mutable", 100, "int", "float", fraction),
     Case("ribbon-0", "map --method ribbon --fp-rate 1", 300, "int", "uint", below(1, 42)),
     Case("ribbon-1", "filter --method ribbon --fp-rate 2^-1", 5000),
-    Case("ribbon-8", "filter --method ribbon --seed 12345", 2000, "text"),
+    Case("ribbon-8", "filter --method ribbon --fp-rate 2^-8 --seed 12345", 2000, "text"),
     Case("ribbon-13", "map --method ribbon --fp-rate 2^-3", 1000, "kmer:21", "uint", below(1000, 10**12)),
     Case("ribbon-128", "map --method ribbon --fp-rate 2^-64", 100, "kmer:33", "uint", below(2**64)),
     Case("ribbon-bytes", "map --method ribbon --fp-rate 2^-1", 300, "hex", "bytes", blob),
@@ -155,6 +164,16 @@ CASES = [
     Case("empty-filter", "filter", 0, "text"),
     Case("empty-map", "map", 0, "text", "text", city),
 ]
+
+CASES = [
+    *SINCE_VERSION_1,
+    Case("filter-default", "filter", 100),
+    Case("digests", "filter --fp-rate 2^-2", 100, "hex:40"),
+    Case("below-2-to-the-63", "map --fp-rate 2^-2", 100, "int", "uint", below(2**63 - 2**60, 2**60)),
+]
+
+# Every file that must open.
+STORED_CASES = [*(replace(case, version=1) for case in SINCE_VERSION_1), *CASES]
 
 # Only their SHA-256 is kept.
 LARGE_CASES = [

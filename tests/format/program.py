@@ -42,7 +42,7 @@ def build(case, output, **environment):
     """Writes the case's table, with its inputs beside it, and returns its bytes."""
     records = write_records(case, output.parent)
     if case.is_imported:
-        arguments = ["import-bbhash", case.path.with_suffix(".bbhash"), records]
+        arguments = ["import-bbhash", case.bbhash_path, records]
     else:
         arguments = ["build", *case.command.split(), records, "--key-type", case.key_type]
     if case.value:
@@ -59,7 +59,7 @@ def digest(content):
 
 def get(case, path, keys, **environment):
     """The program's answers, in the form of the reader's."""
-    output = run("get", path, "--json", pipe=lines(keys), **environment).stdout
+    output = run("get", path, "--json", "--format", "lines", pipe=lines(keys), **environment).stdout
     answers = [json.loads(line, parse_int=float if case.value_type == "float" else int) for line in output.splitlines()]
     return [None if answer is None else convert(case, answer) for answer in answers]
 

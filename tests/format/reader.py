@@ -11,13 +11,15 @@ from itertools import accumulate
 import xxhash
 
 MAGIC = b"\x89KLS\r\n\x1a\n"
-VERSION = 1
+VERSIONS = (1, 2)
 HEADER_BYTES = 96
 CHUNK_BYTES = 1 << 20
 KINDS = dict(enumerate(["map", "filter", "mphf"], 1))
 METHODS = dict(enumerate(["sweep", "slots", "ribbon", "peel", "bbhash", "entropy", "cascade"], 1))
 KEY_TYPES = dict(enumerate(["text", "bytes", "int", "hex", "kmer"], 1))
 VALUE_TYPES = dict(enumerate([None, "uint", "int", "float", "text", "bytes"]))
+INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+DTYPES = dict(enumerate(["bool", *INTEGERS, "float16", "float32", "float64", "text", "bytes"], 1))
 M1, M2, G = 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0x9E3779B97F4A7C15
 WORD = (1 << 64) - 1
 
@@ -59,7 +61,7 @@ class Signature:
 
 
 def canonical_kmer(bases):
-    digits = bases.upper().translate(bytes.maketrans(b"ACGT", b"0123"))
+    digits = bases.upper().translate(bytes.maketrans(b"ACGTU", b"01233"))
     complement = digits.translate(bytes.maketrans(b"0123", b"3210"))
     return min(int(digits, 4), int(complement[::-1], 4))
 
@@ -81,12 +83,29 @@ class Table:
         self.strings, self.strings_at, self.string_bytes = self.fields(64, "3Q")
         self.cell_bits = self.check_bits + self.value_bits
         self.layout = LAYOUTS[self.method](self) if self.keys else None
+        self.sections = dict(self.read_directory())
+        self.hex_digits = self.fields(self.sections["keys"], "I")[0] if "keys" in self.sections else 0
+
+    def read_directory(self):
+        for back in range(self.content[21], 0, -1):
+            name, at, _ = self.fields(len(self.content) - 8 - 24 * back, "8sQQ")
+            if name[:1].isupper():
+                raise FormatError("unknown section")
+            yield name.rstrip(b"\0").decode(), at
+
+    @property
+    def dtype(self):
+        if at := self.sections.get("columns"):
+            return DTYPES[self.content[at + 8 + 8 * self.fields(at, "I")[0]]]
+        if self.value_type == "uint" and self.value_base + (1 << self.value_bits) > 1 << 63:
+            return "uint64"
+        return {"uint": "int64", "int": "int64", "float": "float64"}.get(self.value_type, self.value_type)
 
     def check_frame(self):
         content = self.content
         if len(content) < HEADER_BYTES + 8 or not content.startswith(MAGIC):
             raise FormatError("not a table")
-        if self.fields(8, "I") != (VERSION,):
+        if self.fields(8, "I")[0] not in VERSIONS:
             raise FormatError("another version")
         if self.word(88) != xxhash.xxh3_64_intdigest(content[:88]):
             raise FormatError("wrong header checksum")

@@ -5,27 +5,27 @@ from array import array
 
 import pytest
 
-from .cases import CASES, GOLDEN, LARGE_CASES, each
+from .cases import CASES, GOLDEN, LARGE_CASES, STORED_CASES, each
 from .program import build, digest, get, lines, run
 
 
 def test_no_golden_file_is_left_out():
-    assert set(GOLDEN.glob("*.kl")) == {case.path for case in CASES}
+    assert set(GOLDEN.glob("*/*.kl")) == {case.path for case in STORED_CASES}
 
 
-@each(CASES)
+@each(STORED_CASES)
 def test_it_verifies(case):
     assert run("verify", case.path, "--quiet").stdout == b""
 
 
-@each(CASES)
+@each(STORED_CASES)
 def test_every_key_has_its_answer(case):
     """With the portable look-ups; test_reader.py runs those that the CPU picks."""
     answers = get(case, case.path, [*case.keys, *case.excluded], KEYLESS_CPU="portable")
     assert answers[case.count :] == [None] * case.excluded_count
     answers = answers[: case.count]
     if case.is_imported:
-        assert answers == list(array("Q", case.path.with_suffix(".numbers").read_bytes()))
+        assert answers == list(array("Q", case.bbhash_path.with_suffix(".numbers").read_bytes()))
     elif case.kind == "mphf":
         assert sorted(answers) == list(range(case.count))
     elif case.kind == "filter":
@@ -34,7 +34,7 @@ def test_every_key_has_its_answer(case):
         assert lines(answers) == lines(case.values)
 
 
-@each([case for case in CASES if "--mutable" in case.command])
+@each([case for case in STORED_CASES if "--mutable" in case.command])
 def test_values_can_be_set(case, tmp_path):
     copy = shutil.copyfile(case.path, tmp_path / "copy.kl")
     half = case.count // 2

@@ -3,7 +3,7 @@
 import pytest
 import xxhash
 
-from .cases import CASES, GOLDEN, LARGE_CASES, each
+from .cases import CASES, GOLDEN, LARGE_CASES, STORED_CASES, each
 from .program import build, digest, get, lines, run
 from .reader import CHUNK_BYTES, KEY_TYPES, KINDS, METHODS, VALUE_TYPES, FormatError, Table, checksum
 
@@ -14,7 +14,7 @@ def assert_agreement(case, path, members):
     assert lines(map(table.get, keys)) == lines(get(case, path, keys))
 
 
-@each(CASES)
+@each(STORED_CASES)
 def test_it_agrees_on_members_and_strangers(case):
     assert_agreement(case, case.path, case.keys)
 
@@ -38,6 +38,10 @@ def test_the_golden_files_reach_every_type_and_structure():
     tables = {case.name: Table(case.path.read_bytes()) for case in CASES}
     for field, names in {"kind": KINDS, "method": METHODS, "key_type": KEY_TYPES, "value_type": VALUE_TYPES}.items():
         assert {getattr(table, field) for table in tables.values()} == set(names.values())
+    assert tables["digests"].hex_digits == 40
+    assert tables["below-2-to-the-63"].dtype == "int64"
+    assert "columns" in tables["below-2-to-the-63"].sections
+    assert tables["ribbon-128"].dtype == "uint64"
     assert not tables["sweep-tail"].layout.levels
     assert tables["sweep-level"].layout.levels
     assert tables["bbhash-rest"].layout.rest
@@ -52,6 +56,17 @@ def flip(content, at):
 
 def raise_version(content):
     content[8] += 1
+    reseal(content)
+
+
+def add_section(content, name):
+    content[-8:-8] = name.ljust(8, b"\0") + bytes(16)
+    content[21] += 1
+    content[48:56] = len(content).to_bytes(8, "little")
+    reseal(content)
+
+
+def reseal(content):
     content[88:96] = xxhash.xxh3_64_intdigest(content[:88]).to_bytes(8, "little")
     content[-8:] = checksum(content[:-8]).to_bytes(8, "little")
 
@@ -60,17 +75,28 @@ def raise_version(content):
     ("change", "reason", "message"),
     [
         (lambda content: flip(content, 1), "not a table", "not a"),
-        (raise_version, "another version", "version 2"),
+        (raise_version, "another version", "version 3"),
+        (lambda content: add_section(content, b"Future"), "unknown section", "upgrade"),
         (lambda content: flip(content, 32), "wrong header checksum", "header"),
         (lambda content: content.pop(), "wrong size", "cut short"),
         (lambda content: flip(content, 300), "wrong checksum", "checksum"),
     ],
 )
 def test_both_refuse_a_wrong_frame(change, reason, message, tmp_path):
-    content = bytearray((GOLDEN / "ribbon-1.kl").read_bytes())
+    content = bytearray((GOLDEN / "v2" / "ribbon-1.kl").read_bytes())
     change(content)
     with pytest.raises(FormatError, match=reason):
         Table(content)
     path = tmp_path / "t.kl"
     path.write_bytes(content)
     assert message in run("info", path, status=2).stderr.decode().replace(str(path), "")
+
+
+def test_both_pass_over_an_optional_section_that_they_do_not_know(tmp_path):
+    case = next(case for case in CASES if case.name == "digests")
+    content = bytearray(case.path.read_bytes())
+    add_section(content, b"future")
+    path = tmp_path / "t.kl"
+    path.write_bytes(content)
+    assert all(get(case, path, case.keys))
+    assert_agreement(case, path, case.keys)

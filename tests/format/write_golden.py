@@ -8,21 +8,21 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .cases import CASES, GOLDEN, LARGE_CASES
+from .cases import CASES, LARGE_CASES
 from .program import build, digest, write_records
 
 
 def save_bbhash(case, folder):
     """Has BooPHF.h save its function, and the number that it gives each key."""
     keys = write_records(case, folder)
-    outputs = [case.path.with_suffix(".bbhash"), case.path.with_suffix(".numbers")]
+    outputs = [case.bbhash_path, case.bbhash_path.with_suffix(".numbers")]
     subprocess.run([os.environ["SAVE_BBHASH"], keys, *outputs, case.command.split()[1]], check=True)
 
 
 def main(folder):
-    GOLDEN.mkdir(parents=True, exist_ok=True)
+    CASES[0].path.parent.mkdir(parents=True, exist_ok=True)
     for case in CASES:
-        if case.is_imported and not case.path.with_suffix(".bbhash").exists():
+        if case.is_imported and not case.bbhash_path.exists():
             save_bbhash(case, folder)
         if not case.path.exists():
             case.path.write_bytes(build(case, folder / "table.kl"))

@@ -111,9 +111,10 @@ static keyless_status run_steps(run *self, keyless_output *output, keyless_error
     keyless_bytes plan;
     status = keyless_assembler_plan(self->assembler, &plan, &(uint64_t){0}, error);
     if (status) return plan.size ? explain_repeat(self, plan, error) : status;
-    const bool loses_one = self->parcels && layout.fault == PARCEL_LOST_BEFORE_SOLVING;
-    if (layout.solving_shares)
-        status = fill_shares(self, layout.solving_shares, loses_one ? self->parcels->next : self->parcels, error);
+    /* The latest parcel may only describe the keys, which solving does not need, so the one before is lost too. */
+    const parcel *first = self->parcels;
+    for (int lost = 0; first && lost < 2 && layout.fault == PARCEL_LOST_BEFORE_SOLVING; lost++) first = first->next;
+    if (layout.solving_shares) status = fill_shares(self, layout.solving_shares, first, error);
     for (uint32_t i = 0; !status && i < self->share_count; i++)
         status = keyless_share_solve(self->shares[i], plan, error);
     return status ? status : keyless_assembler_finish(self->assembler, next_piece, self, output, error);
