@@ -101,6 +101,13 @@ bool check_query_output(const char *path, const char *table_path, const input_se
     return is_standard || check_holds_no_table(path, why);
 }
 
+/* A filter is little but its check bits, so the default's safety is most of its size. */
+static void print_saving(const keyless_info *info) {
+    enum { DEFAULT_BITS = 32, FEWER_BITS = 16 };
+    if (info->kind == KEYLESS_FILTER && info->check_bits == DEFAULT_BITS && info->keys)
+        (void)fprintf(stderr, " (--fp-rate 2^-%d would save about %d bits/key)", FEWER_BITS, DEFAULT_BITS - FEWER_BITS);
+}
+
 /* The build has succeeded by now, so a table that cannot be opened again merely gets no summary. */
 void print_summary(const keyless_output *output, uint64_t excluded_records, double seconds) {
     keyless_table *table;
@@ -116,7 +123,8 @@ void print_summary(const keyless_output *output, uint64_t excluded_records, doub
     (void)fprintf(stderr, ", %zu bytes", keyless_size_bytes(table));
     if (info->keys) (void)fprintf(stderr, ", %.2f bits/key", bits_per_key(table));
     const char *unchecked = info->has_exclusions ? " (exact only for the keys given)" : " (any key gets an answer)";
-    (void)fprintf(stderr, ", fp-rate %s%s, %.2f s\n", name_fp_rate(table).text, info->check_bits ? "" : unchecked,
-                  seconds);
+    (void)fprintf(stderr, ", fp-rate %s%s", name_fp_rate(table).text, info->check_bits ? "" : unchecked);
+    print_saving(info);
+    (void)fprintf(stderr, ", %.2f s\n", seconds);
     keyless_free(table);
 }

@@ -54,7 +54,7 @@ __attribute__((always_inline)) static inline row read_row(row_reader *reader, ke
         if (room > 0) fields[0] = text;
         return (row){.text = text, .count = 1, .filled = 1};
     }
-    if (line.data != reader->next) {
+    if (!reader->next || line.data != reader->next) {
         const size_t size = (size_t)(piece->end - (const char *)line.data);
         char *spare = kind->has_quotes ? buffer_reserve(&reader->spare, size) : NULL;
         reader->text = splitter_start(line.data, piece->end, piece->delimiter, spare);

@@ -1,5 +1,6 @@
 #include "malformed.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 #include "support/bytes.h"
@@ -61,29 +62,46 @@ static bool advise_on_columns(const keyless_table *table, keyless_bytes line, ad
     return false;
 }
 
-/* Whether the text starts with a k-mer and goes on. */
-static bool is_longer_sequence(const keyless_table *table, keyless_bytes text) {
-    const size_t length = keyless_describe(table)->kmer_length;
-    return length > 0 && text.size > length && is_well_formed(table, (keyless_bytes){text.data, length});
+static bool is_all_hex(keyless_bytes text) {
+    const unsigned char *digits = text.data;
+    for (size_t i = 0; i < text.size; i++)
+        if (!isxdigit(digits[i])) return false;
+    return text.size > 0;
 }
 
-static const char GIVE_SEQUENCES[] =
-    "to look up each k-mer of a longer sequence, give get or select a FASTA or FASTQ file";
+/* The cure for text that has the right letters and the wrong length, or NULL. */
+static const char *advise_on_length(const keyless_table *table, keyless_bytes text) {
+    const keyless_info *info = keyless_describe(table);
+    if (info->hex_digits && is_all_hex(text))
+        return "give the whole digest, from the same hash function as the table's keys";
+    const size_t length = info->kmer_length;
+    if (length > 0 && text.size > length && is_well_formed(table, (keyless_bytes){text.data, length}))
+        return "to look up each k-mer of a longer sequence, give get or select a FASTA or FASTQ file";
+    return NULL;
+}
 
-/* --skip-invalid is offered only when nothing better is known, since it would call a member absent. */
+/* A key that was unquoted, or joined from several columns, lies outside the chunk's text. */
+static bool is_whole_line(const chunk *piece, keyless_bytes key) {
+    const char *start = key.data, *end = start + key.size;
+    if ((uintptr_t)start < (uintptr_t)piece->start || (uintptr_t)end >= (uintptr_t)piece->end) return false;
+    return (start == piece->start || start[-1] == '\n') && (*end == '\n' || *end == '\r');
+}
+
+/* --skip-invalid is offered only when nothing better is known, since it may call a member absent. */
 static advice advise_on_record(const chunk *piece, size_t index) {
     const input_options *options = &piece->set->options;
     const keyless_bytes key = piece->records.keys[index];
-    const bool is_whole_line = !piece->source->format->has_columns;
+    const bool is_alone = is_whole_line(piece, key);
     const bool may_be_header = place_line(piece->records.places[index]) == 1 && !options->no_header;
     advice cure;
-    if (is_whole_line && advise_on_columns(options->table, key, &cure)) return cure;
-    if (is_longer_sequence(options->table, key))
-        (void)snprintf(cure.text, sizeof cure.text, "%s", GIVE_SEQUENCES);
+    if (is_alone && advise_on_columns(options->table, key, &cure)) return cure;
+    const char *on_length = advise_on_length(options->table, key);
+    if (on_length)
+        (void)snprintf(cure.text, sizeof cure.text, "%s", on_length);
     else
         (void)snprintf(
             cure.text, sizeof cure.text, "fix the line%s%s, or count such records as absent with --skip-invalid",
-            may_be_header ? ", skip it with --header" : "", is_whole_line ? "" : ", choose another column with --key");
+            may_be_header ? ", skip it with --header" : "", is_alone ? "" : ", choose another column with --key");
     return cure;
 }
 
@@ -97,7 +115,7 @@ bool refuse_malformed_record(const chunk *piece, size_t index, problem *why) {
 bool refuse_malformed_argument(const keyless_table *table, keyless_bytes key, problem *why) {
     keyless_error reason;
     (void)keyless_check_keys(table, &key, 1, &reason);
+    const char *cure = advise_on_length(table, key);
     return fail(why, "%s; %s", reason.message,
-                is_longer_sequence(table, key) ? GIVE_SEQUENCES
-                                               : "give the key alone, in the form that the table was built from");
+                cure ? cure : "give the key alone, in the form that the table was built from");
 }

@@ -4,22 +4,28 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* A nameless file can get a name only through this folder, which some chroots lack. */
 #define OWN_FILES "/proc/self/fd"
 
-enum { MOST_HIDDEN_NAMES = 4096 };
+enum { MOST_LINKS = 40, MOST_HIDDEN_NAMES = 4096 };
 
-static bool find_target(new_file *file, const char *path, bool exists) {
-    if (exists && !realpath(path, file->target)) return false;
-    if (!exists) (void)snprintf(file->target, sizeof file->target, "%s", path);
-    char copy[PATH_MAX];
-    memcpy(copy, file->target, sizeof copy);
-    (void)snprintf(file->folder, sizeof file->folder, "%s", dirname(copy));
-    return true;
+/* Follows symbolic links by hand, since realpath fails on one whose file does not exist yet. */
+static bool find_target(new_file *file, const char *path) {
+    char text[PATH_MAX];
+    int size = snprintf(file->target, PATH_MAX, "%s", path);
+    for (int followed = 0; size < PATH_MAX && followed < MOST_LINKS; followed++) {
+        memcpy(text, file->target, sizeof text);
+        (void)snprintf(file->folder, PATH_MAX, "%s", dirname(text));
+        const ssize_t link_size = readlink(file->target, text, sizeof text - 1);
+        if (link_size < 0) return errno == EINVAL || errno == ENOENT;
+        text[link_size] = '\0';
+        size = snprintf(file->target, PATH_MAX, "%s/%s", text[0] == '/' ? "" : file->folder, text);
+    }
+    errno = size < PATH_MAX ? ELOOP : ENAMETOOLONG;
+    return false;
 }
 
 /* Links the open file under its hidden name, or creates one there if none is open. */
@@ -57,7 +63,7 @@ static void keep_permissions(int descriptor, const struct stat *old) {
 
 bool new_file_open(new_file *file, const char *path, const struct stat *old) {
     *file = (new_file){.descriptor = -1};
-    if (!find_target(file, path, old != NULL)) return false;
+    if (!find_target(file, path)) return false;
     if (!create(file, old ? 0600 : 0666)) return false;
     if (old) keep_permissions(file->descriptor, old);
     return true;

@@ -16,7 +16,7 @@ MEMBERS = {"hex": SHA, "kmer:21": KMER, "int": "7"}
 MALFORMED = [
     ("hex", "hunter2", "40 hex digits"),
     ("hex", SHA[:32], "40 hex digits"),
-    ("hex", SHA + "00", "40 hex digits"),
+    ("hex", SHA + "00", "the same hash function"),
     ("hex", "0x" + SHA[2:], "40 hex digits"),
     ("kmer:21", KMER[1:], "21 of the letters"),
     ("kmer:21", KMER + "ACGT", "FASTA"),

@@ -109,6 +109,12 @@ def test_a_replaced_file_keeps_its_permissions_and_links(names):
     assert (private.read_bytes(), private.stat().st_mode & 0o777) == (b"ada\nalan\n", 0o640)
 
 
+def test_a_link_to_a_file_that_does_not_exist_yet_is_followed(names):
+    (names.folder / "link").symlink_to("new.txt")
+    names.run("select", "t.kl", "in.txt", "-o", "link")
+    assert names.read("new.txt") == b"ada\nalan\n"
+
+
 def test_a_pipe_and_standard_output_are_written_directly(names):
     reader, writer = os.pipe()
     with open(reader, "rb") as received:

@@ -56,6 +56,14 @@ def test_a_default_filter_loses_no_record_to_invert(keyless, many_keys):
     assert selected(keyless, "--invert", pipe=lines(many_keys)) == lines(many_keys)
 
 
+def test_the_summary_of_a_default_filter_says_what_a_higher_rate_saves(keyless, many_keys):
+    summary = keyless.run("build", "filter", keyless.write("in.txt", lines(many_keys)), "-o", "t.kl").stderr
+    assert "--fp-rate 2^-16 would save about 16 bits/key" in summary
+    default = keyless.info()["bits_per_key"]
+    assert "would save" not in keyless.run("build", "filter", "in.txt", "--fp-rate", "2^-16", "-o", "t.kl").stderr
+    assert 15 < default - keyless.info()["bits_per_key"] < 21
+
+
 def test_a_key_absent_from_a_filter_exits_with_1(names):
     assert names.get("ada", "bob", status=1) == ["1", "0"]
     assert ':2: key "bob" is absent' in names.run("verify", "t.kl", "-", pipe="ada\nbob\n", status=1).stderr

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from .conftest import rows
+from .conftest import NO_NAMELESS_FILES, NO_PROC, rows
 
 KEYS = struct.pack("<100Q", *range(100))
 BASES = "".join(random.Random(1).choices("ACGT", k=400))
@@ -108,3 +108,16 @@ def test_a_fault_gives_an_error_or_the_right_result(keyless, command, kind, pers
             break
     if (kind == "no-thread" and "long" in command) or kind == "io-error":
         assert nth > 1
+
+
+@pytest.mark.parametrize("lacks", [NO_NAMELESS_FILES, NO_PROC])
+def test_an_output_file_is_whole_or_missing_where_it_needs_a_hidden_name(keyless, lacks):
+    arguments = ["select", "t.kl", "in.tsv", "--key", 1, "-o", "out.tsv"]
+    old = keyless.files()
+    for nth in itertools.count(1):
+        result = keyless.run_with(arguments, "io-error", nth, lacks=lacks)
+        assert keyless.files() == (old if result.returncode else {**old, "out.tsv": old["in.tsv"]})
+        if "fault" not in result.calls:
+            break
+        keyless.restore(old)
+    assert result.returncode == 0
