@@ -34,6 +34,13 @@ bool kl_write_at(int file, const void *data, size_t size, uint64_t offset) {
     return true;
 }
 
+bool kl_flush_range(int file, uint64_t offset, uint64_t size) {
+    (void)sync_file_range(file, (off_t)offset, (off_t)(2 * size), SYNC_FILE_RANGE_WRITE);
+    // The wait reports a failed write just once, so the later fsync would not.
+    const int waited = sync_file_range(file, (off_t)offset, (off_t)size, SYNC_FILE_RANGE_WAIT_AFTER);
+    return waited == 0 || (errno != EIO && errno != ENOSPC && errno != EDQUOT);
+}
+
 // ---- Temporary names ----
 //
 // A file with no name cannot be left behind. But Linux cannot put one in another's place, and network file systems

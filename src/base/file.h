@@ -9,6 +9,9 @@
 bool kl_read_at(int file, void *data, size_t size, uint64_t offset);
 bool kl_write_at(int file, const void *data, size_t size, uint64_t offset);
 
+// Writes a range to disk ahead of fsync, which cannot be interrupted. It starts on the next range of that size too.
+bool kl_flush_range(int file, uint64_t offset, uint64_t size);
+
 // Returns -1 on failure.
 int kl_open_scratch(const char *folder);
 

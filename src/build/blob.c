@@ -92,6 +92,15 @@ bool kl_blob_read(const kl_blob *blob, uint64_t at, void *data, size_t size) {
     return true;
 }
 
+bool kl_blob_flush(const kl_blob *blob) {
+    const uint64_t step = 16 * KL_MIB;
+    for (uint64_t at = 0; at + step < blob->size; at += step) {
+        if (!kl_flush_range(blob->file, at, step)) return fail_file(blob);
+        if (!kl_advance(blob->job, 0)) return false;
+    }
+    return true;
+}
+
 void kl_open_window(kl_window *window, kl_blob *blob, uint64_t begin, uint64_t size, bool writes) {
     window->blob = blob;
     window->begin = begin;

@@ -28,6 +28,9 @@ bool kl_blob_append(kl_blob *blob, const void *data, size_t size);
 bool kl_blob_write(kl_blob *blob, uint64_t at, const void *data, size_t size);
 bool kl_blob_read(const kl_blob *blob, uint64_t at, void *data, size_t size);
 
+// Writes a large file to disk in steps, between which the build may be cancelled.
+bool kl_blob_flush(const kl_blob *blob);
+
 // Ascending access to a range of a blob, whose size must not change meanwhile.
 typedef struct kl_window {
     kl_blob *blob;

@@ -79,7 +79,7 @@ static bool finish_in_file(keyless_builder *builder, kl_image_fn *write, const c
     bool ok = !kl_begin_replacement(replacement, path, &error) || kl_fail_with(job, &error);
     if (!job->options.tmpdir) job->scratch_folder = replacement->folder;
     kl_blob image = kl_result_in_file(job, replacement->file, path);
-    ok = ok && write(builder, &image) && kl_begin_phase(job, "saving", 0) &&
+    ok = ok && write(builder, &image) && kl_blob_flush(&image) && kl_begin_phase(job, "saving", 0) &&
          (!kl_commit_replacement(replacement, &error) || kl_fail_with(job, &error));
     job->scratch_folder = builder->tmpdir;
     kl_end_replacement(replacement);

@@ -54,8 +54,10 @@ static bool grow(kl_dictionary *dictionary) {
     dictionary->entries = entries;
     dictionary->capacity = capacity;
     dictionary->slots = kl_job_allocate_zeroed(dictionary->job, 2 * capacity * sizeof *dictionary->slots);
-    for (uint64_t id = 0; dictionary->slots && id < dictionary->count; id++)
+    for (uint64_t id = 0; dictionary->slots && id < dictionary->count; id++) {
+        if (!kl_poll(dictionary->job, id)) return false;
         *find_slot(dictionary, entries[id].signature) = id + 1;
+    }
     return dictionary->slots != NULL;
 }
 
@@ -135,9 +137,11 @@ KL_NOINLINE bool kl_write_strings(kl_dictionary *dictionary, kl_blob *image, kl_
     if (!dictionary->numbered) return true;
     const uint64_t *ids = dictionary->numbers + dictionary->count;
     header->strings = dictionary->numbered;
-    for (uint64_t i = 0; i < header->strings; i++) header->string_bytes += dictionary->entries[ids[i]].size;
+    for (uint64_t i = 0; i < header->strings && kl_poll(image->job, i); i++)
+        header->string_bytes += dictionary->entries[ids[i]].size;
     const uint64_t index_bytes = kl_string_index_bytes(header), bits = kl_bit_width(header->string_bytes);
-    if (!kl_blob_extend(image, index_bytes + header->string_bytes, &header->strings_at)) return false;
+    if (image->job->failed || !kl_blob_extend(image, index_bytes + header->string_bytes, &header->strings_at))
+        return false;
     kl_window index, text;
     kl_open_window(&index, image, header->strings_at, index_bytes, true);
     kl_open_window(&text, image, header->strings_at + index_bytes, header->string_bytes, true);
