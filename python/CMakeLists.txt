@@ -1,4 +1,4 @@
-# Builds keyless._core, for the stable ABI. The package can be imported from this folder's build folder.
+# Builds keyless._core. The package can be imported from this folder's build folder.
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
@@ -6,9 +6,14 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/keyless)
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.c)
 add_library(keyless_python MODULE ${sources})
-set_target_properties(keyless_python PROPERTIES
-    PREFIX "" OUTPUT_NAME _core SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package})
-target_compile_definitions(keyless_python PRIVATE Py_LIMITED_API=0x030B0000)
+set_target_properties(keyless_python PROPERTIES PREFIX "" OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+# One module for the stable ABI serves every version. Free-threaded Python, whose tag ends in a t, needs its own.
+if(Python_SOABI MATCHES "^cpython-[0-9]+t")
+    set_target_properties(keyless_python PROPERTIES SUFFIX .${Python_SOABI}.so)
+else()
+    set_target_properties(keyless_python PROPERTIES SUFFIX .abi3.so)
+    target_compile_definitions(keyless_python PRIVATE Py_LIMITED_API=0x030B0000)
+endif()
 target_link_libraries(keyless_python PRIVATE Python::Module keyless_static Threads::Threads m)
 # Keeps the library's functions private, so that they cannot be confused with those of a libkeyless.so in the process.
 target_link_options(keyless_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -1,7 +1,9 @@
-// Columns over Arrow's arrays and streams, through its C data interface. The three structures are fixed by that
-// interface.
-#include "column.h"
+#include "arrow.h"
 
+#include "column.h"
+#include "slices.h"
+
+// These three structures are fixed by the C data interface.
 typedef struct arrow_schema {
     const char *format, *name, *metadata;
     int64_t flags, n_children;
@@ -31,36 +33,50 @@ static bool is_null(const arrow_array *array, size_t at) {
     return array->null_count && valid && !(valid[at / 8] >> at % 8 & 1);
 }
 
-static bool fail_null(void) {
-    PyErr_SetString(PyExc_ValueError, "the Arrow data has a null; drop or fill the nulls first");
-    return false;
+// Takes the outcome of a search for a null, which a signal may have cut short.
+static bool check_search(bool has_no_nulls) {
+    if (!has_no_nulls && !PyErr_Occurred())
+        PyErr_SetString(PyExc_ValueError, "the Arrow data has a null; drop or fill the nulls first");
+    return has_no_nulls;
 }
 
-static bool check_no_nulls(const arrow_array *array, size_t first, size_t count) {
-    for (size_t at = first; array->null_count && at < first + count; at++)
-        if (is_null(array, at)) return fail_null();
+typedef struct null_search {
+    const arrow_array *array;
+    size_t first;
+    item_run indexes; // into the array, if that is a dictionary
+} null_search;
+
+static bool has_no_null_items(void *context, size_t begin, size_t end) {
+    const null_search *search = context;
+    for (size_t i = begin; i < end; i++)
+        if (is_null(search->array, search->first + i)) return false;
     return true;
 }
 
+static bool check_no_nulls(const arrow_array *array, size_t first, size_t count) {
+    if (!array->null_count) return true;
+    return check_search(run_slices(has_no_null_items, &(null_search){array, .first = first}, count, 1, NULL));
+}
+
 static bool view_items(const char *format, const arrow_array *array, size_t first, item_view *view) {
-    static const char integers[] = "cCsSiIlL";
-    const char letter = format[0], *integer = strchr(integers, letter);
+    static const char integers[] = "cCsSiIlL", floats[] = "efg"; // each in the order of their widths
+    const char letter = format[0], *integer = strchr(integers, letter), *real = strchr(floats, letter);
     const bool is_short = letter && !format[1];
-    if (is_short && (integer || letter == 'f' || letter == 'g')) {
-        const size_t width = integer ? (size_t)1 << (integer - integers) / 2 : letter == 'f' ? 4 : 8;
-        const item_sort sort = !integer ? SORT_FLOAT : (integer - integers) % 2 ? SORT_UINT : SORT_INT;
-        *view = view_of_numbers(sort, NULL, width, (ptrdiff_t)width);
+    if (is_short && (integer || real)) {
+        const size_t width = integer ? (size_t)1 << (integer - integers) / 2 : (size_t)2 << (real - floats);
+        const item_type type = !integer ? ITEM_FLOAT : (integer - integers) % 2 ? ITEM_UINT : ITEM_INT;
+        *view = view_of_numbers(type, NULL, width, (ptrdiff_t)width);
     } else if (is_short && letter == 'b') {
-        *view = (item_view){.layout = LAYOUT_BITS, .sort = SORT_UINT};
+        *view = (item_view){.layout = LAYOUT_BITS, .type = ITEM_BOOL};
     } else if (is_short && strchr("uUzZ", letter)) {
         const bool is_large = letter == 'U' || letter == 'Z';
         *view = (item_view){is_large ? LAYOUT_OFFSETS_64 : LAYOUT_OFFSETS_32,
-                            letter == 'u' || letter == 'U' ? SORT_TEXT : SORT_BYTES, .stride = is_large ? 8 : 4};
+                            letter == 'u' || letter == 'U' ? ITEM_TEXT : ITEM_BYTES, .stride = is_large ? 8 : 4};
     } else if (!strcmp(format, "vu") || !strcmp(format, "vz")) {
-        *view = (item_view){LAYOUT_VIEWS, format[1] == 'u' ? SORT_TEXT : SORT_BYTES, .stride = 16};
+        *view = (item_view){LAYOUT_VIEWS, format[1] == 'u' ? ITEM_TEXT : ITEM_BYTES, .stride = 16};
     } else if (letter == 'w') {
         const long width = strtol(format + 2, NULL, 10);
-        *view = (item_view){LAYOUT_FIXED, SORT_BYTES, .stride = width, .width = (size_t)width};
+        *view = (item_view){LAYOUT_FIXED, ITEM_BYTES, .stride = width, .width = (size_t)width};
     } else {
         PyErr_Format(PyExc_TypeError, "expected Arrow integers, floats, strings or binary, not the type coded \"%s\"",
                      format);
@@ -72,36 +88,42 @@ static bool view_items(const char *format, const arrow_array *array, size_t firs
     return true;
 }
 
-// A dictionary may hold a null that no item uses.
-static bool check_entries(const column *self, const arrow_array *dictionary) {
-    const column indexes = {.count = self->count, .items = self->indexes};
-    block into;
-    for (size_t begin = 0; dictionary->null_count && begin < self->count; begin += BLOCK) {
-        const size_t count = least(BLOCK, self->count - begin);
-        const uint64_t *entries = read_block(&indexes, begin, count, &into, NULL);
+static bool has_no_null_entries(void *context, size_t begin, size_t end) {
+    const null_search *search = context;
+    uint64_t room[BLOCK];
+    for (size_t at = begin; at < end; at += BLOCK) {
+        const size_t count = least(BLOCK, end - at);
+        const uint64_t *entries = read_numbers(&search->indexes, at, count, room);
         for (size_t i = 0; i < count; i++)
-            if (is_null(dictionary, self->items.first + entries[i])) return fail_null();
+            if (is_null(search->array, search->first + entries[i])) return false;
     }
     return true;
 }
 
+// A dictionary may hold a null that no item uses.
+static bool check_entries(const item_run *run, const arrow_array *dictionary) {
+    if (!dictionary->null_count) return true;
+    null_search search = {dictionary, run->items.first, {.count = run->count, .items = run->indexes}};
+    return check_search(run_slices(has_no_null_entries, &search, run->count, 1, NULL));
+}
+
+static bool view_array(const arrow_schema *schema, const arrow_array *array, size_t first, item_run *run) {
+    run->is_indexed = schema->dictionary;
+    if (!view_items(schema->format, array, first, run->is_indexed ? &run->indexes : &run->items)) return false;
+    if (!check_no_nulls(array, first, run->count)) return false;
+    if (!run->is_indexed) return true;
+    const arrow_array *dictionary = array->dictionary;
+    if (!view_items(schema->dictionary->format, dictionary, (size_t)dictionary->offset, &run->items)) return false;
+    return check_entries(run, dictionary);
+}
+
 static PyObject *new_arrow_column(PyObject *owner, const arrow_schema *schema, const arrow_array *array, size_t skipped,
                                   size_t count) {
-    const arrow_schema *entries = schema->dictionary;
-    if (entries && entries->dictionary)
+    if (schema->dictionary && schema->dictionary->dictionary)
         return PyErr_Format(PyExc_TypeError, "the Arrow data is a dictionary of a dictionary; decode it first");
     column *self = new_column(owner, count);
-    if (!self) return NULL;
-    const size_t first = (size_t)array->offset + skipped;
-    const arrow_array *dictionary = array->dictionary;
-    self->is_indexed = entries;
-    if (view_items(schema->format, array, first, self->is_indexed ? &self->indexes : &self->items) &&
-        check_no_nulls(array, first, count) &&
-        (!entries || (view_items(entries->format, dictionary, (size_t)dictionary->offset, &self->items) &&
-                      check_entries(self, dictionary))))
-        return (PyObject *)self;
-    Py_DECREF(self);
-    return NULL;
+    if (self && !view_array(schema, array, (size_t)array->offset + skipped, &self->run)) Py_CLEAR(self);
+    return (PyObject *)self;
 }
 
 // A column for each field of a record batch, or one for any other array.

@@ -1,6 +1,25 @@
-// Look-ups of many keys, into arrays that the package has made.
+#include "batches.h"
+
 #include "column.h"
+#include "sequences.h"
+#include "slices.h"
 #include "table.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+
+// The queries are a run of keys, or else the windows of a sequence.
+typedef struct batch {
+    table *table;
+    const item_run *keys;
+    keyless_bytes sequence;
+    Py_buffer values, found; // either may be empty
+    uint64_t missing;        // the value for an absent key
+    int is_strict;
+    uint64_t first_position; // of these keys among those of the call
+    _Atomic bool has_absent;
+    first_error failure;
+} batch;
 
 // A converter for "O&". None leaves the buffer empty.
 static int to_output(PyObject *object, void *buffer) {
@@ -9,120 +28,148 @@ static int to_output(PyObject *object, void *buffer) {
     return PyObject_GetBuffer(object, buffer, PyBUF_WRITABLE) == 0 ? Py_CLEANUP_SUPPORTED : 0;
 }
 
-static bool check_room(const Py_buffer *values, const Py_buffer *found, size_t count) {
-    if ((!values->obj || (size_t)values->len == count * sizeof(uint64_t)) &&
-        (!found->obj || (size_t)found->len == count))
-        return true;
-    PyErr_SetString(PyExc_RuntimeError, "the keys changed in number during the call");
-    return false;
+static bool has_room(const Py_buffer *output, size_t count) {
+    return !output->obj || (size_t)output->len == count * (size_t)output->itemsize;
 }
 
-typedef struct batch {
-    const keyless_table *table;
-    const column *keys;
-    uint64_t *values; // NULL for membership, which goes to `found`
-    bool *found;
-    uint64_t missing; // the value for an absent key
-    _Atomic bool has_absent;
-    first_error failure;
-} batch;
-
-static void answer_block(batch *self, const void *keys, size_t at, size_t count) {
-    const bool strings = is_string(self->keys->wanted);
-    bool own[BLOCK], *found = self->found ? self->found + at : own;
-    if (!self->values) {
-        strings ? keyless_contains_many_bytes(self->table, keys, count, found)
-                : keyless_contains_many_u64(self->table, keys, count, found);
-        return;
+// The array's dtype holds every value, so nothing is lost.
+static void store_narrow(const batch *self, const uint64_t *restrict words, size_t at, size_t count) {
+    void *restrict values = self->values.buf;
+    if (self->table->value_type == ITEM_FLOAT) {
+        for (size_t i = 0; i < count; i++) {
+            double number;
+            memcpy(&number, words + i, sizeof number);
+            ((float *)values)[at + i] = (float)number;
+        }
+    } else if (self->values.itemsize == 4) {
+        for (size_t i = 0; i < count; i++) ((uint32_t *)values)[at + i] = (uint32_t)words[i];
+    } else if (self->values.itemsize == 2) {
+        for (size_t i = 0; i < count; i++) ((uint16_t *)values)[at + i] = (uint16_t)words[i];
+    } else {
+        for (size_t i = 0; i < count; i++) ((uint8_t *)values)[at + i] = (uint8_t)words[i];
     }
-    uint64_t *values = self->values + at;
-    const keyless_info *info = keyless_describe(self->table);
-    if (!info->check_bits && info->keys && info->key_type <= KEYLESS_KEY_INT && info->kind == KEYLESS_MPHF &&
-        !self->found)
-        found = NULL; // no key is absent
-    strings ? keyless_get_many_bytes(self->table, keys, count, values, found)
-            : keyless_get_many_u64(self->table, keys, count, values, found);
-    if (!found || !memchr(found, false, count)) return;
-    if (!self->has_absent) self->has_absent = true;
-    for (size_t i = 0; i < count; i++) values[i] ^= (values[i] ^ self->missing) & ((uint64_t)found[i] - 1);
+}
+
+static void look_up_block(const batch *self, const void *keys, size_t count, uint64_t *values, bool *found) {
+    const keyless_table *handle = self->table->handle;
+    if (!self->keys)
+        keyless_get_kmers(handle, keys, count + self->table->info->kmer_length - 1, values, found, NULL);
+    else if (is_string(self->keys->wanted))
+        values ? keyless_get_many_bytes(handle, keys, count, values, found)
+               : keyless_contains_many_bytes(handle, keys, count, found);
+    else
+        values ? keyless_get_many_u64(handle, keys, count, values, found)
+               : keyless_contains_many_u64(handle, keys, count, found);
+}
+
+static bool answers_every_key(const table *self) {
+    const keyless_info *info = self->info;
+    return info->kind == KEYLESS_MPHF && !info->check_bits && info->keys && !self->has_encoded_keys;
+}
+
+// A malformed key is absent, so only the keys from the first absent one on need this check.
+static void check_queries(const batch *self, const keyless_bytes *keys, size_t at, size_t count, keyless_error *error) {
+    const size_t well_formed = keyless_check_keys(self->table->handle, keys, count, error);
+    if (well_formed == count) return;
+    const size_t used = strlen(error->message);
+    (void)snprintf(error->message + used, sizeof error->message - used,
+                   " (position %" PRIu64 "); correct it, or pass strict=False to call it absent",
+                   self->first_position + at + well_formed);
+}
+
+static void answer_block(batch *self, const void *keys, size_t at, size_t count, keyless_error *error) {
+    uint64_t own_values[BLOCK];
+    bool own_found[BLOCK];
+    const bool is_narrow = self->values.obj && self->values.itemsize < (Py_ssize_t)sizeof(uint64_t);
+    uint64_t *values = !self->values.obj ? NULL : is_narrow ? own_values : (uint64_t *)self->values.buf + at;
+    bool *found = self->found.obj ? (bool *)self->found.buf + at : answers_every_key(self->table) ? NULL : own_found;
+    look_up_block(self, keys, count, values, found);
+    const bool *absent = found ? memchr(found, false, count) : NULL;
+    if (absent && self->is_strict) {
+        const size_t present = (size_t)(absent - found);
+        check_queries(self, (const keyless_bytes *)keys + present, at + present, count - present, error);
+    }
+    if (absent && values) {
+        const uint64_t missing = self->missing;
+        if (!self->has_absent) self->has_absent = true;
+        for (size_t i = 0; i < count; i++) values[i] ^= (values[i] ^ missing) & ((uint64_t)found[i] - 1);
+    }
+    if (is_narrow) store_narrow(self, values, at, count);
 }
 
 static bool answer_slice(void *context, size_t begin, size_t end) {
     batch *self = context;
-    block into;
-    into.text = NULL;
+    block room = {0};
     keyless_error error;
     error.status = KEYLESS_OK;
     for (size_t at = begin; !error.status && at < end; at += BLOCK) {
         const size_t count = least(BLOCK, end - at);
-        const void *keys = read_block(self->keys, at, count, &into, &error);
-        if (keys) answer_block(self, keys, at, count);
+        const void *keys =
+            self->keys ? read_block(self->keys, at, count, &room, &error) : (const char *)self->sequence.data + at;
+        if (keys) answer_block(self, keys, at, count, &error);
     }
-    free(into.text);
+    free_block(&room);
     return note_error(&self->failure, &error);
+}
+
+// Releases the batch's buffers.
+static PyObject *answer_batch(batch *self, size_t count, unsigned threads) {
+    bool ok = has_room(&self->values, count) && has_room(&self->found, count);
+    if (ok)
+        ok = run_slices(answer_slice, self, count, threads, guard_of(self->table));
+    else
+        PyErr_SetString(PyExc_RuntimeError, "the keys changed in number during the call");
+    PyBuffer_Release(&self->values);
+    PyBuffer_Release(&self->found);
+    return ok ? PyBool_FromLong(!self->has_absent) : raise_error(&self->failure.error);
 }
 
 static PyObject *look_up_column(PyObject *module, PyObject *args) {
     (void)module;
-    table *self;
-    column *keys;
-    Py_buffer values = {0}, found = {0};
-    unsigned threads;
     batch work = {0};
-    if (!PyArg_ParseTuple(args, "O!O!O&O&KI", table_type, &self, column_type, &keys, to_output, &values, to_output,
-                          &found, &work.missing, &threads))
+    unsigned threads;
+    if (!PyArg_ParseTuple(args, "O!O&O&O&KIpK", table_type, &work.table, to_run, &work.keys, to_output, &work.values,
+                          to_output, &work.found, &work.missing, &threads, &work.is_strict, &work.first_position))
         return NULL;
-    work.table = self->handle;
-    work.keys = keys;
-    work.values = values.buf;
-    work.found = found.buf;
-    bool ok = check_room(&values, &found, keys->count);
-    if (ok) {
-        const bool may_release = begin_reading(self);
-        ok = run_slices(answer_slice, &work, keys->count, threads, !may_release);
-        end_reading(self, may_release);
-    }
-    PyBuffer_Release(&values);
-    PyBuffer_Release(&found);
-    return ok ? PyBool_FromLong(!work.has_absent) : raise_error(&work.failure.error);
-}
-
-typedef struct windows {
-    const keyless_table *table;
-    const char *sequence;
-    size_t overlap;
-    uint64_t *values;
-    bool *found;
-} windows;
-
-static bool answer_windows(void *context, size_t begin, size_t end) {
-    const windows *self = context;
-    if (begin < end)
-        keyless_get_kmers(self->table, self->sequence + begin, end - begin + self->overlap,
-                          self->values ? self->values + begin : NULL, self->found + begin, NULL);
-    return true;
+    work.is_strict = work.is_strict && work.table->has_encoded_keys && is_string(work.keys->wanted);
+    return answer_batch(&work, work.keys->count, threads);
 }
 
 static PyObject *look_up_kmers(PyObject *module, PyObject *args) {
     (void)module;
-    table *self;
-    const char *sequence;
-    Py_ssize_t size;
-    Py_buffer values = {0}, found = {0};
+    batch work = {0};
     unsigned threads;
-    if (!PyArg_ParseTuple(args, "O!y#O&w*I", table_type, &self, &sequence, &size, to_output, &values, &found, &threads))
+    if (!PyArg_ParseTuple(args, "O!O&O&O&KI", table_type, &work.table, to_bytes, &work.sequence, to_output,
+                          &work.values, to_output, &work.found, &work.missing, &threads))
         return NULL;
-    windows work = {self->handle, sequence, (size_t)self->info->kmer_length - 1, values.buf, found.buf};
-    const size_t count = (size_t)size - least((size_t)size, work.overlap);
-    bool ok = check_room(&values, &found, count);
-    if (ok) {
-        const bool may_release = begin_reading(self);
-        ok = run_slices(answer_windows, &work, count, threads, !may_release);
-        end_reading(self, may_release);
-    }
-    PyBuffer_Release(&values);
-    PyBuffer_Release(&found);
-    return ok ? Py_NewRef(Py_None) : NULL;
+    const size_t size = work.sequence.size, overlap = (size_t)work.table->info->kmer_length - 1;
+    return answer_batch(&work, size - least(size, overlap), threads);
+}
+
+typedef struct examination {
+    keyless_bytes sequence;
+    int is_strict;
+    atomic_uint form;
+    first_error failure;
+} examination;
+
+static bool examine_slice(void *context, size_t begin, size_t end) {
+    examination *self = context;
+    keyless_error error;
+    error.status = KEYLESS_OK;
+    const unsigned form =
+        examine_sequence((keyless_bytes){(const char *)self->sequence.data + begin, end - begin}, &error);
+    if (form) atomic_fetch_or(&self->form, form);
+    return !self->is_strict || note_error(&self->failure, &error);
+}
+
+static PyObject *is_wrapped(PyObject *module, PyObject *args) {
+    (void)module;
+    examination work = {0};
+    unsigned threads;
+    if (!PyArg_ParseTuple(args, "O&Ip", to_bytes, &work.sequence, &threads, &work.is_strict)) return NULL;
+    if (!run_slices(examine_slice, &work, work.sequence.size, threads, NULL)) return raise_error(&work.failure.error);
+    return PyBool_FromLong(work.form & SEQUENCE_WRAPPED);
 }
 
 static PyObject *value_objects(PyObject *module, PyObject *args) {
@@ -143,14 +190,25 @@ static PyObject *value_objects(PyObject *module, PyObject *args) {
 static PyObject *require_membership(PyObject *module, PyObject *args) {
     (void)module;
     table *self;
-    return PyArg_ParseTuple(args, "O!", table_type, &self) && check_membership(self) ? Py_NewRef(Py_None) : NULL;
+    if (!PyArg_ParseTuple(args, "O!", table_type, &self)) return NULL;
+    return check_membership(self) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *require_default(PyObject *module, PyObject *args) {
+    (void)module;
+    table *self;
+    int is_strict;
+    if (!PyArg_ParseTuple(args, "O!p", table_type, &self, &is_strict)) return NULL;
+    return check_default(self, is_strict) ? Py_NewRef(Py_None) : NULL;
 }
 
 bool add_batches(PyObject *module) {
     static PyMethodDef functions[] = {
         {"check_membership", require_membership, METH_VARARGS, NULL},
+        {"check_default", require_default, METH_VARARGS, NULL},
         {"look_up_column", look_up_column, METH_VARARGS, NULL},
         {"look_up_kmers", look_up_kmers, METH_VARARGS, NULL},
+        {"is_wrapped", is_wrapped, METH_VARARGS, NULL},
         {"value_objects", value_objects, METH_VARARGS, NULL},
         {0},
     };

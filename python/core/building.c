@@ -1,18 +1,14 @@
 #include "building.h"
 
+#include "column.h"
+#include "options.h"
+#include "sequences.h"
+#include "slices.h"
 #include "table.h"
-
-#include <time.h>
-
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 // Taking the GIL can mean a wait of 5 ms, so most reports are dropped.
 static bool report_progress(void *context, const char *phase, uint64_t done, uint64_t total) {
-    static const double interval = 0.1;
+    static const double interval = 0.05;
     building *build = context;
     if (seconds_now() - build->last_report < interval) return true;
     const PyGILState_STATE gil = PyGILState_Ensure();
@@ -24,106 +20,160 @@ static bool report_progress(void *context, const char *phase, uint64_t done, uin
     return ok;
 }
 
-int to_settings(PyObject *object, void *context) {
+int to_building(PyObject *object, void *context) {
     building *build = context;
-    keyless_options *to = &build->options;
-    int no_spill, is_mutable, has_exclusions;
-    *to = (keyless_options){.size = sizeof *to, .progress = report_progress, .progress_context = build};
-    build->last_report = seconds_now();
-    if (!PyArg_ParseTuple(object, "iiiIiiIdKKyppIdIIpO", &to->kind, &to->method, &to->key_type, &to->kmer_length,
-                          &to->value_type, &to->on_duplicate, &to->threads, &to->fp_rate, &to->seed, &to->memory,
-                          &to->tmpdir, &no_spill, &is_mutable, &to->value_bits, &to->gamma, &to->rank_interval,
-                          &to->levels, &has_exclusions, &build->progress))
-        return false;
-    if (!*to->tmpdir) to->tmpdir = NULL;
-    to->no_spill = no_spill;
-    to->is_mutable = is_mutable;
-    to->has_exclusions = has_exclusions;
+    *build = (building){.progress = Py_None, .last_report = seconds_now()};
+    if (!to_options(object, &build->options)) return false;
+    build->options.progress = report_progress;
+    build->options.progress_context = build;
     return true;
 }
 
+// One of the package's batches, on its way to the builder.
 typedef struct addition {
     keyless_builder *builder;
-    column *keys, *values, *places;
+    const item_run *keys, *values, *places;
     uint64_t first_place;
     int is_excluded, are_sequences;
-    size_t first; // the record that slices count from
-    // If this has a size, the slices are of its windows, and it is that record's key.
-    keyless_bytes sequence;
-    size_t overlap;
+    size_t first;           // the record that slices count from
+    keyless_bytes sequence; // that record's key, when the slices are of its windows
+    size_t overlap;         // the letters that two neighbouring windows share
     first_error failure;
 } addition;
 
-static bool add_slice(void *context, size_t begin, size_t end) {
-    addition *self = context;
+typedef struct record_blocks {
     block keys, values, places;
-    keys.text = values.text = NULL;
+} record_blocks;
+
+static void free_blocks(record_blocks *room) {
+    free_block(&room->keys);
+    free_block(&room->values);
+    free_block(&room->places);
+}
+
+// Adds `count` keys, with the values and places of the records from `at` on.
+static void add_keys(const addition *self, const void *keys, size_t at, size_t count, record_blocks *room,
+                     keyless_error *error) {
+    keyless_batch batch = {count, .has_first_place = true, .first_place = self->first_place + at,
+                           .is_excluded = self->is_excluded, .are_sequences = self->are_sequences};
+    if (is_string(self->keys->wanted))
+        batch.keys_bytes = keys;
+    else
+        batch.keys_u64 = keys;
+    if (self->values && is_string(self->values->wanted))
+        batch.values_bytes = read_block(self->values, at, count, &room->values, error);
+    else if (self->values)
+        batch.values_u64 = read_block(self->values, at, count, &room->values, error);
+    if (self->places) batch.places = read_block(self->places, at, count, &room->places, error);
+    if (!error->status) keyless_builder_add(self->builder, &batch, error);
+}
+
+// Adds the windows that start in the first `size` bytes of `rest`, which is the end of record `at`'s sequence.
+static void add_windows(const addition *self, keyless_bytes rest, size_t size, size_t at, record_blocks *room,
+                        keyless_error *error) {
+    keyless_bytes letters = {rest.data, least(size + self->overlap, rest.size)};
+    const unsigned form = examine_sequence(letters, error);
+    if (form == SEQUENCE_PLAIN) add_keys(self, &letters, at, 1, room, error);
+    if (form != SEQUENCE_WRAPPED) return;
+    char *unwrapped = malloc(size + self->overlap);
+    if (!unwrapped) {
+        *error = OUT_OF_MEMORY;
+        return;
+    }
+    const keyless_bytes own = {rest.data, size}, following = {(const char *)rest.data + size, rest.size - size};
+    letters = (keyless_bytes){unwrapped, copy_letters(own, size, unwrapped)};
+    letters.size += copy_letters(following, self->overlap, unwrapped + letters.size);
+    add_keys(self, &letters, at, 1, room, error);
+    free(unwrapped);
+}
+
+static bool are_plain(const keyless_bytes *sequences, size_t count, keyless_error *error) {
+    for (size_t i = 0; i < count; i++)
+        if (examine_sequence(sequences[i], error) != SEQUENCE_PLAIN) return false;
+    return true;
+}
+
+static void add_block(const addition *self, size_t at, size_t count, record_blocks *room, keyless_error *error) {
+    const void *keys = read_block(self->keys, at, count, &room->keys, error);
+    if (!keys) return;
+    const keyless_bytes *sequences = keys;
+    if (!self->are_sequences || are_plain(sequences, count, error)) {
+        add_keys(self, keys, at, count, room, error);
+        return;
+    }
+    for (size_t i = 0; !error->status && i < count; i++)
+        add_windows(self, sequences[i], sequences[i].size, at + i, room, error);
+}
+
+static bool add_record_slice(void *context, size_t begin, size_t end) {
+    addition *self = context;
+    record_blocks room = {0};
     keyless_error error = {0};
-    keyless_bytes windows = {0};
-    if (self->sequence.size) {
-        windows = (keyless_bytes){(const char *)self->sequence.data + begin, end - begin + self->overlap};
-        begin = 0;
-        end = 1;
-    }
-    end += self->first;
-    for (size_t at = self->first + begin; !error.status && at < end; at += BLOCK) {
-        keyless_batch batch = {least(BLOCK, end - at), .has_first_place = true, .first_place = self->first_place + at,
-                               .is_excluded = self->is_excluded, .are_sequences = self->are_sequences};
-        const void *items = windows.size ? &windows : read_block(self->keys, at, batch.count, &keys, &error);
-        is_string(self->keys->wanted) ? (void)(batch.keys_bytes = items) : (void)(batch.keys_u64 = items);
-        if (self->values) {
-            items = read_block(self->values, at, batch.count, &values, &error);
-            is_string(self->values->wanted) ? (void)(batch.values_bytes = items) : (void)(batch.values_u64 = items);
-        }
-        if (self->places) batch.places = read_block(self->places, at, batch.count, &places, &error);
-        if (!error.status) keyless_builder_add(self->builder, &batch, &error);
-    }
-    free(keys.text);
-    free(values.text);
+    for (size_t at = begin; !error.status && at < end; at += BLOCK)
+        add_block(self, self->first + at, least(BLOCK, end - at), &room, &error);
+    free_blocks(&room);
+    return note_error(&self->failure, &error);
+}
+
+static bool add_window_slice(void *context, size_t begin, size_t end) {
+    addition *self = context;
+    record_blocks room = {0};
+    keyless_error error = {0};
+    const keyless_bytes rest = {(const char *)self->sequence.data + begin, self->sequence.size - begin};
+    add_windows(self, rest, end - begin, self->first, &room, &error);
+    free_blocks(&room);
     return note_error(&self->failure, &error);
 }
 
 // Adds the records from `first` to `end`.
 static bool add_records(addition *self, size_t end, unsigned threads) {
-    const bool ok = run_slices(add_slice, self, end - self->first, threads, false);
+    const bool ok = run_slices(add_record_slice, self, end - self->first, threads, NULL);
     self->first = end;
     return ok;
 }
 
 // A chromosome is too much for one slice, so it is cut up: threads share it, without the GIL, and Ctrl-C is noticed.
+static bool add_long_sequence(addition *self, size_t record, keyless_bytes sequence, unsigned threads) {
+    if (!add_records(self, record, threads)) return false;
+    self->sequence = sequence;
+    const bool ok = run_slices(add_window_slice, self, sequence.size - self->overlap, threads, NULL);
+    self->first++;
+    return ok;
+}
+
 static bool add_sequences(addition *self, const keyless_options *options) {
     enum { LONG_SEQUENCE = 1 << 16 };
-    block keys;
-    keys.text = NULL;
+    block room = {0};
     keyless_error error = {0};
     bool ok = true;
     self->overlap = options->kmer_length - 1;
     for (size_t at = 0; ok && at < self->keys->count; at += BLOCK) {
         const size_t count = least(BLOCK, self->keys->count - at);
-        const keyless_bytes *sequences = read_block(self->keys, at, count, &keys, &error);
-        ok = note_error(&self->failure, &error);
-        for (size_t i = 0; ok && i < count; i++) {
-            if (sequences[i].size < LONG_SEQUENCE) continue;
-            ok = add_records(self, at + i, options->threads);
-            self->sequence = sequences[i];
-            ok = ok && run_slices(add_slice, self, sequences[i].size - self->overlap, options->threads, false);
-            self->sequence.size = 0;
-            self->first++;
-        }
+        const keyless_bytes *sequences = read_block(self->keys, at, count, &room, &error);
+        ok = note_error(&self->failure, &error) && PyErr_CheckSignals() == 0;
+        for (size_t i = 0; ok && i < count; i++)
+            if (sequences[i].size >= LONG_SEQUENCE)
+                ok = add_long_sequence(self, at + i, sequences[i], options->threads);
     }
-    free(keys.text);
+    free_block(&room);
     return ok && add_records(self, self->keys->count, options->threads);
 }
 
-static bool parse_batch(PyObject *batch, addition *self) {
-    if (!PyArg_ParseTuple(batch, "O!O&O&Kpp", column_type, &self->keys, to_column, &self->values, to_column,
+static bool add_batch(addition *self, PyObject *batch, const keyless_options *options) {
+    if (!PyArg_ParseTuple(batch, "O&O&O&Kpp", to_run, &self->keys, to_optional_run, &self->values, to_optional_run,
                           &self->places, &self->first_place, &self->is_excluded, &self->are_sequences))
         return false;
     const size_t count = self->keys->count;
+    if ((self->values && self->values->count != count) || (self->places && self->places->count != count)) {
+        PyErr_SetString(PyExc_ValueError, "the keys and the values differ in number");
+        return false;
+    }
+    if (self->are_sequences && !options->kmer_length) {
+        PyErr_SetString(PyExc_ValueError, "sequences need a key_type such as \"kmer:31\"");
+        return false;
+    }
     self->first = 0;
-    if ((!self->values || self->values->count == count) && (!self->places || self->places->count == count)) return true;
-    PyErr_SetString(PyExc_ValueError, "the keys and the values differ in number");
-    return false;
+    return self->are_sequences ? add_sequences(self, options) : add_records(self, count, options->threads);
 }
 
 static keyless_status read_batches(void *context, keyless_builder *builder, keyless_error *error) {
@@ -132,10 +182,11 @@ static keyless_status read_batches(void *context, keyless_builder *builder, keyl
     const PyGILState_STATE gil = PyGILState_Ensure();
     PyObject *batches = PyErr_Occurred() ? NULL : PyObject_CallNoArgs(build->read);
     bool ok = batches;
-    for (PyObject *batch; ok && (batch = PyIter_Next(batches)); Py_DECREF(batch))
-        ok = parse_batch(batch, &adding) && (adding.are_sequences && build->options.kmer_length
-                                                 ? add_sequences(&adding, &build->options)
-                                                 : add_records(&adding, adding.keys->count, build->options.threads));
+    while (ok) {
+        PyObject *batch = PyIter_Next(batches);
+        ok = batch && add_batch(&adding, batch, &build->options);
+        Py_XDECREF(batch);
+    }
     Py_XDECREF(batches);
     if (adding.failure.is_set) *error = adding.failure.error;
     const keyless_status status = PyErr_Occurred() ? KEYLESS_ERROR_CANCELLED : adding.failure.error.status;
@@ -157,9 +208,9 @@ static PyObject *build_table(PyObject *module, PyObject *args) {
     building build;
     PyObject *classes;
     const char *path;
-    column *keys, *values;
-    if (!PyArg_ParseTuple(args, "OO&O&yO&O&", &classes, to_settings, &build, to_source, &build, &path, to_column, &keys,
-                          to_column, &values))
+    const item_run *keys, *values;
+    if (!PyArg_ParseTuple(args, "OO&O&OyO&O&", &classes, to_building, &build, to_source, &build, &build.progress, &path,
+                          to_optional_run, &keys, to_optional_run, &values))
         return NULL;
     // The library needs less time and memory for whole arrays than for batches.
     const void *whole_keys = keys && !*path ? plain_items(keys) : NULL;
@@ -185,13 +236,12 @@ static PyObject *import_bbhash(PyObject *module, PyObject *args) {
     (void)module;
     building build = {0};
     PyObject *classes;
-    const char *data;
-    Py_ssize_t size;
-    if (!PyArg_ParseTuple(args, "Oy#O&", &classes, &data, &size, to_source, &build)) return NULL;
+    keyless_bytes data;
+    if (!PyArg_ParseTuple(args, "OO&O&", &classes, to_bytes, &data, to_source, &build)) return NULL;
     keyless_table *handle = NULL;
     keyless_error error;
     PyThreadState *state = PyEval_SaveThread();
-    keyless_import_bbhash(data, (size_t)size, &build.source, &handle, &error);
+    keyless_import_bbhash(data.data, data.size, &build.source, &handle, &error);
     PyEval_RestoreThread(state);
     return wrap_table(classes, handle, &error);
 }

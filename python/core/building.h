@@ -3,7 +3,7 @@
 #ifndef BUILDING_H
 #define BUILDING_H
 
-#include "column.h"
+#include "core.h"
 
 typedef struct building {
     keyless_options options;
@@ -12,8 +12,10 @@ typedef struct building {
     double last_report;
 } building;
 
-// Converters for "O&", from the package's Settings and Source to a building. The objects must outlive the build.
-int to_settings(PyObject *object, void *context);
+// Converters for "O&", from the package's Options and Source to a building. The objects must outlive the build.
+int to_building(PyObject *object, void *context);
 int to_source(PyObject *object, void *context);
+
+bool add_building(PyObject *module);
 
 #endif

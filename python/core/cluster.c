@@ -1,4 +1,5 @@
-// The steps of a cluster build. A share or an assembler is a capsule, for one thread at a time.
+#include "cluster.h"
+
 #include "building.h"
 #include "table.h"
 
@@ -6,7 +7,7 @@ static const char SHARE[] = "keyless share", ASSEMBLER[] = "keyless assembler";
 
 typedef struct node {
     building build;
-    PyObject *settings; // which the options point into
+    PyObject *options; // which `build` points into
     keyless_share *share;
     keyless_assembler *assembler;
 } node;
@@ -15,26 +16,26 @@ static void free_node(PyObject *capsule) {
     node *self = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
     keyless_share_free(self->share);
     keyless_assembler_free(self->assembler);
-    Py_DECREF(self->settings);
+    Py_DECREF(self->options);
     free(self);
 }
 
 // An assembler, if there are no shares.
 static PyObject *new_node(PyObject *module, PyObject *args) {
     (void)module;
-    PyObject *settings;
+    PyObject *options;
     unsigned index = 0, shares = 0;
     unsigned long long expected = 0;
-    if (!PyArg_ParseTuple(args, "O|IIK", &settings, &index, &shares, &expected)) return NULL;
+    if (!PyArg_ParseTuple(args, "O|IIK", &options, &index, &shares, &expected)) return NULL;
     node *self = calloc(1, sizeof *self);
     if (!self) return PyErr_NoMemory();
     PyObject *capsule =
-        to_settings(settings, &self->build) ? PyCapsule_New(self, shares ? SHARE : ASSEMBLER, free_node) : NULL;
+        to_building(options, &self->build) ? PyCapsule_New(self, shares ? SHARE : ASSEMBLER, free_node) : NULL;
     if (!capsule) {
         free(self);
         return NULL;
     }
-    self->settings = Py_NewRef(settings);
+    self->options = Py_NewRef(options);
     keyless_error error;
     if (!(shares ? keyless_share_new(&self->build.options, index, shares, expected, &self->share, &error)
                  : keyless_assembler_new(&self->build.options, &self->assembler, &error)))
@@ -55,27 +56,21 @@ static int to_assembler(PyObject *capsule, void *result) {
     return self != NULL;
 }
 
-static int to_message(PyObject *object, void *result) {
-    const char *data = PyBytes_AsString(object);
-    if (data) *(keyless_bytes *)result = (keyless_bytes){data, (size_t)PyBytes_Size(object)};
-    return data != NULL;
-}
-
 // Takes the GIL back after a step, and gives the step's message (which may be empty) or raises its error.
 static PyObject *end_step(PyThreadState *state, keyless_status status, const keyless_bytes *message,
                           const keyless_error *error) {
     PyEval_RestoreThread(state);
     if (status) return raise_error(error);
-    return message ? PyBytes_FromStringAndSize(message->data, (Py_ssize_t)message->size) : Py_NewRef(Py_None);
+    return message ? from_bytes(*message) : Py_NewRef(Py_None);
 }
 
 static keyless_status keep_parcel(void *parcels, uint32_t share, keyless_bytes parcel, keyless_error *error) {
     const PyGILState_STATE gil = PyGILState_Ensure();
-    PyObject *pair = Py_BuildValue("Iy#", share, parcel.data, (Py_ssize_t)parcel.size);
+    PyObject *pair = Py_BuildValue("IN", share, from_bytes(parcel));
     const bool ok = pair && PyList_Append(parcels, pair) == 0;
     Py_XDECREF(pair);
     PyGILState_Release(gil);
-    if (!ok) *error = (keyless_error){KEYLESS_ERROR_MEMORY, .message = "out of memory"};
+    if (!ok) *error = OUT_OF_MEMORY;
     return ok ? KEYLESS_OK : KEYLESS_ERROR_MEMORY;
 }
 
@@ -85,7 +80,7 @@ static PyObject *route_records(PyObject *module, PyObject *args) {
     unsigned shares;
     PyObject *parcels;
     keyless_error error;
-    if (!PyArg_ParseTuple(args, "O&O&IO!", to_settings, &build, to_source, &build, &shares, &PyList_Type, &parcels))
+    if (!PyArg_ParseTuple(args, "O&O&IO!", to_building, &build, to_source, &build, &shares, &PyList_Type, &parcels))
         return NULL;
     PyThreadState *state = PyEval_SaveThread();
     return end_step(state, keyless_route(&build.options, &build.source, shares, keep_parcel, parcels, &error), NULL,
@@ -98,7 +93,7 @@ static PyObject *locate_repeat(PyObject *module, PyObject *args) {
     keyless_bytes plan;
     keyless_error error;
     char finding[KEYLESS_FINDING_BYTES];
-    if (!PyArg_ParseTuple(args, "O&O&O&", to_settings, &build, to_source, &build, to_message, &plan)) return NULL;
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_building, &build, to_source, &build, to_bytes, &plan)) return NULL;
     PyThreadState *state = PyEval_SaveThread();
     return end_step(state, keyless_locate(&build.options, &build.source, plan, finding, &error),
                     &(keyless_bytes){finding, sizeof finding}, &error);
@@ -108,7 +103,7 @@ static PyObject *give_to_share(PyObject *args, keyless_status step(keyless_share
     keyless_share *share;
     keyless_bytes message;
     keyless_error error;
-    if (!PyArg_ParseTuple(args, "O&O&", to_share, &share, to_message, &message)) return NULL;
+    if (!PyArg_ParseTuple(args, "O&O&", to_share, &share, to_bytes, &message)) return NULL;
     PyThreadState *state = PyEval_SaveThread();
     return end_step(state, step(share, message, &error), NULL, &error);
 }
@@ -148,7 +143,7 @@ static PyObject *add_survey(PyObject *module, PyObject *args) {
     keyless_assembler *assembler;
     keyless_bytes survey;
     keyless_error error;
-    if (!PyArg_ParseTuple(args, "O&O&", to_assembler, &assembler, to_message, &survey)) return NULL;
+    if (!PyArg_ParseTuple(args, "O&O&", to_assembler, &assembler, to_bytes, &survey)) return NULL;
     PyThreadState *state = PyEval_SaveThread();
     return end_step(state, keyless_assembler_add(assembler, survey, &error), NULL, &error);
 }
@@ -165,7 +160,7 @@ static PyObject *make_plan(PyObject *module, PyObject *args) {
     const keyless_status status = keyless_assembler_plan(assembler, &plan, &parts, &error);
     PyEval_RestoreThread(state);
     if (status && !(can_locate && plan.size)) return raise_error(&error);
-    return Py_BuildValue("y#K", plan.data, (Py_ssize_t)plan.size, status ? 0 : parts);
+    return Py_BuildValue("NK", from_bytes(plan), status ? 0 : parts);
 }
 
 typedef struct receiver {
@@ -179,7 +174,7 @@ static keyless_status receive_piece(void *context, keyless_bytes *piece, keyless
     Py_XDECREF(self->latest);
     self->latest = PyIter_Next(self->pieces);
     *piece = (keyless_bytes){0};
-    const bool ok = self->latest ? to_message(self->latest, piece) : !PyErr_Occurred();
+    const bool ok = self->latest ? to_bytes(self->latest, piece) : !PyErr_Occurred();
     PyGILState_Release(gil);
     return ok ? KEYLESS_OK : KEYLESS_ERROR_CANCELLED;
 }

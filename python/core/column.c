@@ -1,5 +1,6 @@
-// The type Column, and columns over NumPy's arrays.
 #include "column.h"
+
+#include "slices.h"
 
 PyTypeObject *column_type;
 
@@ -7,7 +8,7 @@ column *new_column(PyObject *owner, size_t count) {
     column *self = (column *)PyType_GenericAlloc(column_type, 0);
     if (!self) return NULL;
     self->owner = Py_NewRef(owner);
-    self->count = count;
+    self->run.count = count;
     return self;
 }
 
@@ -18,48 +19,59 @@ static void column_dealloc(column *self) {
     free_instance((PyObject *)self);
 }
 
-int to_column(PyObject *object, void *result) {
-    *(column **)result = object == Py_None ? NULL : (column *)object;
-    if (object == Py_None || Py_IS_TYPE(object, column_type)) return true;
-    PyErr_SetString(PyExc_TypeError, "expected a Column");
-    return false;
+int to_run(PyObject *object, void *result) {
+    if (!Py_IS_TYPE(object, column_type)) {
+        PyErr_SetString(PyExc_TypeError, "expected a Column");
+        return false;
+    }
+    *(const item_run **)result = &((column *)object)->run;
+    return true;
+}
+
+int to_optional_run(PyObject *object, void *result) {
+    *(const item_run **)result = NULL;
+    return object == Py_None || to_run(object, result);
+}
+
+// `kind` is that of a NumPy dtype.
+static item_view view_of_array(const Py_buffer *buffer, int kind) {
+    const item_type type = kind == 'f' ? ITEM_FLOAT : kind == 'i' ? ITEM_INT : kind == 'b' ? ITEM_BOOL : ITEM_UINT;
+    item_view view = view_of_numbers(type, buffer->buf, (size_t)buffer->itemsize, buffer->strides[0]);
+    if (strchr("USV", kind)) {
+        view.layout = kind == 'U' ? LAYOUT_UCS4 : kind == 'S' ? LAYOUT_PADDED : LAYOUT_FIXED;
+        view.type = kind == 'U' ? ITEM_TEXT : kind == 'S' ? ITEM_STRING : ITEM_BYTES;
+    }
+    return view;
 }
 
 static PyObject *column_of_array(PyObject *module, PyObject *args) {
     (void)module;
     PyObject *array;
-    int kind;
-    column *self = PyArg_ParseTuple(args, "OC", &array, &kind) ? new_column(array, 0) : NULL;
-    if (!self || PyObject_GetBuffer(array, &self->buffer, PyBUF_STRIDES) < 0) {
-        Py_XDECREF((PyObject *)self);
+    int kind, is_native;
+    if (!PyArg_ParseTuple(args, "OCp", &array, &kind, &is_native)) return NULL;
+    column *self = new_column(array, 0);
+    if (!self) return NULL;
+    if (PyObject_GetBuffer(array, &self->buffer, PyBUF_STRIDES) < 0) {
+        Py_DECREF(self);
         return NULL;
     }
-    const Py_buffer *buffer = &self->buffer;
-    item_view *items = &self->items;
-    self->count = (size_t)buffer->shape[0];
-    *items = view_of_numbers(kind == 'f'   ? SORT_FLOAT
-                             : kind == 'i' ? SORT_INT
-                                           : SORT_UINT,
-                             buffer->buf, (size_t)buffer->itemsize, buffer->strides[0]);
-    if (strchr("USV", kind)) {
-        items->layout = kind == 'U' ? LAYOUT_UCS4 : kind == 'S' ? LAYOUT_PADDED : LAYOUT_FIXED;
-        items->sort = kind == 'U' ? SORT_TEXT : kind == 'S' ? SORT_LETTERS : SORT_BYTES;
-    }
+    self->run.count = (size_t)self->buffer.shape[0];
+    self->run.items = view_of_array(&self->buffer, kind);
+    self->run.items.is_big_endian = !is_native;
     return (PyObject *)self;
 }
 
-static Py_ssize_t column_length(column *self) { return (Py_ssize_t)self->count; }
+static Py_ssize_t column_length(column *self) { return (Py_ssize_t)self->run.count; }
 
-static PyObject *item_of(const column *self, size_t index) {
-    block into;
-    into.text = NULL;
+static PyObject *item_of(const item_run *run, size_t index) {
+    block room = {0};
     keyless_error error;
-    const item_sort sort = self->wanted == SORT_FLOAT ? SORT_FLOAT : self->items.sort;
-    const void *item = read_block(self, index, 1, &into, &error);
+    const item_type type = run->wanted == ITEM_FLOAT ? ITEM_FLOAT : run->items.type;
+    const void *item = read_block(run, index, 1, &room, &error);
     PyObject *result = !item             ? raise_error(&error)
-                       : is_string(sort) ? from_string(*(const keyless_bytes *)item, sort)
-                                         : from_number(*(const uint64_t *)item, sort);
-    free(into.text);
+                       : is_string(type) ? from_string(*(const keyless_bytes *)item, type)
+                                         : from_number(*(const uint64_t *)item, type);
+    free_block(&room);
     return result;
 }
 
@@ -67,70 +79,93 @@ static PyObject *column_subscript(column *self, PyObject *which) {
     Py_ssize_t start, stop, step;
     if (!PySlice_Check(which)) {
         const size_t index = PyLong_AsSize_t(which);
-        return index < self->count ? item_of(self, index) : PyErr_Format(PyExc_IndexError, "no such item");
+        return index < self->run.count ? item_of(&self->run, index) : PyErr_Format(PyExc_IndexError, "no such item");
     }
     if (PySlice_Unpack(which, &start, &stop, &step) < 0) return NULL;
-    column *part = new_column((PyObject *)self, (size_t)PySlice_AdjustIndices(column_length(self), &start, &stop, 1));
+    column *part = new_column((PyObject *)self, 0);
     if (!part) return NULL;
-    part->items = self->items;
-    part->indexes = self->indexes;
-    part->is_indexed = self->is_indexed;
-    (part->is_indexed ? &part->indexes : &part->items)->first += (size_t)start;
+    item_run *run = &part->run;
+    *run = self->run;
+    run->count = (size_t)PySlice_AdjustIndices(column_length(self), &start, &stop, 1);
+    (run->is_indexed ? &run->indexes : &run->items)->first += (size_t)start;
     return (PyObject *)part;
 }
 
-// The index of the first integer that the sort cannot hold, or the count.
-static size_t find_misfit(const column *self, item_sort sort) {
-    const item_sort from = self->items.sort;
-    block into;
-    if (from == sort || sort == SORT_WORD || is_string(sort)) return self->count;
-    for (size_t begin = 0; begin < self->count; begin += BLOCK) {
-        const size_t count = least(BLOCK, self->count - begin);
-        const uint64_t *words = read_block(self, begin, count, &into, NULL);
+// A search, on one thread, for the first integer that a type cannot hold.
+typedef struct misfit_search {
+    const item_run *run;
+    item_type type;
+    size_t misfit;
+} misfit_search;
+
+static bool has_no_misfit(void *context, size_t begin, size_t end) {
+    enum { EXACT_BITS = 53 }; // which every type of number holds
+    misfit_search *search = context;
+    uint64_t room[BLOCK];
+    for (size_t at = begin; at < end; at += BLOCK) {
+        const size_t count = least(BLOCK, end - at);
+        const uint64_t *words = read_numbers(search->run, at, count, room);
         uint64_t all = 0;
         for (size_t i = 0; i < count; i++) all |= words[i];
-        for (size_t i = 0; all >> 53 && i < count; i++)
-            if (!convert_integer(&(uint64_t){words[i]}, from, sort)) return begin + i;
+        for (size_t i = 0; all >> EXACT_BITS && i < count; i++) {
+            if (convert_integer(&(uint64_t){words[i]}, search->run->items.type, search->type)) continue;
+            search->misfit = at + i;
+            return false;
+        }
     }
-    return self->count;
+    return true;
 }
 
-static bool can_be(item_sort from, item_sort to) {
+static bool check_integers_fit(const item_run *run, item_type type) {
+    const item_type from = run->items.type;
+    if (from == type || from == ITEM_BOOL || type == ITEM_INT_KEY || is_string(type)) return true;
+    misfit_search search = {run, type, 0};
+    if (run_slices(has_no_misfit, &search, run->count, 1, NULL)) return true;
+    PyObject *value = PyErr_Occurred() ? NULL : item_of(run, search.misfit);
+    if (value) fail_misfit(value, type);
+    Py_XDECREF(value);
+    return false;
+}
+
+static bool can_be(item_type from, item_type to) {
+    if (from == to) return true;
     if (is_string(from) != is_string(to)) return false;
-    return from == to || (is_string(from) ? from == SORT_LETTERS || to == SORT_LETTERS : from != SORT_FLOAT);
+    return is_string(from) ? from == ITEM_STRING || to == ITEM_STRING : from != ITEM_FLOAT && to != ITEM_BOOL;
 }
 
 static PyObject *column_read_as(column *self, PyObject *number) {
-    const item_sort sort = (item_sort)PyLong_AsLong(number);
+    const item_type type = (item_type)PyLong_AsLong(number);
     if (PyErr_Occurred()) return NULL;
-    if (!can_be(self->items.sort, sort))
-        return PyErr_Format(PyExc_TypeError, "expected %s, not an array of %s", sort_name(sort),
-                            sort_name(self->items.sort));
-    self->wanted = self->items.sort;
-    const size_t misfit = find_misfit(self, sort);
-    if (misfit < self->count) {
-        PyObject *value = item_of(self, misfit);
-        if (value) fail_misfit(value, sort);
-        Py_XDECREF(value);
-        return NULL;
-    }
-    self->wanted = sort;
+    item_run *run = &self->run;
+    if (!can_be(run->items.type, type))
+        return PyErr_Format(PyExc_TypeError, "expected %s, not an array of %s", type_name(type),
+                            type_name(run->items.type));
+    run->wanted = run->items.type;
+    if (!check_integers_fit(run, type)) return NULL;
+    run->wanted = type;
     return Py_NewRef((PyObject *)self);
 }
 
-static PyObject *column_sort(column *self, void *closure) {
+static PyObject *column_dtype(column *self, void *closure) {
     (void)closure;
-    return PyLong_FromLong(self->items.sort);
+    return Py_BuildValue("z", keyless_dtype_name(dtype_of_view(&self->run.items)));
 }
 
 bool add_columns(PyObject *module) {
     static PyMethodDef methods[] = {{"read_as", (PyCFunction)column_read_as, METH_O, NULL}, {0}};
-    static PyGetSetDef fields[] = {{"sort", .get = (getter)column_sort}, {0}};
+    static PyMemberDef members[] = {{"type", T_UINT, offsetof(column, run.items.type), READONLY, NULL}, {0}};
+    static PyGetSetDef fields[] = {{"dtype", .get = (getter)column_dtype}, {0}};
     static PyType_Slot slots[] = {
-        {Py_tp_dealloc, column_dealloc}, {Py_mp_length, column_length}, {Py_mp_subscript, column_subscript},
-        {Py_tp_methods, methods},        {Py_tp_getset, fields},        {0},
+        {Py_tp_dealloc, column_dealloc},
+        {Py_mp_length, column_length},
+        {Py_mp_subscript, column_subscript},
+        {Py_tp_methods, methods},
+        {Py_tp_members, members},
+        {Py_tp_getset, fields},
+        {0},
     };
     static PyType_Spec spec = {"keyless._core.Column", sizeof(column), .slots = slots};
     static PyMethodDef functions[] = {{"column_of_array", column_of_array, METH_VARARGS, NULL}, {0}};
-    return (column_type = add_type(module, &spec, NULL)) && PyModule_AddFunctions(module, functions) == 0;
+    column_type = add_type(module, &spec, NULL);
+    return column_type && PyModule_AddFunctions(module, functions) == 0;
 }

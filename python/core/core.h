@@ -1,41 +1,39 @@
 // The extension module keyless._core. It moves keys and values between Python and the library; the package around it
 // holds the policy. python/keyless/_core.pyi describes each call.
+//
+// Each file uses only those before it: core, guard, slices, objects, items, sequences, column, lists, arrow, table,
+// files, batches, options, building, cluster, module. An add_ function gives the module a file's types and functions.
+//
+// No argument format may hold a "#". With the headers of Python 3.13 or later, those fail on 3.11 and 3.12.
 #ifndef CORE_H
 #define CORE_H
 
-#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 #include <keyless.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <structmember.h>
+
+#define OUT_OF_MEMORY ((keyless_error){KEYLESS_ERROR_MEMORY, .message = "out of memory"})
 
 // Raises the exception that suits the error, unless one is pending, and returns NULL.
 PyObject *raise_error(const keyless_error *error);
 
-// Works on items `begin` to `end`, on any thread and without the GIL.
-typedef bool slice_fn(void *context, size_t begin, size_t end);
-
-// Runs a task over `count` items, on up to `threads` threads (0: all) if they are many. Returns false if the task does,
-// or with an exception after a signal.
-bool run_slices(slice_fn *task, void *context, size_t count, unsigned threads, bool keeps_gil);
-
-static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
-
-// Each file adds its own types and functions.
-bool add_arrow(PyObject *module);
-bool add_batches(PyObject *module);
-bool add_building(PyObject *module);
-bool add_cluster(PyObject *module);
-bool add_columns(PyObject *module);
-bool add_files(PyObject *module);
-bool add_objects(PyObject *module);
-bool add_tables(PyObject *module);
-
 // Returns a reference that the module keeps alive, or NULL.
 PyTypeObject *add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base);
 
-// The end of a tp_dealloc.
+// Every tp_dealloc ends with this.
 void free_instance(PyObject *self);
+
+// A converter for PyArg_ParseTuple's "O&", from a bytes object to keyless_bytes that point into it.
+int to_bytes(PyObject *object, void *result);
+
+PyObject *from_bytes(keyless_bytes bytes);
+
+double seconds_now(void);
+
+static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 #endif

@@ -1,4 +1,5 @@
-// Tables to and from files and bytes.
+#include "files.h"
+
 #include "table.h"
 
 static PyObject *open_table(PyObject *module, PyObject *args) {
@@ -31,19 +32,32 @@ static PyObject *copy_table(PyObject *module, PyObject *args) {
     return wrap_table(classes, handle, &error);
 }
 
+// A table's bytes on their way to a path or to a buffer.
+typedef struct transfer {
+    const keyless_table *table;
+    char *target;
+    keyless_error error;
+} transfer;
+
+static void save(void *context) {
+    transfer *self = context;
+    keyless_save(self->table, self->target, &self->error);
+}
+
+static void serialize(void *context) {
+    const transfer *self = context;
+    keyless_serialize(self->table, self->target);
+}
+
 static PyObject *save_table(PyObject *module, PyObject *args) {
     (void)module;
     table *self;
     PyObject *path;
     if (!PyArg_ParseTuple(args, "O!O&", table_type, &self, PyUnicode_FSConverter, &path)) return NULL;
-    keyless_error error;
-    const char *name = PyBytes_AsString(path);
-    PyThreadState *state = begin_reading(self) ? PyEval_SaveThread() : NULL;
-    const keyless_status status = keyless_save(self->handle, name, &error);
-    if (state) PyEval_RestoreThread(state);
-    end_reading(self, state);
+    transfer work = {self->handle, .target = PyBytes_AsString(path)};
+    run_guarded(guard_of(self), save, &work, true);
     Py_DECREF(path);
-    return status ? raise_error(&error) : Py_NewRef(Py_None);
+    return work.error.status ? raise_error(&work.error) : Py_NewRef(Py_None);
 }
 
 static PyObject *serialize_table(PyObject *module, PyObject *args) {
@@ -51,7 +65,8 @@ static PyObject *serialize_table(PyObject *module, PyObject *args) {
     table *self;
     if (!PyArg_ParseTuple(args, "O!", table_type, &self)) return NULL;
     PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)keyless_size_bytes(self->handle));
-    if (bytes) keyless_serialize(self->handle, PyBytes_AsString(bytes));
+    if (bytes)
+        run_guarded(guard_of(self), serialize, &(transfer){self->handle, .target = PyBytes_AsString(bytes)}, false);
     return bytes;
 }
 

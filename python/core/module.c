@@ -1,40 +1,26 @@
-#include "core.h"
-
-PyObject *raise_error(const keyless_error *error) {
-    if (PyErr_Occurred()) return NULL;
-    PyObject *errors = PyImport_ImportModule("keyless._errors");
-    if (!errors) return NULL;
-    Py_XDECREF(PyObject_CallMethod(errors, "raise_status", "iiy(KK)", error->status, error->system_error,
-                                   error->message, error->places[0], error->places[1]));
-    Py_DECREF(errors);
-    return NULL;
-}
-
-PyTypeObject *add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base) {
-    spec->flags |= Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE;
-    PyTypeObject *type = (PyTypeObject *)PyType_FromSpecWithBases(spec, (PyObject *)base);
-    return type && PyModule_AddType(module, type) == 0 ? type : NULL;
-}
-
-void free_instance(PyObject *self) {
-    PyTypeObject *type = Py_TYPE(self);
-    ((freefunc)PyType_GetSlot(type, Py_tp_free))(self);
-    Py_DECREF(type);
-}
+#include "arrow.h"
+#include "batches.h"
+#include "building.h"
+#include "cluster.h"
+#include "column.h"
+#include "files.h"
+#include "lists.h"
+#include "options.h"
+#include "table.h"
 
 static const char *name_in(int family, int number) {
     switch (family) {
     case 0: return keyless_kind_name((keyless_kind)number);
     case 1: return keyless_method_name((keyless_method)number);
     case 2: return keyless_key_type_name((keyless_key_type)number);
-    case 3: return keyless_value_type_name((keyless_value_type)number);
+    case 3: return keyless_dtype_name((keyless_dtype)number);
     default: return keyless_on_duplicate_name((keyless_on_duplicate)number);
     }
 }
 
 // Each is a list of the library's names, by number.
 static bool add_names(PyObject *module) {
-    static const char *const families[] = {"KINDS", "METHODS", "KEY_TYPES", "VALUE_TYPES", "DUPLICATE_RULES"};
+    static const char *const families[] = {"KINDS", "METHODS", "KEY_TYPES", "DTYPES", "DUPLICATE_RULES"};
     bool ok = true;
     for (int family = 0; ok && family < (int)(sizeof families / sizeof *families); family++) {
         PyObject *names = PyList_New(0);
@@ -49,15 +35,23 @@ static bool add_names(PyObject *module) {
     return ok;
 }
 
+static bool add_version(PyObject *module) {
+    return PyModule_AddStringConstant(module, "VERSION", keyless_version()) == 0;
+}
+
 PyMODINIT_FUNC PyInit__core(void);
 
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "keyless._core", .m_size = -1};
+    static bool (*const parts[])(PyObject *) = {
+        add_version, add_names, add_item_types, add_columns, add_lists,    add_arrow,
+        add_tables,  add_files, add_batches,    add_options, add_building, add_cluster,
+    };
     PyObject *module = PyModule_Create(&definition);
-    if (module && PyModule_AddStringConstant(module, "VERSION", keyless_version()) == 0 && add_names(module) &&
-        add_columns(module) && add_objects(module) && add_arrow(module) && add_tables(module) && add_files(module) &&
-        add_batches(module) && add_building(module) && add_cluster(module))
-        return module;
-    Py_XDECREF(module);
-    return NULL;
+    for (size_t i = 0; module && i < sizeof parts / sizeof *parts; i++)
+        if (!parts[i](module)) Py_CLEAR(module);
+#ifdef Py_GIL_DISABLED
+    if (module && PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) < 0) Py_CLEAR(module);
+#endif
+    return module;
 }

@@ -1,18 +1,42 @@
-#include "column.h"
+#include "objects.h"
 
-const char *sort_name(item_sort sort) {
-    switch (sort) {
-    case SORT_FLOAT: return "float";
-    case SORT_TEXT: return "str";
-    case SORT_BYTES: return "bytes";
-    case SORT_LETTERS: return "str or bytes";
+item_type type_of_keys(keyless_key_type type) {
+    switch (type) {
+    case KEYLESS_KEY_TEXT:
+    case KEYLESS_KEY_HEX: return ITEM_TEXT;
+    case KEYLESS_KEY_BYTES: return ITEM_BYTES;
+    case KEYLESS_KEY_INT: return ITEM_INT_KEY;
+    case KEYLESS_KEY_KMER: return ITEM_STRING;
+    default: return ITEM_NONE;
+    }
+}
+
+item_type type_of_values(keyless_value_type type, keyless_dtype dtype) {
+    if (dtype == KEYLESS_DTYPE_BOOL) return ITEM_BOOL;
+    switch (type) {
+    case KEYLESS_VALUE_UINT: return ITEM_UINT;
+    case KEYLESS_VALUE_INT: return ITEM_INT;
+    case KEYLESS_VALUE_FLOAT: return ITEM_FLOAT;
+    case KEYLESS_VALUE_TEXT: return ITEM_TEXT;
+    case KEYLESS_VALUE_BYTES: return ITEM_BYTES;
+    default: return ITEM_NONE;
+    }
+}
+
+const char *type_name(item_type type) {
+    switch (type) {
+    case ITEM_BOOL: return "bool";
+    case ITEM_FLOAT: return "float";
+    case ITEM_TEXT: return "str";
+    case ITEM_BYTES: return "bytes";
+    case ITEM_STRING: return "str or bytes";
     default: return "int";
     }
 }
 
-static bool fail_type(PyObject *object, item_sort sort) {
+static bool fail_type(PyObject *object, item_type type) {
     PyObject *name = PyType_GetName(Py_TYPE(object));
-    if (name) PyErr_Format(PyExc_TypeError, "expected %s, not %U", sort_name(sort), name);
+    if (name) PyErr_Format(PyExc_TypeError, "expected %s, not %U", type_name(type), name);
     Py_XDECREF(name);
     return false;
 }
@@ -25,88 +49,106 @@ static bool is_named(PyObject *object, const char *wanted) {
     return same;
 }
 
-static bool is_numpy_bool(PyObject *object) { return is_named(object, "bool") || is_named(object, "bool_"); }
+// A name is slow to compare, so the last type that had another is remembered.
+bool is_numpy_bool(PyObject *object) {
+    static _Atomic(PyTypeObject *) last_other;
+    if (Py_TYPE(object) == atomic_load_explicit(&last_other, memory_order_relaxed)) return false;
+    if (is_named(object, "bool") || is_named(object, "bool_")) return true;
+    atomic_store_explicit(&last_other, Py_TYPE(object), memory_order_relaxed);
+    return false;
+}
 
 static bool is_float(PyObject *object) {
     return PyFloat_Check(object) || is_named(object, "float32") || is_named(object, "float16");
 }
 
-static bool is_bytes_like(PyObject *object) {
+bool is_bytes_like(PyObject *object) {
     return PyByteArray_Check(object) || PyMemoryView_Check(object) || is_named(object, "void");
 }
 
-// Returns SORT_INT for a negative integer, SORT_UINT for another, or 0.
-static item_sort to_integer(PyObject *object, item_sort wanted, uint64_t *word) {
-    if (!PyLong_CheckExact(object) && !PyIndex_Check(object)) {
-        if (!is_numpy_bool(object)) return fail_type(object, wanted);
-        *word = PyObject_IsTrue(object) > 0;
-        return SORT_UINT;
+item_type type_of_object(PyObject *object) {
+    if (!PyLong_CheckExact(object)) {
+        if (PyUnicode_Check(object)) return ITEM_TEXT;
+        if (PyBool_Check(object) || is_numpy_bool(object)) return ITEM_BOOL;
+        if (!PyIndex_Check(object))
+            return PyBytes_Check(object) || is_bytes_like(object) ? ITEM_BYTES
+                   : is_float(object)                             ? ITEM_FLOAT
+                                                                  : ITEM_NONE;
+    }
+    int overflow;
+    const long number = PyLong_AsLongAndOverflow(object, &overflow);
+    if (number == -1 && PyErr_Occurred()) return ITEM_NONE;
+    return overflow > 0 ? ITEM_UINT : number < 0 ? ITEM_INT : ITEM_SMALL_UINT;
+}
+
+// Returns ITEM_INT for a negative integer, ITEM_UINT for another, or ITEM_NONE.
+static item_type to_integer(PyObject *object, item_type wanted, uint64_t *word) {
+    if (!PyLong_CheckExact(object) && !PyBool_Check(object)) {
+        if (is_numpy_bool(object)) { // whose __index__ warns in NumPy 1, and is gone from 2
+            *word = PyObject_IsTrue(object) > 0;
+            return ITEM_UINT;
+        }
+        if (!PyIndex_Check(object)) return fail_type(object, wanted);
     }
     int overflow;
     const long number = PyLong_AsLongAndOverflow(object, &overflow);
     *word = (uint64_t)number;
-    if (!overflow) return number >= 0 ? SORT_UINT : number == -1 && PyErr_Occurred() ? 0 : SORT_INT;
+    if (!overflow) return number >= 0 ? ITEM_UINT : number == -1 && PyErr_Occurred() ? 0 : ITEM_INT;
     PyObject *integer = PyNumber_Index(object);
     if (!integer) return 0;
     *word = PyLong_AsUnsignedLong(integer);
     Py_DECREF(integer);
-    if (*word != UINT64_MAX || !PyErr_Occurred()) return SORT_UINT;
+    if (*word != UINT64_MAX || !PyErr_Occurred()) return ITEM_UINT;
     PyErr_SetString(PyExc_OverflowError, "an int must be from -2**63 to 2**64 - 1; pass larger ones as bytes");
     return 0;
 }
 
-// The quick way to read an int, which has no branch on its size. It raises nothing.
-static inline bool is_unsigned(PyObject *object, uint64_t *word) {
-    if (!PyLong_CheckExact(object)) return false;
-    *word = PyLong_AsUnsignedLong(object);
-    if (*word != UINT64_MAX || !PyErr_Occurred()) return true;
-    PyErr_Clear();
-    return false;
+bool to_any_int_key(PyObject *object, uint64_t *key, _Atomic bool *saw_negative) {
+    const item_type type = to_integer(object, ITEM_INT_KEY, key);
+    if (type == ITEM_INT && !*saw_negative) *saw_negative = true;
+    return type;
 }
 
-bool to_word(PyObject *object, uint64_t *word, bool *saw_negative) {
-    if (!*saw_negative && is_unsigned(object, word)) return true;
-    const item_sort sort = to_integer(object, SORT_WORD, word);
-    *saw_negative |= sort == SORT_INT;
-    return sort;
-}
-
-bool convert_integer(uint64_t *value, item_sort from, item_sort to) {
-    if (to != SORT_FLOAT) return from == to || to == SORT_WORD || !(*value >> 63);
-    const __int128 exact = from == SORT_INT ? (__int128)(int64_t)*value : (__int128)*value;
-    const double number = from == SORT_INT ? (double)(int64_t)*value : (double)*value;
+bool convert_integer(uint64_t *value, item_type from, item_type to) {
+    if (to == ITEM_BOOL) return *value <= 1;
+    if (to != ITEM_FLOAT) return from == to || to == ITEM_INT_KEY || !(*value >> 63);
+    const __int128 exact = from == ITEM_INT ? (__int128)(int64_t)*value : (__int128)*value;
+    const double number = from == ITEM_INT ? (double)(int64_t)*value : (double)*value;
     memcpy(value, &number, sizeof number);
     return (__int128)number == exact;
 }
 
-bool fail_misfit(PyObject *value, item_sort sort) {
-    PyErr_Format(PyExc_OverflowError, "value %S does not fit value_type=\"%s\"; build with another", value,
-                 keyless_value_type_name((keyless_value_type)sort));
+bool fail_misfit(PyObject *value, item_type type) {
+    if (type == ITEM_BOOL)
+        PyErr_Format(PyExc_OverflowError, "value %S is not a bool, as the first values are; give value_type", value);
+    else
+        PyErr_Format(PyExc_OverflowError, "value %S does not fit value_type=\"%s\"; build with another", value,
+                     type == ITEM_UINT ? "uint" : type_name(type));
     return false;
 }
 
-bool to_value(PyObject *object, item_sort sort, uint64_t *value) {
-    if (sort == SORT_UINT && is_unsigned(object, value)) return true;
-    if (sort == SORT_FLOAT && !PyLong_CheckExact(object) && is_float(object)) {
+bool to_value(PyObject *object, item_type type, uint64_t *value) {
+    if (type == ITEM_UINT && is_unsigned(object, value)) return true;
+    if (type == ITEM_FLOAT && !PyLong_CheckExact(object) && is_float(object)) {
         const double number = PyFloat_AsDouble(object);
         memcpy(value, &number, sizeof number);
         return !PyErr_Occurred();
     }
-    const item_sort found = to_integer(object, sort, value);
-    return found && (convert_integer(value, found, sort) || fail_misfit(object, sort));
+    const item_type found = to_integer(object, type, value);
+    return found && (convert_integer(value, found, type) || fail_misfit(object, type));
 }
 
-bool to_string(PyObject **object, item_sort sort, keyless_bytes *string) {
+bool to_string(PyObject **object, item_type type, keyless_bytes *string) {
     Py_ssize_t size;
     char *bytes;
-    if (sort != SORT_BYTES && (PyUnicode_CheckExact(*object) || PyUnicode_Check(*object))) {
+    if (type != ITEM_BYTES && (PyUnicode_CheckExact(*object) || PyUnicode_Check(*object))) {
         string->data = PyUnicode_AsUTF8AndSize(*object, &size);
         string->size = string->data ? (size_t)size : 0;
         return string->data;
     }
-    if (sort == SORT_TEXT) return fail_type(*object, sort);
+    if (type == ITEM_TEXT) return fail_type(*object, type);
     if (!PyBytes_CheckExact(*object) && !PyBytes_Check(*object)) {
-        if (!is_bytes_like(*object)) return fail_type(*object, sort);
+        if (!is_bytes_like(*object)) return fail_type(*object, type);
         PyObject *copy = PyBytes_FromObject(*object);
         if (!copy) return false;
         *object = copy;
@@ -116,127 +158,26 @@ bool to_string(PyObject **object, item_sort sort, keyless_bytes *string) {
     return true;
 }
 
-PyObject *from_number(uint64_t number, item_sort sort) {
-    if (sort != SORT_FLOAT) return sort == SORT_INT ? PyLong_FromLong((long)number) : PyLong_FromUnsignedLong(number);
+PyObject *from_number(uint64_t number, item_type type) {
+    if (type == ITEM_INT) return PyLong_FromLong((long)number);
+    if (type == ITEM_BOOL) return PyBool_FromLong(number != 0);
+    if (type != ITEM_FLOAT) return PyLong_FromUnsignedLong(number);
     double real;
     memcpy(&real, &number, sizeof real);
     return PyFloat_FromDouble(real);
 }
 
-PyObject *from_string(keyless_bytes string, item_sort sort) {
-    return (sort == SORT_TEXT ? PyUnicode_FromStringAndSize : PyBytes_FromStringAndSize)(string.data,
-                                                                                         (Py_ssize_t)string.size);
+PyObject *from_string(keyless_bytes string, item_type type) {
+    return type == ITEM_TEXT ? PyUnicode_FromStringAndSize(string.data, (Py_ssize_t)string.size) : from_bytes(string);
 }
 
-// ---- Many objects ----
-
-static bool convert_items(column *self, PyObject *list, item_sort sort) {
-    bool saw_negative = false;
-    for (size_t i = 0; i < self->count; i++) {
-        PyObject *item = PyList_GetItem(list, (Py_ssize_t)i), *held = item;
-        uint64_t *word = (uint64_t *)self->memory + i;
-        const bool ok = item && (is_string(sort)     ? to_string(&held, sort, (keyless_bytes *)self->memory + i)
-                                 : sort == SORT_WORD ? to_word(item, word, &saw_negative)
-                                                     : to_value(item, sort, word));
-        if (!ok || (held != item && PyList_SetItem(list, (Py_ssize_t)i, held) < 0)) return false;
-    }
-    return true;
-}
-
-static PyObject *column_of_list(PyObject *module, PyObject *args) {
-    (void)module;
-    PyObject *list;
-    item_sort sort;
-    if (!PyArg_ParseTuple(args, "O!i", &PyList_Type, &list, &sort)) return NULL;
-    const size_t width = is_string(sort) ? sizeof(keyless_bytes) : sizeof(uint64_t);
-    column *self = new_column(list, (size_t)PyList_Size(list));
-    if (!self) return NULL;
-    self->memory = PyMem_Malloc(self->count * width);
-    self->items =
-        (item_view){is_string(sort) ? LAYOUT_STRINGS : LAYOUT_64, sort, self->memory, (ptrdiff_t)width, .width = width};
-    self->wanted = sort;
-    if (self->memory ? convert_items(self, list, sort) : PyErr_NoMemory() != NULL) return (PyObject *)self;
-    Py_DECREF(self);
-    return NULL;
-}
-
-// 0 for an object of no sort that tables hold.
-static item_sort sort_of(PyObject *object) {
-    int overflow;
-    if (PyLong_CheckExact(object) || PyIndex_Check(object)) {
-        const long number = PyLong_AsLongAndOverflow(object, &overflow);
-        return number < 0 && overflow <= 0 ? SORT_INT : SORT_UINT;
-    }
-    if (PyUnicode_Check(object)) return SORT_TEXT;
-    if (PyBytes_Check(object) || is_bytes_like(object)) return SORT_BYTES;
-    return is_float(object) ? SORT_FLOAT : is_numpy_bool(object) ? SORT_UINT : 0;
-}
-
-static PyObject *sort_of_objects(PyObject *module, PyObject *objects) {
-    (void)module;
-    PyObject *iterator = PyObject_GetIter(objects);
-    if (!iterator) return NULL;
-    item_sort widest = 0;
-    for (PyObject *item; widest < SORT_FLOAT && !PyErr_Occurred() && (item = PyIter_Next(iterator));) {
-        const item_sort sort = widest == SORT_UINT && is_unsigned(item, &(uint64_t){0}) ? SORT_UINT : sort_of(item);
-        Py_DECREF(item);
-        if (!sort || (widest && is_string(sort))) break;
-        if (sort > widest) widest = sort;
-    }
-    Py_DECREF(iterator);
-    return PyErr_Occurred() ? NULL : PyLong_FromLong(widest);
-}
-
-// A new reference to the object, or to a copy if a generator could refill it for its next item. The length of a string,
-// or of the strings in a pair, is added to `weight`.
-static PyObject *keep_object(PyObject *object, bool may_be_pair, Py_ssize_t *weight) {
-    if (PyLong_CheckExact(object) || PyFloat_CheckExact(object)) return Py_NewRef(object);
-    if (PyUnicode_CheckExact(object) || PyUnicode_Check(object)) {
-        *weight += PyUnicode_GetLength(object);
-        return Py_NewRef(object);
-    }
-    if (may_be_pair && (PyTuple_Check(object) || PyList_Check(object)) && Py_SIZE(object) == 2) {
-        PyObject *pair = PySequence_Tuple(object);
-        PyObject *key = pair ? PyTuple_GetItem(pair, 0) : NULL, *value = key ? PyTuple_GetItem(pair, 1) : NULL;
-        PyObject *kept_key = value ? keep_object(key, false, weight) : NULL;
-        PyObject *kept_value = kept_key ? keep_object(value, false, weight) : NULL;
-        PyObject *kept = !kept_value                              ? NULL
-                         : kept_key == key && kept_value == value ? Py_NewRef(pair)
-                                                                  : PyTuple_Pack(2, kept_key, kept_value);
-        Py_XDECREF(kept_value);
-        Py_XDECREF(kept_key);
-        Py_XDECREF(pair);
-        return kept;
-    }
-    if (!PyBytes_Check(object) && !PyByteArray_Check(object) && !PyMemoryView_Check(object)) return Py_NewRef(object);
-    PyObject *bytes = PyBytes_FromObject(object);
-    if (bytes) *weight += PyBytes_Size(bytes);
-    return bytes;
-}
-
-static PyObject *take_objects(PyObject *module, PyObject *args) {
-    enum { MOST_WEIGHT = 1 << 21 };
-    (void)module;
-    PyObject *items;
-    Py_ssize_t count, weight = 0;
-    PyObject *iterator = PyArg_ParseTuple(args, "On", &items, &count) ? PyObject_GetIter(items) : NULL;
-    PyObject *list = iterator ? PyList_New(0) : NULL;
-    for (PyObject *item; list && count-- && weight < MOST_WEIGHT && (item = PyIter_Next(iterator)); Py_DECREF(item)) {
-        PyObject *kept = keep_object(item, true, &weight);
-        if (!kept || PyList_Append(list, kept) < 0) Py_CLEAR(list);
-        Py_XDECREF(kept);
-    }
-    Py_XDECREF(iterator);
-    if (PyErr_Occurred()) Py_CLEAR(list);
-    return list;
-}
-
-bool add_objects(PyObject *module) {
-    static PyMethodDef functions[] = {
-        {"column_of_list", column_of_list, METH_VARARGS, NULL},
-        {"sort_of_objects", sort_of_objects, METH_O, NULL},
-        {"take_objects", take_objects, METH_VARARGS, NULL},
-        {0},
+bool add_item_types(PyObject *module) {
+    static const char *const names[] = {
+        [ITEM_BOOL] = "BOOL",   [ITEM_SMALL_UINT] = "SMALL_UINT", [ITEM_UINT] = "UINT",
+        [ITEM_INT] = "INT",     [ITEM_FLOAT] = "FLOAT",           [ITEM_TEXT] = "TEXT",
+        [ITEM_BYTES] = "BYTES", [ITEM_STRING] = "STRING",         [ITEM_INT_KEY] = "INT_KEY",
     };
-    return PyModule_AddFunctions(module, functions) == 0;
+    for (item_type type = ITEM_BOOL; type <= ITEM_INT_KEY; type++)
+        if (PyModule_AddIntConstant(module, names[type], type) < 0) return false;
+    return true;
 }

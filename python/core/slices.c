@@ -1,47 +1,85 @@
-// Long calls: without the GIL, on threads that end with the call, and in rounds so that Ctrl-C is noticed.
-#include "core.h"
+#include "slices.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
 enum {
-    SLICE = 1 << 14,
+    SHORT_SLICE = 1 << 10, // for items that are slow, such as long strings, or not yet known to be quick
+    LONG_SLICE = 1 << 14,
     FEWEST_WITHOUT_GIL = 2048, // taking the GIL back can cost a whole switch interval
     FEWEST_PER_THREAD = 1 << 16,
-    ROUND_PER_THREAD = 1 << 22,
     MOST_THREADS = 256,
+    STACK_BYTES = 1 << 20, // the default follows the caller's limit, which may be less than the library needs
 };
 
-typedef struct round_of_slices {
+#define ROUND_SECONDS 0.05
+#define MOST_SLICE_SECONDS 0.02
+
+typedef struct sliced_job {
     slice_fn *task;
     void *context;
-    size_t end;
+    size_t count, workers;
+    double round_end;
     atomic_size_t next;
     atomic_bool failed;
-} round_of_slices;
+} sliced_job;
 
 static void *take_slices(void *context) {
-    round_of_slices *round = context;
-    for (size_t begin; !round->failed && (begin = atomic_fetch_add(&round->next, SLICE)) < round->end;)
-        if (!round->task(round->context, begin, least(begin + SLICE, round->end))) round->failed = true;
+    sliced_job *job = context;
+    size_t size = SHORT_SLICE;
+    double start = seconds_now();
+    do {
+        const size_t begin = atomic_fetch_add(&job->next, size);
+        if (begin >= job->count) break;
+        if (!job->task(job->context, begin, least(begin + size, job->count))) job->failed = true;
+        const double end = seconds_now(), seconds_per_item = (end - start) / (double)size;
+        size = seconds_per_item * LONG_SLICE < MOST_SLICE_SECONDS ? LONG_SLICE : SHORT_SLICE;
+        start = end;
+    } while (!job->failed && start < job->round_end);
     return NULL;
 }
 
-bool run_slices(slice_fn *task, void *context, size_t count, unsigned threads, bool keeps_gil) {
-    if (count < FEWEST_WITHOUT_GIL) return task(context, 0, count);
+// Returns how many it could start. The calling thread does the work of the others.
+static size_t start_threads(sliced_job *job, pthread_t *threads, size_t wanted) {
+    pthread_attr_t attributes;
+    if (!wanted || pthread_attr_init(&attributes) != 0) return 0;
+    size_t started = 0;
+    if (pthread_attr_setstacksize(&attributes, STACK_BYTES) == 0)
+        while (started < wanted && pthread_create(threads + started, &attributes, take_slices, job) == 0) started++;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+static void run_round(void *context) {
+    sliced_job *job = context;
+    pthread_t others[MOST_THREADS];
+    job->round_end = seconds_now() + ROUND_SECONDS;
+    size_t started = start_threads(job, others, job->workers - 1);
+    take_slices(job);
+    while (started) pthread_join(others[--started], NULL);
+}
+
+static void run_whole(void *context) {
+    sliced_job *job = context;
+    if (!job->task(job->context, 0, job->count)) job->failed = true;
+}
+
+bool run_slices(slice_fn *task, void *context, size_t count, unsigned threads, table_guard *guard) {
+    sliced_job job = {task, context, count, .workers = 1};
+    if (count < FEWEST_WITHOUT_GIL) {
+        run_guarded(guard, run_whole, &job, false);
+        return !job.failed;
+    }
     const size_t most = least(count / FEWEST_PER_THREAD, MOST_THREADS);
-    const size_t workers = most > 1 ? least(most, threads ? threads : keyless_available_threads()) : 1;
-    for (size_t begin = 0, end; begin < count; begin = end) {
-        end = least(begin + workers * ROUND_PER_THREAD, count);
-        round_of_slices round = {task, context, end, begin, false};
-        PyThreadState *state = keeps_gil ? NULL : PyEval_SaveThread();
-        pthread_t others[MOST_THREADS];
-        size_t started = 0;
-        while (started + 1 < workers && pthread_create(others + started, NULL, take_slices, &round) == 0) started++;
-        take_slices(&round);
-        while (started) pthread_join(others[--started], NULL);
-        if (state) PyEval_RestoreThread(state);
-        if (round.failed || PyErr_CheckSignals() < 0) return false;
+    if (most > 1) job.workers = least(most, threads ? threads : keyless_available_threads());
+    while (job.next < count) {
+        run_guarded(guard, run_round, &job, true);
+        if (job.failed || PyErr_CheckSignals() < 0) return false;
     }
     return true;
+}
+
+bool note_error(first_error *first, const keyless_error *error) {
+    if (error->status && !atomic_exchange(&first->is_set, true)) first->error = *error;
+    return !error->status;
 }

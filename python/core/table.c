@@ -1,15 +1,8 @@
 #include "table.h"
 
-#include <unistd.h>
-
 PyTypeObject *table_type;
 
 PyObject *wrap_table(PyObject *classes, keyless_table *handle, const keyless_error *error) {
-    static const item_sort sorts[] = {[KEYLESS_KEY_TEXT] = SORT_TEXT,
-                                      [KEYLESS_KEY_BYTES] = SORT_BYTES,
-                                      [KEYLESS_KEY_INT] = SORT_WORD,
-                                      [KEYLESS_KEY_HEX] = SORT_TEXT,
-                                      [KEYLESS_KEY_KMER] = SORT_LETTERS};
     if (!handle) return raise_error(error);
     const keyless_info *info = keyless_describe(handle);
     PyObject *type = PyErr_Occurred() ? NULL : PyTuple_GetItem(classes, info->kind);
@@ -20,48 +13,17 @@ PyObject *wrap_table(PyObject *classes, keyless_table *handle, const keyless_err
     }
     self->handle = handle;
     self->info = info;
-    self->key_sort = sorts[info->key_type];
+    self->key_type = type_of_keys(info->key_type);
+    self->value_type = type_of_values(info->value_type, info->value_dtype);
+    self->value_dtype = info->value_dtype;
+    self->has_encoded_keys = info->key_type == KEYLESS_KEY_HEX || info->key_type == KEYLESS_KEY_KMER;
+    self->guard.table = (PyObject *)self;
     return (PyObject *)self;
 }
 
 static void table_dealloc(table *self) {
     keyless_free(self->handle);
     free_instance((PyObject *)self);
-}
-
-// ---- Readers and writers ----
-
-// The threads that were counted before a fork are not in the child.
-static void forget_other_processes(table *self) {
-    const pid_t process = getpid();
-    if (self->process != process) self->readers = self->writers = 0;
-    self->process = process;
-}
-
-bool begin_reading(table *self) {
-    if (!self->info->is_mutable) return true;
-    forget_other_processes(self);
-    if (self->writers) return false;
-    self->readers++;
-    return true;
-}
-
-void end_reading(table *self, bool was_allowed) {
-    if (was_allowed && self->readers) self->readers--;
-}
-
-static bool wait_for_readers(table *self) {
-    enum { NAP_MICROSECONDS = 100 };
-    if (!self->readers) return true;
-    forget_other_processes(self);
-    self->writers++;
-    while (self->readers && PyErr_CheckSignals() == 0) {
-        PyThreadState *state = PyEval_SaveThread();
-        usleep(NAP_MICROSECONDS);
-        PyEval_RestoreThread(state);
-    }
-    self->writers--;
-    return !PyErr_Occurred();
 }
 
 // ---- One key ----
@@ -73,19 +35,40 @@ static bool is_excused(const table *self, PyObject *key) {
     return true;
 }
 
-// 1 if present, 0 if absent, -1 on error. With no `value`, it only asks for membership.
-static inline int look_up(table *self, PyObject *key, uint64_t *value) {
-    if (self->key_sort == SORT_WORD) {
+// A malformed key is absent, so a key that was found needs no such check.
+static __attribute__((noinline)) bool check_query(const table *self, keyless_bytes key) {
+    keyless_error error;
+    if (keyless_check_keys(self->handle, &key, 1, &error) == 1) return true;
+    const size_t used = strlen(error.message);
+    (void)snprintf(error.message + used, sizeof error.message - used,
+                   "; correct it, or pass strict=False to get or a batch call, where it is then absent");
+    raise_error(&error);
+    return false;
+}
+
+static inline int look_up_unlocked(table *self, PyObject *key, uint64_t *value, bool is_strict) {
+    if (self->key_type == ITEM_INT_KEY) {
         uint64_t word;
-        if (!to_word(key, &word, &self->saw_negative)) return is_excused(self, key) ? 0 : -1;
+        if (!to_int_key(key, &word, &self->saw_negative)) return is_excused(self, key) ? 0 : -1;
         return value ? keyless_get_u64(self->handle, word, value) : keyless_contains_u64(self->handle, word);
     }
     PyObject *held = key;
     keyless_bytes string;
-    if (!to_string(&held, self->key_sort, &string)) return is_excused(self, key) ? 0 : -1;
-    const bool found = value ? keyless_get_bytes(self->handle, string.data, string.size, value)
-                             : keyless_contains_bytes(self->handle, string.data, string.size);
+    if (!to_string(&held, self->key_type, &string)) return is_excused(self, key) ? 0 : -1;
+    int found = value ? keyless_get_bytes(self->handle, string.data, string.size, value)
+                      : keyless_contains_bytes(self->handle, string.data, string.size);
+    if (self->has_encoded_keys && is_strict && !found && !check_query(self, string)) found = -1;
     if (held != key) Py_DECREF(held);
+    return found;
+}
+
+// Returns 1 if the key is present, 0 if it is absent, and -1 on error. With no `value`, it only asks for membership.
+static inline int look_up(table *self, PyObject *key, uint64_t *value, bool is_strict) {
+    if (HAS_GIL || !self->info->is_mutable) return look_up_unlocked(self, key, value, is_strict);
+    int found;
+    BEGIN_LOCK((PyObject *)self);
+    found = look_up_unlocked(self, key, value, is_strict);
+    END_LOCK();
     return found;
 }
 
@@ -96,29 +79,70 @@ bool check_membership(const table *self) {
     return false;
 }
 
-PyObject *value_object(const table *self, uint64_t value) {
-    const item_sort sort = (item_sort)self->info->value_type;
-    return is_string(sort) ? from_string(keyless_value_bytes(self->handle, value), sort) : from_number(value, sort);
+bool check_default(const table *self, bool is_strict) {
+    const keyless_info *info = self->info;
+    // Even with no check, a k-mer with an N is absent, and so is a malformed key that is let through.
+    if (info->check_bits || !info->keys || info->kmer_length || (self->has_encoded_keys && !is_strict)) return true;
+    PyErr_SetString(PyExc_TypeError, "this table has no check, so it answers for every key and would never give the "
+                                     "default; build it with an fp_rate below 1");
+    return false;
 }
 
-static int table_contains(table *self, PyObject *key) { return check_membership(self) ? look_up(self, key, NULL) : -1; }
+PyObject *value_object(const table *self, uint64_t value) {
+    const item_type type = self->value_type;
+    return is_string(type) ? from_string(keyless_value_bytes(self->handle, value), type) : from_number(value, type);
+}
+
+static int table_contains(table *self, PyObject *key) {
+    return check_membership(self) ? look_up(self, key, NULL, true) : -1;
+}
+
 static Py_ssize_t table_length(table *self) { return (Py_ssize_t)self->info->keys; }
 
 static PyObject *table_subscript(table *self, PyObject *key) {
     uint64_t value;
-    const int found = look_up(self, key, &value);
+    const int found = look_up(self, key, &value, true);
     if (!found) PyErr_SetObject(PyExc_KeyError, key);
     return found > 0 ? value_object(self, value) : NULL;
 }
 
+static PyObject *fail_arguments(void) {
+    return PyErr_Format(PyExc_TypeError, "get takes a key and, optionally, a default and the keyword strict");
+}
+
 static PyObject *table_get(table *self, PyObject *const *args, Py_ssize_t count, PyObject *names) {
-    const Py_ssize_t named = names ? PyTuple_Size(names) : 0;
-    if (count < 1 || count + named > 2 ||
-        (named && PyUnicode_CompareWithASCIIString(PyTuple_GetItem(names, 0), "default") != 0))
-        return PyErr_Format(PyExc_TypeError, "get takes a key and, optionally, a default");
+    if (count < 1 || count > 2) return fail_arguments();
+    PyObject *fallback = count == 2 ? args[1] : Py_None;
+    int is_strict = true;
+    for (Py_ssize_t i = 0, named = names ? PyTuple_Size(names) : 0; i < named; i++) {
+        PyObject *name = PyTuple_GetItem(names, i);
+        if (count == 1 && PyUnicode_CompareWithASCIIString(name, "default") == 0)
+            fallback = args[count + i];
+        else if (PyUnicode_CompareWithASCIIString(name, "strict") == 0)
+            is_strict = PyObject_IsTrue(args[count + i]);
+        else
+            return fail_arguments();
+    }
+    if (is_strict < 0 || (fallback != Py_None && !check_default(self, is_strict))) return NULL;
     uint64_t value;
-    const int found = look_up(self, args[0], &value);
-    return found > 0 ? value_object(self, value) : found ? NULL : Py_NewRef(count + named > 1 ? args[1] : Py_None);
+    const int found = look_up(self, args[0], &value, is_strict);
+    return found > 0 ? value_object(self, value) : found ? NULL : Py_NewRef(fallback);
+}
+
+// The key is `word` or `string`, by its type.
+static bool set_value(table *self, PyObject *key, uint64_t word, keyless_bytes string, uint64_t value) {
+    keyless_error error;
+    keyless_status status = KEYLESS_ERROR_CANCELLED;
+    BEGIN_LOCK((PyObject *)self);
+    if (wait_for_readers(&self->guard))
+        status = self->key_type == ITEM_INT_KEY
+                     ? keyless_set_u64(self->handle, word, value, &error)
+                     : keyless_set_bytes(self->handle, string.data, string.size, value, &error);
+    END_LOCK();
+    if (status == KEYLESS_ERROR_ABSENT && (!self->has_encoded_keys || check_query(self, string)))
+        PyErr_SetObject(PyExc_KeyError, key);
+    if (status && !PyErr_Occurred()) raise_error(&error);
+    return !status;
 }
 
 static int table_assign(table *self, PyObject *key, PyObject *number) {
@@ -129,55 +153,89 @@ static int table_assign(table *self, PyObject *key, PyObject *number) {
     }
     uint64_t word = 0, value;
     keyless_bytes string = {0};
-    keyless_error error;
     PyObject *held = key;
-    const bool is_word = self->key_sort == SORT_WORD;
-    const bool ok = to_value(number, (item_sort)self->info->value_type, &value) &&
-                    (is_word ? to_word(key, &word, &self->saw_negative) : to_string(&held, self->key_sort, &string)) &&
-                    wait_for_readers(self);
-    const keyless_status status = !ok       ? KEYLESS_OK
-                                  : is_word ? keyless_set_u64(self->handle, word, value, &error)
-                                            : keyless_set_bytes(self->handle, string.data, string.size, value, &error);
+    if (!to_value(number, self->value_type, &value)) return -1;
+    const bool has_key = self->key_type == ITEM_INT_KEY ? to_int_key(key, &word, &self->saw_negative)
+                                                        : to_string(&held, self->key_type, &string);
+    if (!has_key) return -1;
+    const bool ok = set_value(self, key, word, string, value);
     if (held != key) Py_DECREF(held);
-    if (status == KEYLESS_ERROR_ABSENT) PyErr_SetObject(PyExc_KeyError, key);
-    if (status) raise_error(&error);
-    return ok && !status ? 0 : -1;
+    return ok ? 0 : -1;
 }
 
 // ---- The types ----
 
+// As keyless_set_option takes it.
+static PyObject *name_key_type(const keyless_info *info) {
+    const char *name = keyless_key_type_name(info->key_type);
+    const unsigned length = info->kmer_length ? info->kmer_length : info->hex_digits;
+    return length ? PyUnicode_FromFormat("%s:%u", name, length) : PyUnicode_FromString(name);
+}
+
 static PyObject *table_describe(table *self, PyObject *unused) {
     (void)unused;
     const keyless_info *info = self->info;
-    return Py_BuildValue(
-        "{ss ss sK ss sI sz sI sK sd sI sN sN sn sK sI}", "kind", keyless_kind_name(info->kind), "method",
-        keyless_method_name(info->method), "keys", info->keys, "key_type", keyless_key_type_name(info->key_type),
-        "kmer_length", info->kmer_length, "value_type", keyless_value_type_name(info->value_type), "value_bits",
-        info->value_bits, "strings", info->strings, "fp_rate", info->fp_rate, "check_bits", info->check_bits,
-        "exclusions", PyBool_FromLong(info->has_exclusions), "mutable", PyBool_FromLong(info->is_mutable), "bytes",
-        (Py_ssize_t)keyless_size_bytes(self->handle), "seed", info->seed, "format_version", info->format_version);
+    const struct {
+        const char *name;
+        PyObject *value;
+    } fields[] = {
+        {"kind", PyUnicode_FromString(keyless_kind_name(info->kind))},
+        {"method", PyUnicode_FromString(keyless_method_name(info->method))},
+        {"keys", PyLong_FromUnsignedLong(info->keys)},
+        {"key_type", name_key_type(info)},
+        {"value_type", Py_BuildValue("z", keyless_value_type_name(info->value_type))},
+        {"value_dtype", Py_BuildValue("z", keyless_dtype_name(info->value_dtype))},
+        {"value_bits", PyLong_FromUnsignedLong(info->value_bits)},
+        {"strings", PyLong_FromUnsignedLong(info->strings)},
+        {"fp_rate", PyFloat_FromDouble(info->fp_rate)},
+        {"check_bits", PyLong_FromUnsignedLong(info->check_bits)},
+        {"exclusions", PyBool_FromLong(info->has_exclusions)},
+        {"mutable", PyBool_FromLong(info->is_mutable)},
+        {"bytes", PyLong_FromSize_t(keyless_size_bytes(self->handle))},
+        {"seed", PyLong_FromUnsignedLong(info->seed)},
+        {"format_version", PyLong_FromUnsignedLong(info->format_version)},
+    };
+    PyObject *described = PyErr_Occurred() ? NULL : PyDict_New();
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
+        if (described && PyDict_SetItemString(described, fields[i].name, fields[i].value) < 0) Py_CLEAR(described);
+        Py_XDECREF(fields[i].value);
+    }
+    return described;
 }
 
-static PyObject *table_sorts(table *self, void *closure) {
+static PyObject *table_kmer_length(table *self, void *closure) {
     (void)closure;
-    return Py_BuildValue("ii", self->key_sort, self->info->value_type);
+    return PyLong_FromUnsignedLong(self->info->kmer_length);
 }
 
 bool add_tables(PyObject *module) {
     static PyMethodDef methods[] = {{"_describe", (PyCFunction)table_describe, METH_NOARGS, NULL}, {0}};
-    static PyGetSetDef fields[] = {{"_sorts", .get = (getter)table_sorts}, {0}};
+    static PyGetSetDef fields[] = {{"_kmer_length", .get = (getter)table_kmer_length}, {0}};
+    static PyMemberDef members[] = {
+        {"_key_type", T_UINT, offsetof(table, key_type), READONLY, NULL},
+        {"_value_type", T_UINT, offsetof(table, value_type), READONLY, NULL},
+        {"_value_dtype", T_UINT, offsetof(table, value_dtype), READONLY, NULL},
+        {0},
+    };
     static PyType_Slot slots[] = {
-        {Py_tp_dealloc, table_dealloc}, {Py_mp_length, table_length}, {Py_sq_contains, table_contains},
-        {Py_tp_methods, methods},       {Py_tp_getset, fields},       {0},
+        {Py_tp_dealloc, table_dealloc},
+        {Py_mp_length, table_length},
+        {Py_sq_contains, table_contains},
+        {Py_tp_methods, methods},
+        {Py_tp_getset, fields},
+        {Py_tp_members, members},
+        {0},
     };
     static PyMethodDef keyed_methods[] = {
         {"get", (PyCFunction)(void (*)(void))table_get, METH_FASTCALL | METH_KEYWORDS,
-         "get($self, key, /, default=None)\n--\n\nThe answer for the key, or `default` if it is absent."},
+         "get($self, key, /, default=None, *, strict=True)\n--\n\nThe answer for the key, or `default` if it is "
+         "absent. A malformed key is a ValueError, or absent with strict=False."},
         {0},
     };
     static PyType_Slot keyed_slots[] = {
         {Py_mp_subscript, table_subscript}, {Py_mp_ass_subscript, table_assign}, {Py_tp_methods, keyed_methods}, {0}};
     static PyType_Spec plain = {"keyless._core.Table", sizeof(table), 0, Py_TPFLAGS_BASETYPE, slots};
     static PyType_Spec keyed = {"keyless._core.KeyedTable", sizeof(table), 0, Py_TPFLAGS_BASETYPE, keyed_slots};
-    return (table_type = add_type(module, &plain, NULL)) && add_type(module, &keyed, table_type);
+    table_type = add_type(module, &plain, NULL);
+    return table_type && add_type(module, &keyed, table_type);
 }

@@ -2,19 +2,18 @@
 #ifndef TABLE_H
 #define TABLE_H
 
+#include "guard.h"
 #include "objects.h"
-
-#include <sys/types.h>
 
 typedef struct table {
     PyObject base;
     keyless_table *handle;
     const keyless_info *info;
-    item_sort key_sort;
-    bool saw_negative;
-    // Setting a value needs the table to itself. The GIL guards these, so that a fork cannot catch a lock held.
-    unsigned readers, writers; // calls that run without the GIL; calls that wait for them
-    pid_t process;             // that they are in
+    item_type key_type, value_type;
+    keyless_dtype value_dtype;
+    bool has_encoded_keys; // hex digits or k-mers, so that a query can be malformed
+    _Atomic bool saw_negative;
+    table_guard guard;
 } table;
 
 extern PyTypeObject *table_type;
@@ -22,12 +21,15 @@ extern PyTypeObject *table_type;
 // Takes over the handle, or raises the error if there is none. `classes` is a class for each kind, by its number.
 PyObject *wrap_table(PyObject *classes, keyless_table *handle, const keyless_error *error);
 
-// Returns whether the caller may release the GIL while it reads the table, which it may not while a writer waits.
-// Pass that on to end_reading.
-bool begin_reading(table *self);
-void end_reading(table *self, bool was_allowed);
+// NULL for a table that cannot change.
+static inline table_guard *guard_of(table *self) { return self->info->is_mutable ? &self->guard : NULL; }
 
+// These raise unless the table can tell that a key is absent, as `in` and a default need it to.
 bool check_membership(const table *self);
+bool check_default(const table *self, bool is_strict);
+
 PyObject *value_object(const table *self, uint64_t value);
+
+bool add_tables(PyObject *module);
 
 #endif

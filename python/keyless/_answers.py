@@ -3,28 +3,15 @@
 from __future__ import annotations
 
 import enum
-import math
-import numbers
-import struct
 from collections.abc import Callable
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from keyless import _core
-from keyless._inputs import (
-    BYTES,
-    FLOAT,
-    INT,
-    TEXT,
-    UINT,
-    WORD,
-    Piece,
-    as_one_piece,
-    only_piece,
-    sort_of,
-    to_column,
-    to_input,
-)
-from keyless._options import whole_number
+from keyless._core import BOOL, FLOAT, INT, INT_KEY, TEXT
+from keyless._dtypes import fit_default, merge_default
+from keyless._inputs import PIECE, Piece, as_one_piece, only_piece, to_column, to_input, type_of
+from keyless._options import read_threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -38,19 +25,22 @@ class NoDefault(enum.Enum):
 
 
 RAISE = NoDefault.RAISE
-_DTYPES = {UINT: "uint64", FLOAT: "float64"}
 
-
-def _threads(threads: int | None) -> int:
-    return 0 if threads is None else whole_number("threads", threads)
+# The arrays that the extension fills for some dtypes. An mphf has none, and strings come as their numbers.
+_STAND_INS = {None: "int64", "text": "int64", "bytes": "int64", "float16": "float32"}
 
 
 def key_column(table: _core.Table, piece: Piece, first: int) -> _core.Column:
-    sort = table._sorts[0]
+    wanted = table._key_type
     if not len(table):  # it may never have seen a key to take its type from
-        own = sort_of(piece)
-        sort = WORD if own in (UINT, INT) else sort if own in (0, FLOAT) else own
-    return to_column(piece, sort, first)
+        own = type_of(piece)
+        wanted = INT_KEY if BOOL <= own <= INT else wanted if own in (0, FLOAT) else own
+    return to_column(piece, wanted, first)
+
+
+def raw_dtype(dtype: str | None) -> str:
+    """The dtype of the array that the extension fills with answers of this dtype."""
+    return _STAND_INS.get(dtype, dtype or "")
 
 
 def _each_piece(keys: Any, dtype: str, answer: Callable[[Piece, NDArray[Any], int], object]) -> NDArray[Any]:
@@ -76,98 +66,101 @@ def _each_piece(keys: Any, dtype: str, answer: Callable[[Piece, NDArray[Any], in
     return result
 
 
-def contains_many(table: _core.Table, keys: Any, threads: int | None) -> NDArray[Any]:
-    workers = _threads(threads)
+def contains_many(table: _core.Table, keys: Any, threads: int | None, strict: bool) -> NDArray[Any]:
+    workers = 0 if threads is None else read_threads(threads)
     _core.check_membership(table)
-    return _each_piece(
-        keys,
-        "bool",
-        lambda piece, out, first: _core.look_up_column(table, key_column(table, piece, first), None, out, 0, workers),
-    )
+
+    def answer(piece: Piece, out: NDArray[Any], first: int) -> None:
+        _core.look_up_column(table, key_column(table, piece, first), None, out, 0, workers, strict, first)
+
+    return _each_piece(keys, "bool", answer)
 
 
-def _default_word(default: object, sort: int) -> int | None:
-    """The default as an item of the result, if it can be one."""
-    if sort == FLOAT:
-        if isinstance(default, numbers.Integral):
-            is_exact = abs(int(default)) <= 2**53
-        else:
-            is_exact = isinstance(default, numbers.Real) and (float(default) == default or math.isnan(default))
-        return int.from_bytes(struct.pack("<d", default), "little") if is_exact else None
-    if sort in (TEXT, BYTES) or not isinstance(default, int | numbers.Integral):
-        return None
-    least = 0 if sort == UINT else -(2**63)
-    return int(default) % 2**64 if least <= int(default) < least + 2**64 else None
+def _plan(table: _core.Table, default: object) -> tuple[str | None, int | None]:
+    """The answers' dtype, and what the extension puts in them for an absent key: None if that is not the default."""
+    dtype = _core.DTYPES[table._value_dtype]
+    if default is RAISE:
+        return dtype, 0
+    return fit_default(dtype or "int64", default) or (dtype, None)
 
 
-def _finish(table: _core.Table, values: NDArray[Any], absent: NDArray[Any] | None, default: object) -> NDArray[Any]:
-    """Turns strings' numbers into strings, and puts the default at the absent positions, widening the dtype for it."""
+def _finish(table: _core.Table, raw: NDArray[Any], dtype: str | None) -> NDArray[Any]:
+    """Gives the answers of a dtype that the extension does not fill itself."""
     import numpy as np
 
-    sort = table._sorts[1]
-    if sort in (TEXT, BYTES):
-        values = np.fromiter(_core.value_objects(table, values), object, len(values))
-    if absent is None:
-        return values
-    if sort == UINT and _default_word(default, INT) is not None and _default_word(default, UINT) is None:
-        values[absent] = 0
-        values = values.astype(object) if values.max(initial=0) >> 63 else values.view("int64")
-    elif _default_word(default, sort) is None:
-        values = values.astype(object, copy=False)
-    filler = np.empty(1, values.dtype)
-    filler[0] = default
-    values[absent] = filler
-    return values
+    if table._value_type < TEXT:
+        return raw.astype(dtype) if dtype == "float16" else raw
+    if len(raw) <= PIECE:
+        return np.fromiter(_core.value_objects(table, raw), object, len(raw))
+    pieces = (_core.value_objects(table, raw[start : start + PIECE]) for start in range(0, len(raw), PIECE))
+    return np.fromiter(chain.from_iterable(pieces), object, len(raw))  # Ctrl-C is noticed between pieces
 
 
-def get_many(table: _core.Table, keys: Any, default: object, threads: int | None) -> NDArray[Any]:
+def get_many(table: _core.Table, keys: Any, default: object, threads: int | None, strict: bool) -> NDArray[Any]:
     import numpy as np
 
-    workers, sort = _threads(threads), table._sorts[1]
-    word = 0 if default is RAISE else _default_word(default, sort)
-    absent = [np.empty(0, "intp")] if word is None else None
+    workers = 0 if threads is None else read_threads(threads)
+    if default is not RAISE:
+        _core.check_default(table, strict)
+    dtype, missing = _plan(table, default)
+    absent: list[NDArray[Any]] = []  # the positions that still lack the default
 
     def answer(piece: Piece, out: NDArray[Any], first: int) -> None:
         column = key_column(table, piece, first)
-        if absent is None and (
-            _core.look_up_column(table, column, out, None, word or 0, workers) or default is not RAISE
-        ):
-            return
+        if missing is not None:
+            all_found = _core.look_up_column(table, column, out, None, missing, workers, strict, first)
+            if all_found or default is not RAISE:
+                return
         found = np.empty(len(out), "bool")
-        _core.look_up_column(table, column, out, found, 0, workers)
-        if absent is None:
+        _core.look_up_column(table, column, out, found, 0, workers, strict, first)
+        if default is RAISE:
             raise KeyError(piece[int(found.argmin())])
         absent.append(np.flatnonzero(~found) + first)
 
-    values = _each_piece(keys, _DTYPES.get(sort, "int64"), answer)
-    if absent is None and sort < TEXT:
+    values = _each_piece(keys, raw_dtype(dtype), answer)
+    if dtype and dtype in _STAND_INS:
+        values = _finish(table, values, dtype)
+    if missing is not None:
         return values
-    return _finish(table, values, np.concatenate(absent) if absent else None, default)
+    return merge_default(values, np.concatenate(absent) if absent else np.empty(0, "intp"), default)
 
 
-def _look_up_kmers(
-    table: _core.Table, sequence: str | bytes, dtype: str | None, threads: int | None
-) -> tuple[Any, NDArray[Any]]:
+def _read_sequence(table: _core.Table, sequence: str | bytes, threads: int, strict: bool) -> tuple[bytes, int]:
+    """The letters without line ends, and the number of their windows."""
+    if not table._kmer_length:
+        raise TypeError('only a table with key_type="kmer:K" answers for the windows of a sequence')
+    if isinstance(sequence, str):
+        letters = sequence.encode("ascii", "replace")
+    else:
+        letters = sequence if type(sequence) is bytes else bytes(memoryview(sequence))
+    if _core.is_wrapped(letters, threads, strict):
+        letters = letters.translate(None, b"\r\n")
+    return letters, max(len(letters) - table._kmer_length + 1, 0)
+
+
+def contains_kmers(table: _core.Table, sequence: str | bytes, threads: int | None, strict: bool) -> NDArray[Any]:
     import numpy as np
 
-    length = table._describe()["kmer_length"]
-    if not length:
-        raise TypeError('only a table with key_type="kmer:K" answers for the windows of a sequence')
-    letters = sequence.encode("ascii", "replace") if isinstance(sequence, str) else bytes(memoryview(sequence))
-    found = np.empty(max(len(letters) - length + 1, 0), "bool")
-    values = np.empty(len(found), dtype) if dtype else None
-    _core.look_up_kmers(table, letters, values, found, _threads(threads))
-    return values, found
-
-
-def contains_kmers(table: _core.Table, sequence: str | bytes, threads: int | None) -> NDArray[Any]:
+    workers = 0 if threads is None else read_threads(threads)
     _core.check_membership(table)
-    return _look_up_kmers(table, sequence, None, threads)[1]
+    letters, windows = _read_sequence(table, sequence, workers, strict)
+    found = np.empty(windows, "bool")
+    _core.look_up_kmers(table, letters, None, found, 0, workers)
+    return found
 
 
-def get_kmers(table: _core.Table, sequence: str | bytes, default: object, threads: int | None) -> NDArray[Any]:
-    values, found = _look_up_kmers(table, sequence, _DTYPES.get(table._sorts[1], "int64"), threads)
-    if default is RAISE and not found.all():
+def get_kmers(
+    table: _core.Table, sequence: str | bytes, default: object, threads: int | None, strict: bool
+) -> NDArray[Any]:
+    import numpy as np
+
+    workers = 0 if threads is None else read_threads(threads)
+    letters, windows = _read_sequence(table, sequence, workers, strict)
+    dtype, missing = _plan(table, default)
+    raw, found = np.empty(windows, raw_dtype(dtype)), np.empty(windows, "bool")
+    if not _core.look_up_kmers(table, letters, raw, found, missing or 0, workers) and default is RAISE:
         start = int(found.argmin())
-        raise KeyError(sequence[start : start + table._describe()["kmer_length"]])
-    return _finish(table, values, None if default is RAISE else ~found, default)
+        window = letters[start : start + table._kmer_length]
+        raise KeyError(window.decode() if isinstance(sequence, str) else window)
+    values = _finish(table, raw, dtype)
+    return values if missing is not None else merge_default(values, ~found, default)

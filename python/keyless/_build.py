@@ -2,28 +2,16 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from keyless import _core
-from keyless._inputs import (
-    BYTES,
-    FLOAT,
-    INT,
-    LETTERS,
-    PIECE,
-    TEXT,
-    UINT,
-    WORD,
-    Input,
-    Rows,
-    only_piece,
-    sort_of,
-    to_column,
-    to_input,
-    to_records,
-)
-from keyless._options import Settings, read_options, read_output
+from keyless._core import BOOL, BYTES, FLOAT, INT, SMALL_UINT, STRING, TEXT, UINT
+from keyless._dtypes import settle_values
+from keyless._inputs import PIECE, Input, Rows, only_piece, to_column, to_input, to_records, type_of
+from keyless._options import read_options
+from keyless._output import read_output, refuse_emptying, replacing
 from keyless._progress import Progress
 
 # As keyless_batch: keys, values, places, first place, is_excluded, are_sequences.
@@ -31,86 +19,119 @@ Batch = tuple[_core.Column, _core.Column | None, _core.Column | None, int, bool,
 # As keyless_source: read, repeatable, expected.
 Source = tuple[Callable[[], Iterator[Batch]], bool, int]
 
-KEY_SORTS = {"text": TEXT, "bytes": BYTES, "int": WORD, "hex": TEXT, "kmer": LETTERS}
 _SMALL_BUILD_MEMORY = 256 << 20
-_KEY_TYPES = {UINT: "int", INT: "int", TEXT: "text", BYTES: "bytes", LETTERS: "bytes"}
+_KEY_TYPES = dict.fromkeys([BOOL, SMALL_UINT, UINT, INT], "int") | {TEXT: "text", BYTES: "bytes", STRING: "bytes"}
 
 
-def find_key_type(rows: Rows | None) -> int:
+def _are_lines(keys: list[Any]) -> bool:
+    """Whether two or more keys end as the lines of a file do. The last line may have no end."""
+    ended = keys if isinstance(keys[-1], str) and keys[-1].endswith("\n") else keys[:-1]
+    return len(ended) >= 2 and all(isinstance(key, str) and key.endswith("\n") for key in ended)
+
+
+def _find_key_type(rows: Rows | None) -> str:
     if not rows:
-        return _core.KEY_TYPES.index("text")
-    name = _KEY_TYPES.get(sort_of(rows[0][:1]))
+        return "text"
+    keys = rows[0]
+    name = _KEY_TYPES.get(type_of(keys[:1]))
     if not name:
-        raise TypeError(f"keys must be str, bytes or int, not {type(rows[0][0]).__name__}")
-    return _core.KEY_TYPES.index(name)
+        raise TypeError(f"keys must be str, bytes or int, not {type(keys[0]).__name__}")
+    if name == "text" and isinstance(keys, list) and keys[0].endswith("\n") and _are_lines(keys):
+        raise ValueError(
+            f"the keys end in a line break, as {keys[0][:40]!r} does; "
+            'remove it with key.rstrip("\\r\\n"), or give key_type="text" if it is part of each key'
+        )
+    return name
 
 
 def _find_value_type(values: Input, is_mutable: bool) -> int:
+    """The narrowest type that holds the values."""
     is_open_ended = is_mutable or values.count is None  # later values are unseen, so an array's own type decides
     widest = 0
     for rows in values.read() if values.count is not None else filter(None, [values.peek()]):
         piece = rows[-1]
-        sort = piece.sort if is_open_ended and not isinstance(piece, list) else sort_of(piece)
-        if not sort and not widest:
+        found = piece.type if is_open_ended and not isinstance(piece, list) else type_of(piece)
+        if not found and not widest:
             raise TypeError(f"values must be int, float, str or bytes, not {type(piece[0]).__name__}")
-        if widest and not 0 < sort <= FLOAT:
+        if widest and not 0 < found <= FLOAT:
             break
-        widest = max(widest, min(sort, BYTES))
+        widest = max(widest, found)
         if widest >= FLOAT:
             break
-    return widest or UINT
+    return widest or (SMALL_UINT if values.blank is None else type_of(values.blank))
 
 
-def to_columns(rows: Rows, settings: Settings, first: int = 0) -> tuple[_core.Column, _core.Column | None]:
-    sort = KEY_SORTS[str(_core.KEY_TYPES[settings.key_type])]
-    if not settings.value_type:
-        return to_column(only_piece(rows), sort, first), None
-    return to_column(rows[0], sort, first), to_column(rows[1], settings.value_type, first, "value")
+def to_columns(rows: Rows, options: _core.Options, first: int = 0) -> tuple[_core.Column, _core.Column | None]:
+    if not options.value_type:
+        return to_column(only_piece(rows), options.key_type, first), None
+    return to_column(rows[0], options.key_type, first), to_column(rows[1], options.value_type, first, "value")
 
 
-def to_source(settings: Settings, *inputs: Input, sequences: bool = False) -> Source:
+def to_source(
+    options: _core.Options, *inputs: Input, sequences: bool = False, on_start: Callable[[], None] = lambda: None
+) -> Source:
     """The first input is the members, and any other is excluded."""
 
     def read() -> Iterator[Batch]:
+        on_start()
         place = 0
         for number, source in enumerate(inputs):
             for rows in source.read():
-                yield *to_columns(rows, settings, place), None, place, number > 0, sequences
+                yield *to_columns(rows, options, place), None, place, number > 0, sequences
                 place += len(rows[0])
 
     can_repeat = all(source.count is not None for source in inputs)
     return read, can_repeat, 0 if sequences else sum(source.count or 0 for source in inputs)
 
 
-def build(cls: type, kind: str, keys: Any, values: Any, exclude: Any, options: Mapping[str, Any]) -> Any:
-    fields = read_options(kind, options)
-    sequences, no_spill = bool(options.get("sequences")), bool(options.get("no_spill"))
+def warn_of_stray_keys(options: _core.Options, has_positions: bool) -> None:
+    """The warning is given for the line that called the caller's caller."""
+    if not options.stray_keys:
+        return
+    where = f", the first at position {options.first_stray_place}" if has_positions else ""
+    warnings.warn(
+        f"most keys have {options.usual_digits} hex digits, but not {options.stray_keys:,} of them{where}, so the "
+        'table takes queries of any length; correct those keys, or give key_type="hex:any" if that is meant',
+        stacklevel=4,
+    )
+
+
+def build(cls: type, kind: str, keys: Any, values: Any, exclude: Any, keywords: Mapping[str, Any]) -> Any:
+    options, output = read_options(kind, keywords), read_output(keywords)
+    options.has_exclusions = exclude is not None
+    sequences, no_spill = bool(keywords.get("sequences")), options.no_spill
     if sequences:
         keys, exclude = ([one] if isinstance(one, str | bytes) else one for one in (keys, exclude))
     if kind == "map":
-        members, values = to_records(keys, values, bool(options.get("row_numbers")), no_spill)
-        if "value_type" not in fields:
-            fields["value_type"] = _find_value_type(values, fields.get("mutable", False))
+        members, values = to_records(keys, values, bool(keywords.get("row_numbers")), no_spill)
     else:
         members = to_input(keys, no_spill)
     inputs = [members] if exclude is None else [members, to_input(exclude, no_spill)]
     if no_spill and any(source.count is None for source in inputs):
         raise ValueError("no_spill needs input that can be read again: one with a len(), not an iterator")
     first = members.peek()
-    if "key_type" not in fields:
-        fields["key_type"] = find_key_type(first or inputs[-1].peek())
+    if kind == "map":
+        sample = first[-1] if first else values.blank
+        dtype = sample.dtype if isinstance(sample, _core.Column) else None
+        found = options.value_type or _find_value_type(values, options.mutable)
+        settle_values(options, found, dtype, keywords.get("on_duplicate") == "sum")
+    if not options.key_type:
+        options.set("key_type", _find_key_type(first or inputs[-1].peek()))
+    refuse_emptying(output, lambda: first is None)
+
     is_small = not sequences and all(source.count is not None and source.count <= PIECE for source in inputs)
-    if is_small and fields.get("value_type", UINT) <= FLOAT:  # asking the system for its limits would take longer
-        fields = {"threads": 1, "memory": _SMALL_BUILD_MEMORY} | fields
-    progress = Progress()
-    settings = Settings(
-        **fields, has_exclusions=exclude is not None, progress=None if options.get("quiet") else progress
-    )
-    output = read_output(options)
+    if is_small and options.value_type <= FLOAT:  # asking the system for its limits would take longer than the build
+        options.threads = options.threads or 1
+        options.memory = options.memory or _SMALL_BUILD_MEMORY
     is_one_piece = exclude is None and not sequences and first and len(first[0]) == members.count
-    whole = to_columns(first, settings) if first and is_one_piece else (None, None)
-    try:
-        source = to_source(settings, *inputs, sequences=sequences)
-        return _core.build_table((cls,) * len(_core.KINDS), settings, source, output, *whole)
-    finally:
-        progress.erase()
+    whole = to_columns(first, options) if first and is_one_piece else (None, None)
+    progress = Progress()
+    shown = None if keywords.get("quiet") else progress
+    with replacing(output) as draft:
+        source = to_source(options, *inputs, sequences=sequences, on_start=draft.drop_model)
+        try:
+            table = _core.build_table((cls,) * len(_core.KINDS), options, source, shown, draft.path, *whole)
+        finally:
+            progress.erase()
+        warn_of_stray_keys(options, has_positions=True)
+    return table

@@ -1,6 +1,4 @@
-"""The exceptions, and which one each of the library's failures raises."""
-
-from typing import NoReturn
+"""The package's own exceptions, which the extension raises."""
 
 
 class Error(Exception):
@@ -29,25 +27,3 @@ class LimitError(Error, ValueError):
     """There are too many keys, or they were chosen to collide."""
 
     __module__ = "keyless"
-
-
-_IO = 3
-_BY_STATUS: dict[int, type[Exception]] = {
-    2: MemoryError,
-    4: FormatError,
-    5: DuplicateKeyError,
-    6: OverflowError,
-    7: LimitError,
-}
-_UNKNOWN_PLACE = 2**64 - 1
-
-
-def raise_status(status: int, errno: int, message: bytes, places: tuple[int, int]) -> NoReturn:
-    """Raises for a keyless_error."""
-    text = message.decode(errors="replace")
-    if status == _IO:
-        raise OSError(errno, text) if errno else OSError(text)
-    error = _BY_STATUS.get(status, ValueError)(text)
-    if isinstance(error, DuplicateKeyError):
-        error.positions = tuple(place for place in places if place != _UNKNOWN_PLACE)
-    raise error

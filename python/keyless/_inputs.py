@@ -9,52 +9,58 @@ from itertools import chain
 from typing import Any
 
 from keyless import _core
-
-# What items are, or should be: the extension's item_sort.
-UINT, INT, FLOAT, TEXT, BYTES, LETTERS, WORD = range(1, 8)
+from keyless._core import INT, SMALL_UINT, UINT
 
 # Python objects come in lists of this many, which stay in the cache while they are converted and hashed.
 PIECE = 1 << 14
+# Arrays that must be made or converted come in slices of this many, so that the copies stay small.
+_SLICE = 1 << 17
+
+# The classes that give an Arrow stream of data that they hold.
+_STORED_STREAMS = [("pyarrow", "Table"), ("pyarrow", "ChunkedArray"), ("polars", "Series")]
+_BUILT_IN_COLLECTIONS = {tuple, range, set, frozenset, dict, type({}.keys()), type({}.values()), type({}.items())}
+_PANDAS_COLUMNS = [("pandas", "Series"), ("pandas", "Index"), ("pandas.api.extensions", "ExtensionArray")]
 
 Piece = list[Any] | _core.Column
 Rows = tuple[Piece, ...]  # a piece of each column, equal in length
 
 
-def to_column(piece: Piece, sort: int, first: int, role: str = "key") -> _core.Column:
+def to_column(piece: Piece, wanted: int, first: int, role: str = "key") -> _core.Column:
     """An error gets a note with the item's position, counted from `first`."""
     if not isinstance(piece, list):
-        return piece.read_as(sort)
+        return piece.read_as(wanted)
     try:
-        return _core.column_of_list(piece, sort)
+        return _core.column_of_list(piece, wanted)
     except (TypeError, ValueError, OverflowError) as error:
         position = first
         with suppress(type(error)):
             for item in piece:
-                _core.column_of_list([item], sort)
+                _core.column_of_list([item], wanted)
                 position += 1
         error.add_note(f"in the {role} at position {position}; a table's {role}s are all of one {role}_type")
         raise
 
 
-def sort_of(piece: Piece) -> int:
-    """The narrowest sort that holds the items, or 0 if they are of none."""
+def type_of(piece: Piece) -> int:
+    """The narrowest type that holds the items, or 0 if they are of none."""
     if isinstance(piece, list):
-        return _core.sort_of_objects(piece)
-    if piece.sort != INT:
-        return piece.sort
+        return _core.type_of_list(piece)
+    if piece.type != INT:
+        return piece.type
     try:
         piece.read_as(UINT)
     except OverflowError:
         return INT
-    return UINT
+    return SMALL_UINT
 
 
 class Input:
     """Pieces of one or more columns. An input whose `count` is known can be read any number of times."""
 
-    def __init__(self, read: Callable[[], Iterator[Rows]], count: int | None) -> None:
+    def __init__(self, read: Callable[[], Iterator[Rows]], count: int | None, blank: Piece | None = None) -> None:
         self.read = read
         self.count = count
+        self.blank = blank  # the last column of an array with no items, which still has a type
 
     def peek(self) -> Rows | None:
         """The first piece, which stays to be read."""
@@ -85,27 +91,28 @@ def _check_is_text(array: Any) -> None:
             )
 
 
+def _narrow_long_doubles(array: Any) -> Any:
+    doubles = array.astype("float64")
+    if ((doubles != array) & (array == array)).any():
+        raise ValueError(f"values are 64-bit floats, which cannot hold this array of {array.dtype}; round it first")
+    return doubles
+
+
 def column_of_array(array: Any) -> _core.Column | None:
-    """None for an array of objects."""
+    """None for an array that the extension cannot read in place: one of objects or of long doubles."""
     dtype = array.dtype
     if array.ndim != 1:
         raise ValueError(f"expected an array of one dimension, not {array.ndim}")
     masked = sys.modules.get("numpy.ma")
     if masked and masked.is_masked(array):
         raise ValueError("the array has masked items; drop or fill them first")
-    if dtype.kind in "OT":
+    if dtype.kind in "OT" or (dtype.kind == "f" and dtype.itemsize > 8):
         return None
     if dtype.kind not in "biufUSV" or dtype.names:
         raise TypeError(f"expected an array of integers, floats, strings or bytes, not {dtype}")
     if dtype.kind == "S":
         _check_is_text(array)
-    elif dtype.kind == "f" and dtype.itemsize not in (4, 8):
-        exact, array = array, array.astype("float64")
-        if ((array != exact) & (exact == exact)).any():
-            raise ValueError(f"values are 64-bit floats, which cannot hold this array of {dtype}; round it first")
-    elif not dtype.isnative:
-        array = array.astype(dtype.newbyteorder("="))
-    return _core.column_of_array(array, dtype.kind)
+    return _core.column_of_array(array, dtype.kind, dtype.isnative)
 
 
 def _read_stream(data: Any) -> Iterator[Rows]:
@@ -115,14 +122,25 @@ def _read_stream(data: Any) -> Iterator[Rows]:
             yield tuple(columns)
 
 
-def _read_objects(data: Iterable[Any]) -> Iterator[Rows]:
-    if type(data) is list:
-        for start in range(0, len(data), PIECE):
-            yield (data[start : start + PIECE],)
+def _read_list(data: list[Any], count: int) -> Iterator[Rows]:
+    """Items that move while this reads would be missed, so that is an error, as it is for a dict."""
+    last = None
+    for start in range(0, count, PIECE):
+        piece = data[start : start + PIECE]
+        if len(data) != count or (start and data[start - 1] is not last):
+            break
+        last = piece[-1]
+        yield (piece,)
     else:
-        items = iter(data)
-        while piece := _core.take_objects(items, PIECE):
-            yield (piece,)
+        if len(data) == count:
+            return
+    raise RuntimeError("the list changed while it was read; pass a copy of it")
+
+
+def _read_objects(data: Iterable[Any]) -> Iterator[Rows]:
+    items = iter(data)
+    while piece := _core.take_objects(items, PIECE):
+        yield (piece,)
 
 
 def _is_instance(data: object, module: str, name: str) -> bool:
@@ -137,9 +155,19 @@ def as_one_piece(data: Any) -> Piece | None:
     return column_of_array(data) or None if _is_instance(data, "numpy", "ndarray") else None
 
 
-def _of_columns(columns: Iterable[_core.Column], count: int) -> Input:
-    pieces = [tuple(columns)] if count else []
-    return Input(pieces.__iter__, count)
+def _of_columns(columns: list[_core.Column], count: int) -> Input:
+    pieces: list[Rows] = [tuple(columns)] if count else []
+    return Input(pieces.__iter__, count, columns[-1] if columns and not count else None)
+
+
+def _of_slices(data: Any, convert: Callable[[Any], Any]) -> Input:
+    """For an array that has to be converted, which is done a slice at a time."""
+
+    def read() -> Iterator[Rows]:
+        for start in range(0, len(data), _SLICE):
+            yield from to_input(convert(data[start : start + _SLICE])).read()
+
+    return Input(read, len(data))
 
 
 def _of_reader(read: Callable[[], Iterator[Rows]], count: int | None) -> Input:
@@ -151,7 +179,10 @@ def _of_reader(read: Callable[[], Iterator[Rows]], count: int | None) -> Input:
             found += len(rows[0]) if rows else 0
             yield rows
         if found != count:
-            raise ValueError(f"the input gave {found} items, not its len() of {count}; pass iter() of it, or a list")
+            raise ValueError(
+                f"the input gave {found} items, not its len() of {count}; "
+                "if it changed meanwhile, pass a copy, and else iter() of it"
+            )
 
     return Input(read if count is None else read_all, count)
 
@@ -160,7 +191,7 @@ def _zip_inputs(keys: Input, values: Input) -> Input:
     is_counted = keys.count is not None and values.count is not None
     if is_counted and keys.count != values.count:
         raise ValueError(f"there are {keys.count} keys and {values.count} values")
-    return Input(lambda: _zip_pieces(keys, values), keys.count if is_counted else None)
+    return Input(lambda: _zip_pieces(keys, values), keys.count if is_counted else None, values.blank)
 
 
 def _of_frame(series: list[Any]) -> Input:
@@ -169,34 +200,72 @@ def _of_frame(series: list[Any]) -> Input:
     return to_input(series[0]) if len(series) == 1 else _zip_inputs(*map(to_input, series))
 
 
+def _of_numpy(array: Any) -> Input:
+    if (column := column_of_array(array)) is not None:
+        return _of_columns([column], len(array))
+    if array.dtype.kind == "f":
+        return _of_slices(array, _narrow_long_doubles)
+    return _of_reader(lambda: _read_objects(array), len(array))
+
+
+def _of_pandas_frame(frame: Any) -> Input:
+    """As Arrow, its index would be one more column."""
+    if names := [name for name in frame.index.names if name is not None]:
+        raise TypeError(
+            f"the data frame's index is named {names[0]!r}, and may or may not be meant as the keys; "
+            "select the columns after reset_index()"
+        )
+    return _of_frame([series for _, series in frame.items()])
+
+
+def _of_pandas_column(data: Any) -> Input:
+    """For a series, an index or an extension array."""
+    pandas = sys.modules["pandas"]
+    column = data if isinstance(data, pandas.Series) else pandas.Series(data, dtype=data.dtype, copy=False)
+    if getattr(column.dtype, "storage", None) == "pyarrow":  # pandas would need pyarrow to export the others too
+        return _of_reader(lambda: _read_stream(column), len(column))
+    if not _is_instance(column.dtype, "numpy", "dtype") and column.hasnans:  # integers would turn into floats
+        raise ValueError("the series has missing items; drop or fill them first")
+    if _is_instance(column.dtype, "pandas", "CategoricalDtype"):
+        return _of_slices(column.array, lambda part: part.to_numpy())
+    return _of_numpy(column.to_numpy())
+
+
+def _of_stream(data: Any, no_spill: bool) -> Input:
+    """A database's relation runs its query for its len(), and again for each stream, perhaps with other results."""
+    can_repeat = any(_is_instance(data, *each) for each in _STORED_STREAMS) or (no_spill and isinstance(data, Sized))
+    return _of_reader(lambda: _read_stream(data), len(data) if can_repeat else None)
+
+
 def to_input(data: Any, no_spill: bool = False) -> Input:
     """Only `no_spill` makes a len() mean that data can be read again, since tqdm gives one to a generator."""
     if type(data) is list:
-        return Input(lambda: _read_objects(data), len(data))
+        count = len(data)
+        return Input(lambda: _read_list(data, count), count)
+    if type(data) in _BUILT_IN_COLLECTIONS:  # which spares a small build the tests below
+        return _of_reader(lambda: _read_objects(data), len(data))
+    if _is_instance(data, "numpy", "ndarray"):
+        return _of_numpy(data)
     if isinstance(data, str | bytes | bytearray):
         raise TypeError(f"expected a collection, not one {type(data).__name__}; put it in a list")
-    if _is_instance(data, "pandas", "DataFrame"):  # as Arrow, its index would be one more column
-        return _of_frame([series for _, series in data.items()])
+    if _is_instance(data, "pandas", "DataFrame"):
+        return _of_pandas_frame(data)
     if _is_instance(data, "polars", "DataFrame"):
         return _of_frame(data.get_columns())
-    if (
-        _is_instance(data, "polars", "Series") and data.dtype.is_object()
-    ):  # as Arrow, it would be the objects' addresses
-        data = data.to_list()
-    is_pandas = _is_instance(data, "pandas", "Series") or _is_instance(data, "pandas", "Index")
-    if is_pandas and getattr(data.dtype, "storage", None) != "pyarrow":
-        if not _is_instance(data.dtype, "numpy", "dtype") and data.hasnans:  # integers would turn into floats
-            raise ValueError("the series has missing items; drop or fill them first")
-        data = data.to_numpy()  # pandas would need pyarrow to export it
-    if _is_instance(data, "numpy", "ndarray"):
-        if (column := column_of_array(data)) is not None:
-            return _of_columns([column], len(data))
-        return Input(lambda: _read_objects(data), len(data))
+    if _is_instance(data, "polars", "Series") and data.dtype.is_object():  # as Arrow, it would give their addresses
+        return _of_slices(data, lambda part: part.to_list())
+    if "pandas" in sys.modules and any(_is_instance(data, *each) for each in _PANDAS_COLUMNS):
+        return _of_pandas_column(data)
     if hasattr(data, "__arrow_c_array__"):
         columns = _core.columns_of_arrow(*data.__arrow_c_array__())
         return _of_columns(columns, len(columns[0]) if columns else 0)
     if hasattr(data, "__arrow_c_stream__"):
-        return _of_reader(lambda: _read_stream(data), len(data) if isinstance(data, Sized) else None)
+        return _of_stream(data, no_spill)
+    if hasattr(data, "readline"):
+        raise TypeError(
+            "expected a collection, not an open file, whose lines keep their ends; for a key on each line, pass "
+            '(line.rstrip("\\r\\n") for line in file), and leave CSV and FASTA files to the keyless program'
+        )
     can_repeat = isinstance(data, Sized if no_spill else (Sequence, Set, Mapping, MappingView))
     return _of_reader(lambda: _read_objects(data), len(data) if can_repeat and not isinstance(data, Iterator) else None)
 
@@ -242,10 +311,9 @@ def _number_rows(keys: Input) -> Iterator[Rows]:
 
     first = 0
     for piece in map(only_piece, keys.read()):
-        step = 16 * PIECE
-        for start in range(0, len(piece), step):
-            part = piece[start : start + step]
-            yield part, _core.column_of_array(np.arange(first, first + len(part), dtype="uint64"), "u")
+        for start in range(0, len(piece), _SLICE):
+            part = piece[start : start + _SLICE]
+            yield part, _core.column_of_array(np.arange(first, first + len(part), dtype="int64"), "i", True)
             first += len(part)
 
 
@@ -258,8 +326,10 @@ def to_records(keys: Any, values: Any, row_numbers: bool, no_spill: bool) -> tup
         return Input(lambda: _number_rows(numbered), numbered.count), to_input([0])
     if values is None and not isinstance(keys, Mapping):
         pairs = to_input(keys, no_spill)
-        records = Input(lambda: _split_pairs(pairs), pairs.count)
+        records = Input(lambda: _split_pairs(pairs), pairs.count, pairs.blank)
         return records, records
+    if keys is values and isinstance(keys, Iterator):
+        raise ValueError("the keys and the values are one iterator; for items that alternate, pass zip(items, items)")
     if values is None:
         keys, values = keys.keys(), keys.values()
     left, right = to_input(keys, no_spill), to_input(values, no_spill)

@@ -1,12 +1,12 @@
-"""The keywords of a build, checked and numbered for the extension."""
+"""The keywords of a build. The library parses their values, as it does the command line's."""
 
 from __future__ import annotations
 
 import operator
 import os
-import re
-from collections.abc import Callable, Mapping
-from typing import Any, Literal, NamedTuple, TypedDict
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any, Literal, TypedDict
 
 from keyless import _core
 
@@ -14,7 +14,7 @@ Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 
 class Options(TypedDict, total=False):
-    fp_rate: float | None
+    fp_rate: float | str | None
     method: Literal["auto", "sweep", "bbhash", "slots", "ribbon", "peel", "cascade", "entropy"] | None
     seed: int | None
     on_duplicate: Literal["error", "first", "last", "sum"] | None
@@ -48,105 +48,35 @@ KEYWORDS = {
 }
 
 
-class Settings(NamedTuple):
-    """keyless_options, in the order that the extension reads. Zero is the default."""
-
-    kind: int
-    method: int = 0
-    key_type: int = 0
-    kmer_length: int = 0
-    value_type: int = 0
-    on_duplicate: int = 0
-    threads: int = 0
-    fp_rate: float = 0
-    seed: int = 0
-    memory: int = 0
-    tmpdir: bytes = b""
-    no_spill: bool = False
-    mutable: bool = False
-    value_bits: int = 0
-    gamma: float = 0
-    rank_interval: int = 0
-    levels: int = 0
-    has_exclusions: bool = False
-    progress: Callable[[str, int, int], None] | None = None
+# These are not text on the command line, and the package acts on them itself.
+_UNPARSED = {"sequences", "tmpdir", "no_spill", "output", "quiet", "mutable", "row_numbers"}
 
 
-def whole_number(name: str, value: Any, least: int = 1, bits: int = 31) -> int:
-    if not hasattr(value, "__index__"):
-        raise TypeError(f"{name} must be an int, not {value!r}")
-    number = operator.index(value)
-    if number < least or number >> bits:
-        raise ValueError(f"{name} must be from {least} to 2**{bits} - 1, not {number}")
-    return number
-
-
-def _positive(name: str, value: float) -> float:
-    if not value > 0:
-        raise ValueError(f"{name} must be above 0, not {value}")
-    return value
-
-
-def _size(name: str, value: int | str) -> int:
+def _as_text(name: str, value: Any) -> str:
     if isinstance(value, str):
-        parts = re.fullmatch(r"(\d+(?:\.\d+)?) ?(?:([KMGT])i?)?B?", value, re.IGNORECASE)
-        if not parts:
-            raise ValueError(f'{name} must be a number of bytes, or a size such as "512M" or "4G", not {value!r}')
-        value = int(float(parts[1]) * 1024 ** " KMGT".index((parts[2] or " ").upper()))
-    return whole_number(name, value, bits=64)
+        return value
+    if hasattr(value, "__index__"):
+        return str(operator.index(value))
+    if hasattr(value, "__float__"):
+        return repr(float(value))
+    raise TypeError(f"{name} takes a number or a str, not {value!r}")
 
 
-def _one_of(names: list[str | None]) -> Callable[[str, str], int]:
-    def choose(name: str, value: str) -> int:
-        if value not in names:
-            raise ValueError(f"{name} must be one of {', '.join(filter(None, names))}, not {value!r}")
-        return names.index(value)
-
-    return choose
-
-
-_READERS: dict[str, Callable[[str, Any], Any]] = {
-    "method": _one_of(_core.METHODS),
-    "value_type": _one_of(_core.VALUE_TYPES),
-    "on_duplicate": _one_of(_core.DUPLICATE_RULES),
-    "threads": whole_number,
-    "fp_rate": _positive,
-    "seed": lambda name, value: whole_number(name, value, 0, 64),
-    "memory": _size,
-    "tmpdir": lambda _, value: os.fsencode(value),
-    "no_spill": lambda _, value: bool(value),
-    "mutable": lambda _, value: bool(value),
-    "value_bits": whole_number,
-    "gamma": _positive,
-    "rank_interval": whole_number,
-    "levels": whole_number,
-}
-
-
-def read_options(kind: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of Settings that the options set."""
-    fields: dict[str, Any] = {"kind": _core.KINDS.index(kind)}
-    for name, value in options.items():
+def read_options(kind: str, keywords: Mapping[str, Any]) -> _core.Options:
+    options = _core.new_options(_core.KINDS.index(kind), keywords.get("tmpdir"))
+    options.no_spill = bool(keywords.get("no_spill"))
+    options.mutable = bool(keywords.get("mutable"))
+    if keywords.get("sequences") and kind == "mphf":  # k-mers from sequences count once
+        options.set("on_duplicate", "first")
+    for name, value in keywords.items():
         if name not in KEYWORDS[kind]:
             raise TypeError(f"{name!r} is not an option of kind {kind}; it has {', '.join(sorted(KEYWORDS[kind]))}")
-        if value is None:
-            continue
-        if name == "key_type":
-            parts = re.fullmatch(r"kmer:(\d{1,9})|text|bytes|int|hex", str(value))
-            if not parts:
-                raise ValueError(f'key_type must be text, bytes, int, hex or such as "kmer:31", not {value!r}')
-            fields[name] = _core.KEY_TYPES.index(value.partition(":")[0])
-            fields["kmer_length"] = int(parts[1] or 0)
-        elif name in _READERS:
-            fields[name] = _READERS[name](name, value)
-    if options.get("sequences") and kind == "mphf":  # k-mers from sequences count once
-        fields.setdefault("on_duplicate", _core.DUPLICATE_RULES.index("first"))
-    return fields
+        if value is not None and name not in _UNPARSED:
+            options.set(name, _as_text(name, value))
+    return options
 
 
-def read_output(options: Mapping[str, Any]) -> bytes:
-    """The path, or nothing for a table in memory."""
-    output = options.get("output")
-    if output is not None and not os.fspath(output):
-        raise ValueError("output must name a file")
-    return os.fsencode(output or "")
+@lru_cache(typed=True)
+def read_threads(threads: int) -> int:
+    """For a batch call, which can be over in less time than parsing takes."""
+    return read_options("filter", {"threads": threads}).threads

@@ -10,7 +10,7 @@ from keyless import _answers, _core
 from keyless._answers import RAISE
 from keyless._build import build, to_source
 from keyless._inputs import to_input
-from keyless._options import HashOptions, MapOptions, Options, Path, Settings, read_options
+from keyless._options import HashOptions, MapOptions, Options, Path, read_options
 
 if TYPE_CHECKING:
     import numpy as np
@@ -25,7 +25,7 @@ class Table(_core.Table):
 
     fp_rate       an upper bound on the share of other keys that are not reported absent; 1 is no check
     method        "auto" by default
-    key_type      "text", "bytes", "int", "hex" or such as "kmer:31"; by default, the first key's
+    key_type      "text", "bytes", "int", "hex", "hex:N", "hex:any" or such as "kmer:31"; by default, the first key's
     sequences     the keys are DNA sequences, and stand for their k-mers
     on_duplicate  "error" by default, or "first", "last" or "sum"
     seed          0 by default
@@ -44,18 +44,21 @@ class Table(_core.Table):
     def info(self) -> dict[str, Any]:
         """The fields of `keyless info --json`: kind, method, keys, key_type, fp_rate, bytes, bits_per_key and more."""
         info = self._describe()
-        if length := info.pop("kmer_length"):
-            info["key_type"] += f":{length}"
         info["bits_per_key"] = 8 * info["bytes"] / info["keys"] if info["keys"] else None
         return info
 
-    def contains_many(self, keys: Any, *, threads: int | None = None) -> NDArray[np.bool_]:
-        """Whether each key is present."""
-        return _answers.contains_many(self, keys, threads)
+    def contains_many(self, keys: Any, *, strict: bool = True, threads: int | None = None) -> NDArray[np.bool_]:
+        """Whether each key is present. A malformed key is a ValueError, or absent with strict=False."""
+        return _answers.contains_many(self, keys, threads, strict)
 
-    def contains_kmers(self, sequence: str | bytes, *, threads: int | None = None) -> NDArray[np.bool_]:
-        """Whether each window of a DNA sequence is present. One with a letter that is not a base is absent."""
-        return _answers.contains_kmers(self, sequence, threads)
+    def contains_kmers(
+        self, sequence: str | bytes, *, strict: bool = True, threads: int | None = None
+    ) -> NDArray[np.bool_]:
+        """Whether each window of a DNA sequence is present. One with an N, or another uncertain base, is absent.
+
+        Line ends are dropped. Any other character that is not DNA is a ValueError, or like an N with strict=False.
+        """
+        return _answers.contains_kmers(self, sequence, threads, strict)
 
     def save(self, path: Path) -> None:
         """Replaces the file all at once: after a failure or a crash, it holds the old content or the new."""
@@ -74,7 +77,7 @@ class Table(_core.Table):
 
     def __repr__(self) -> str:
         info = self.info
-        values = f" to {'mutable ' * info['mutable']}{info['value_type']}" if info["value_type"] else ""
+        values = f" to {'mutable ' * info['mutable']}{info['value_dtype']}" if info["value_type"] else ""
         check = f"fp_rate 2**-{info['check_bits']}" if info["check_bits"] else "no check"
         size = f"{info['bytes']:,} bytes" + (f" ({info['bits_per_key']:.2f} bits/key)" if info["keys"] else "")
         keys = f"{info['keys']:,} {info['key_type']} key{'s' * (info['keys'] != 1)}"
@@ -99,17 +102,24 @@ class Map(Table, _core.KeyedTable):
         table: Self = build(cls, "map", keys, values, None, options)
         return table
 
-    def get_many(self, keys: Any, default: object = RAISE, *, threads: int | None = None) -> NDArray[Any]:
-        """Each key's value, as uint64, int64, float64 or object. The dtype widens if it cannot hold the default."""
-        return _answers.get_many(self, keys, default, threads)
+    def get_many(
+        self, keys: Any, default: object = RAISE, *, strict: bool = True, threads: int | None = None
+    ) -> NDArray[Any]:
+        """Each key's value, in the dtype that the values had. That widens if it cannot hold the default.
 
-    def get_kmers(self, sequence: str | bytes, default: object = RAISE, *, threads: int | None = None) -> NDArray[Any]:
+        An absent key needs a default. A malformed key is a ValueError, or absent with strict=False.
+        """
+        return _answers.get_many(self, keys, default, threads, strict)
+
+    def get_kmers(
+        self, sequence: str | bytes, default: object = RAISE, *, strict: bool = True, threads: int | None = None
+    ) -> NDArray[Any]:
         """As get_many, for each window of a DNA sequence."""
-        return _answers.get_kmers(self, sequence, default, threads)
+        return _answers.get_kmers(self, sequence, default, threads, strict)
 
 
 class Filter(Table):
-    """Answers `key in filter`. Another key is absent, except with probability `fp_rate` (2**-8 by default).
+    """Answers `key in filter`. Another key is absent, except with probability `fp_rate` (2**-32 by default).
 
     The keys in `exclude` are absent with certainty. Table lists the options.
     """
@@ -135,15 +145,17 @@ class PerfectHash(Table, _core.KeyedTable):
         table: Self = build(cls, "mphf", keys, None, None, options)
         return table
 
-    def index_many(self, keys: Any, default: object = RAISE, *, threads: int | None = None) -> NDArray[Any]:
-        """Each key's number, as int64. The dtype is object if it cannot hold the default."""
-        return _answers.get_many(self, keys, default, threads)
+    def index_many(
+        self, keys: Any, default: object = RAISE, *, strict: bool = True, threads: int | None = None
+    ) -> NDArray[Any]:
+        """Each key's number, as int64. The dtype, the default and `strict` work as in Map.get_many."""
+        return _answers.get_many(self, keys, default, threads, strict)
 
     def index_kmers(
-        self, sequence: str | bytes, default: object = RAISE, *, threads: int | None = None
+        self, sequence: str | bytes, default: object = RAISE, *, strict: bool = True, threads: int | None = None
     ) -> NDArray[Any]:
         """As index_many, for each window of a DNA sequence."""
-        return _answers.get_kmers(self, sequence, default, threads)
+        return _answers.get_kmers(self, sequence, default, threads, strict)
 
 
 CLASSES = (Table, Map, Filter, PerfectHash)  # by keyless_kind
@@ -167,6 +179,6 @@ def import_bbhash(path: Path, keys: Any) -> PerfectHash:
     """Converts a file that BBHash saved, for 64-bit keys. It is refused unless `keys` map one-to-one onto range(n)."""
     with builtins.open(path, "rb") as file:
         data = file.read()
-    source = to_source(Settings(**read_options("mphf", {"key_type": "int"})), to_input(keys))
+    source = to_source(read_options("mphf", {"key_type": "int"}), to_input(keys))
     table: PerfectHash = _core.import_bbhash(CLASSES, data, source)
     return table

@@ -2,7 +2,6 @@
 
 import collections
 import enum
-import math
 import struct
 import types
 
@@ -20,12 +19,12 @@ KEYS = {
     "text": st.text(),
     "bytes": st.binary(),
     "int": UINTS,
-    "hex": st.binary(min_size=1).map(bytes.hex),
+    "hex:any": st.binary(min_size=1).map(bytes.hex),
     # None of these is the reverse complement of another.
     "kmer:33": st.text("ACGT", min_size=31, max_size=31).map(lambda middle: f"A{middle}A"),
 }
 VALUES = {
-    "uint": (UINTS, np.uint64),
+    "uint": (UINTS, np.int64),
     "int": (INTS, np.int64),
     "float": (st.floats(), np.float64),
     "text": (st.text(), object),
@@ -44,7 +43,7 @@ def test_members_are_answered_and_others_absent(kind, method, key_type, data):
     table = build(kind, keys, method=method, key_type=key_type)
     check(table, keys)
     assert other not in table
-    assert (table.info["kind"], table.info["key_type"]) == (KINDS[kind], key_type)
+    assert (table.info["kind"], table.info["key_type"]) == (KINDS[kind], key_type.removesuffix(":any"))
     assert method in ("auto", table.info["method"])
 
 
@@ -55,7 +54,8 @@ def test_values_come_back_exactly(value_type, method, data):
     expected = data.draw(st.dictionaries(st.text(), values, max_size=16))
     table = keyless.Map(expected, value_type=value_type, method=method)
     batch = table.get_many(list(expected))
-    assert batch.dtype == dtype
+    is_large = value_type == "uint" and any(value >> 63 for value in expected.values())
+    assert batch.dtype == (np.uint64 if is_large else dtype)
     for answers in [batch.tolist(), [table[key] for key in expected], [table.get(key) for key in expected]]:
         assert exactly(answers) == exactly(expected.values())
 
@@ -102,9 +102,9 @@ def test_subclasses_and_numpy_scalars_are_keys():
             assert keyless.Map({key: 1})[other] == keyless.Map([other], [1])[key] == 1
 
 
-def test_hex_keys_ignore_case_and_a_misspelled_one_is_absent():
+def test_hex_keys_ignore_case_and_a_malformed_one_fails_a_build():
     table = keyless.Map({"00ff": 1}, key_type="hex")
-    assert table.get_many(["00FF", "0ff", "zz", "ff"], default=0).tolist() == [1, 0, 0, 0]
+    assert table.get_many(["00FF", "0ff", "zz", "ff"], default=0, strict=False).tolist() == [1, 0, 0, 0]
     with pytest.raises(ValueError, match="0fg0"):
         keyless.Filter(["00", "0fg0"], key_type="hex")
 
@@ -155,32 +155,6 @@ def test_a_miss_raises_or_gives_the_default(kind, many):
     assert (table.get("bob"), table.get("bob", 5), table.get("bob", default=5)) == (None, 5, 5)
     assert many(["bob", "ada"], -1).tolist() == [-1, 0]
     assert many([]).shape == (0,)
-
-
-@pytest.mark.parametrize(
-    ("value", "default", "dtype"),
-    [
-        (1, 0, np.uint64),
-        (1, -1, np.int64),
-        (2**63, -1, object),
-        (1, None, object),
-        (1, "none", object),
-        (-1, 2**63, object),
-        (-1, 0.5, object),
-        (0.5, -math.inf, np.float64),
-        (0.5, 0, np.float64),
-        (0.5, 2**53 + 1, object),
-        (0.5, np.int64(2**53 + 1), object),
-        (0.5, 10**400, object),
-        (0.5, None, object),
-        ("a", None, object),
-        ("a", (1, 2), object),
-    ],
-)
-def test_a_default_is_never_rounded_to_suit_the_array(value, default, dtype):
-    answers = keyless.Map({"in": value}).get_many(["out", "in", "out"], default)
-    assert answers.dtype == dtype
-    assert answers.tolist() == [default, value, default]
 
 
 @pytest.mark.parametrize("method", ["slots", "peel"])

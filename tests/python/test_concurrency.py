@@ -8,6 +8,7 @@ import select
 import signal
 import subprocess
 import sys
+import sysconfig
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -63,6 +64,66 @@ def test_readers_see_whole_values_and_whole_tables_while_another_thread_sets(met
                 for key in range(16):
                     table[key] = value
         assert reading.result() <= {0, ones}
+
+
+@pytest.mark.parametrize("method", ["slots", "peel"])
+def test_threads_that_set_and_get_single_values_see_whole_ones(method):
+    ones = 2**61 - 1
+    table = keyless.Map(range(8), [0] * 8, mutable=True, value_bits=61, method=method)
+
+    def work(own):
+        seen = set()
+        for step in range(20_000):
+            table[own] = value = ones * (step % 2)
+            assert table[own] == value
+            seen.update([table[step % 8], table.get(7 - own)])
+        return seen
+
+    with ThreadPoolExecutor(4) as pool:
+        assert set().union(*pool.map(work, range(4))) == {0, ones}
+
+
+def test_a_signal_handler_may_set_a_value_during_a_batch():
+    shown = run_script("""
+        import signal, keyless, numpy as np
+        table, queries = keyless.Map({1: 1}, mutable=True), np.broadcast_to(1, 2 * 10**7)
+        signal.signal(signal.SIGALRM, lambda *_: table.__setitem__(1, 2))
+        signal.setitimer(signal.ITIMER_REAL, 0.005)
+        answers = table.get_many(queries, threads=1)
+        print(answers[-1], table[1], (answers[:-1] <= answers[1:]).all())
+    """)
+    assert shown == "2 2 True\n"
+
+
+def test_each_writer_of_one_path_gets_its_own_table(folder):
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda n: keyless.Map({"k": n}, output="t.kl")["k"], range(100))) == list(range(100))
+    assert os.listdir() == ["t.kl"]
+
+
+def test_builds_and_batches_run_on_a_small_stack(folder):
+    shown = run_script("""
+        import threading, keyless, numpy as np
+        def work():
+            numbers = np.arange(140_000, dtype="int32")
+            texts = np.char.zfill(numbers.astype("U6"), 6)
+            for method in ["slots", "ribbon", "peel", "entropy"]:
+                table = keyless.Map(texts, numbers % 9, key_type="hex", method=method, output="t.kl", threads=2)
+                assert (table.get_many(texts, threads=2) == numbers % 9).all()
+            assert keyless.Map(range(50_000), range(50_000)).get_many(range(9999))[-1] == 9998
+            genome = "ACGTTGCA\\n" * 20_000
+            table = keyless.Map(iter([genome]), [True], key_type="kmer:33", sequences=True, output="t.kl")
+            print(table.get_kmers(genome).all())
+        np.char.zfill  # NumPy's own imports need more stack
+        threading.stack_size(96 << 10)
+        threading.Thread(target=work).start()
+    """)
+    assert shown == "True\n"
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="needs free-threaded Python")
+def test_the_import_leaves_the_gil_off():
+    assert run_script("import sys, keyless; print(sys._is_gil_enabled())") == "False\n"
 
 
 def test_a_generator_of_queries_may_set_values():
@@ -148,6 +209,9 @@ ENDLESS = {
     "build from an array": "keyless.PerfectHash(endless, method='bbhash', no_spill=True, output='t.kl')",
     "build from an iterator": "keyless.Filter(itertools.repeat('x' * 10**4), output='t.kl')",
     "batch": "table.contains_many(np.broadcast_to(np.array('x' * 50), 2 * 10**9))",
+    "batch of long keys": "table.contains_many(np.broadcast_to(np.array('x' * 10**5), 10**8), threads=1)",
+    "search for a negative value": "keyless.Map(endless, endless)",
+    "slow iterator": "keyless.Filter(map(sum, itertools.repeat([1] * 10**6)))",
     "sequences": "keyless.Filter(['A' * 10**7] * 1000, key_type='kmer:31', sequences=True, no_spill=True)",
 }
 
@@ -157,7 +221,7 @@ def test_ctrl_c_stops_a_call_and_leaves_no_file(folder, call):
     shown = run_script(f"""
         import itertools, resource, signal, keyless, numpy as np
         table, endless = keyless.Filter(["a"]), np.broadcast_to(1, 2**40)
-        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
+        resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         signal.setitimer(signal.ITIMER_REAL, 0.1)
         try:

@@ -123,6 +123,37 @@ def test_a_save_that_runs_out_of_room_leaves_the_old_table():
     assert [path.read_bytes() for path in Path().iterdir()] == [bytes(old)]
 
 
+@pytest.mark.parametrize("keys", [[], iter([]), np.empty(0, "int64")])
+def test_an_input_with_no_records_does_not_replace_a_table_that_has_keys(keys):
+    assert len(keyless.Filter(keys, output="t.kl")) == len(keyless.Filter(keys, output="t.kl")) == 0
+    old = keyless.Filter([1], output="t.kl")
+    for call in [keyless.Filter, lambda keys, **options: keyless.Map(keys, [], **options)]:
+        with pytest.raises(ValueError, match=r"t.kl keeps its 1 key; .*save\(\)"):
+            call(keys, output="t.kl")
+    assert Path("t.kl").read_bytes() == bytes(old)
+    keyless.Filter(keys).save("t.kl")
+    assert len(keyless.open("t.kl")) == 0
+
+
+def test_output_follows_a_link_keeps_permissions_and_shows_no_other_file_meanwhile():
+    def keys():
+        yield from range(40_000)
+        seen.extend(sorted(os.listdir()))
+
+    seen = []
+    Path("t.kl").touch(0o640)
+    os.symlink("t.kl", "link.kl")
+    table = keyless.Filter(keys(), output="link.kl")
+    assert seen == sorted(os.listdir()) == ["link.kl", "t.kl"]
+    assert (Path("t.kl").read_bytes(), os.stat("t.kl").st_mode & 0o777) == (bytes(table), 0o640)
+
+
+def test_output_replaces_only_a_regular_file():
+    os.mkfifo("pipe")
+    with pytest.raises(OSError, match="pipe: it is not a regular file"):
+        keyless.Filter([1], output="pipe")
+
+
 @every_kind
 def test_a_table_describes_itself(kind):
     table = build(kind, KEYS)

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from .support import Arrow, run_script, words
+from .support import HAS_STRING_DTYPE, Arrow, run_script, words
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 TEXT = ["", "a", "a\0b", "twelve bytes", "thirteen byte", "é€🔑" * 9, *words(40)]
@@ -31,7 +31,7 @@ def assert_reads_as(column, items):
     """As values, and unless the items are floats or booleans, as keys and as queries."""
     places = range(len(items))
     assert keyless.Map(places, column).get_many(places).tolist() == items
-    if items and not isinstance(items[0], float | bool):
+    if items and not isinstance(items[0], float | bool | np.floating):
         expected = keyless.Map(items, places, on_duplicate="last")
         assert bytes(keyless.Map(column, places, on_duplicate="last")) == bytes(expected)
         assert expected.get_many(column).tolist() == [expected[item] for item in items]
@@ -66,12 +66,12 @@ def test_a_generator_may_refill_the_object_that_it_yields():
     ("dtype", "items"),
     [
         *((dtype, extremes(dtype)) for dtype in [*INTEGERS, "longlong"]),
-        *((dtype, FLOATS) for dtype in ["float16", "float32", "float64"]),
+        *((dtype, FLOATS) for dtype in ["float16", "float32", "float64", "longdouble"]),
         ("bool", [True, False, False] * 9),
         ("U", TEXT),
         ("S", [text.encode() for text in PRINTABLE]),
         ("V20", DIGESTS),
-        ("T", TEXT),
+        pytest.param("T", TEXT, marks=pytest.mark.skipif(not HAS_STRING_DTYPE, reason="needs NumPy 2")),
         ("O", TEXT),
         ("O", BINARY),
         ("O", extremes("uint64")),
@@ -82,7 +82,7 @@ def test_numpy_arrays_in_any_layout(dtype, items):
     whole.flags.writeable = False
     layouts = [whole, whole[3:], whole[::-1], whole[1::3], np.broadcast_to(whole[1:2], 5), whole[:0]]
     layouts.append(np.stack([whole, whole], axis=1)[:, 1])
-    if dtype not in "TO":
+    if dtype not in ("T", "O"):
         layouts.append(whole.astype(whole.dtype.newbyteorder()))
         layouts.append(np.frombuffer(b"\0" + whole.tobytes(), whole.dtype, offset=1))
     for column in layouts:
@@ -112,7 +112,7 @@ def test_a_mutable_map_from_a_signed_array_takes_negative_values():
 
 ARROW = [
     *((pa.type_for_alias(name), extremes(name)) for name in INTEGERS),
-    *((type_, FLOATS) for type_ in [pa.float32(), pa.float64()]),
+    *((type_, FLOATS) for type_ in [pa.float16(), pa.float32(), pa.float64()]),
     (pa.bool_(), [True, False, False] * 9),
     *((type_, TEXT) for type_ in [pa.string(), pa.large_string(), pa.string_view()]),
     *((type_, BINARY) for type_ in [pa.binary(), pa.large_binary(), pa.binary_view()]),
@@ -207,8 +207,26 @@ def test_the_index_of_a_data_frame_is_not_a_column():
     frame = pd.DataFrame({"key": ["a", "b", "c"], "value": [1, 2, 3]}).iloc[[0, 2, 1]]
     assert bytes(keyless.Map(frame)) == bytes(keyless.Map({"a": 1, "b": 2, "c": 3}))
     assert keyless.Map(frame).get_many(frame[["key"]]).tolist() == [1, 3, 2]
-    with pytest.raises(TypeError):
-        keyless.Map(frame.set_index("key"))
+
+
+def test_a_named_index_is_refused_unless_a_column_is_picked():
+    frame = pd.DataFrame({"id": [1, 2], "age": [36, 41], "n": [9, 8]}).set_index("id")
+    for call, data in [
+        (keyless.Map, frame),
+        (keyless.Map, frame[["age"]]),
+        (keyless.Map, frame.set_index("n", append=True)),
+        (keyless.Filter, frame[["age"]]),
+        (keyless.Filter([1]).contains_many, frame[["age"]]),
+    ]:
+        with pytest.raises(TypeError, match="'id'.*reset_index"):
+            call(data)
+    assert keyless.Map(frame.reset_index()[["id", "age"]])[1] == keyless.Map(frame.index, frame["age"])[1] == 36
+
+
+def test_long_arrays_that_are_converted_in_slices_keep_their_order():
+    numbers = np.arange(300_000)
+    for values in [pd.Series(numbers, dtype="category"), numbers.astype("longdouble")]:
+        assert (keyless.Map(numbers, values).get_many(numbers) == numbers).all()
 
 
 class WithLength:

@@ -70,6 +70,7 @@ def test_a_million_single_calls_leak_nothing():
     failures = [
         lambda: TEXTS[ABSENT],
         lambda: TEXTS[NUMBER],
+        lambda: KMERS.get(KEY, DEFAULT),
         lambda: NUMBERS[NUMBER * 2],
         lambda: operator.setitem(NUMBERS, NUMBER + 1, NUMBER),
         lambda: operator.setitem(NUMBERS, NUMBER, DEFAULT),
@@ -92,6 +93,7 @@ def test_batches_leak_nothing():
         lambda: TEXTS.get_many([KEY, ABSENT]),
         lambda: TEXTS.get_many([KEY, DEFAULT]),
         lambda: NUMBERS.get_many(ARRAY),
+        lambda: KMERS.get_many(ARRAY),
         lambda: TEXTS.get_many(pa.chunked_array([KEYS, [KEY, None]])),
         lambda: TEXTS.get_many(pa.array([KEYS])),
         lambda: keyless.loads(DATA[:-1]),
@@ -126,6 +128,19 @@ def test_arrays_are_read_with_no_object_per_key(form):
     finally:
         tracemalloc.stop()
     assert peak < sys.getsizeof("") * len(column)
+
+
+@pytest.mark.parametrize(("keys", "values"), [(">u8", ">f4"), (">i4", "float16"), (">U7", "longdouble")])
+def test_arrays_of_any_byte_order_or_width_are_not_copied_whole(keys, values):
+    count = 2**20 if values == "longdouble" else 2**17
+    keys, values = np.arange(1000).astype(keys).repeat(count // 1000), np.ones(count // 1000 * 1000, values)
+    tracemalloc.start()
+    try:
+        assert len(keyless.Map(keys, values)) == 1000
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 6 * count
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,10 @@ def test_every_method_gives_the_bytes_of_the_command_line(command, folder, kind,
     ("kind", "columns", "options"),
     [
         (keyless.Filter, [KEYS], {"fp_rate": 0.001, "seed": 2**64 - 1}),
+        (keyless.Filter, [KEYS], {"fp_rate": "2^-16", "memory": ".5G", "threads": 0}),
+        (keyless.Filter, [["ab" * 20, "cd" * 20]], {"key_type": "hex"}),
+        (keyless.Filter, [["ab" * 20, "cd" * 20]], {"key_type": "hex:any"}),
+        (keyless.Filter, [["abcd"]], {"key_type": "hex:4"}),
         (keyless.Filter, [range(-50, 50)], {"key_type": "int"}),
         (keyless.Filter, [[b"ab".hex(), "00FF"]], {"key_type": "hex"}),
         (keyless.Filter, [[dna(64, seed) for seed in range(50)]], {"key_type": "kmer:64"}),
@@ -106,6 +110,22 @@ def test_a_repeat_in_a_generator_is_refused_too():
 def test_harmless_repeats_count_once():
     assert bytes(keyless.Filter([7] * 10**6)) == bytes(keyless.Filter([7]))
     assert bytes(keyless.Map(["a", "a"], [1, 1])) == bytes(keyless.Map({"a": 1}))
+
+
+def test_a_bad_option_is_named_by_its_keyword_with_what_it_takes():
+    with pytest.raises(ValueError, match=r'^fp_rate takes a rate from 2\^-64 to 1.*not "2"$'):
+        keyless.Filter([1], fp_rate=2)
+    with pytest.raises(ValueError, match="^threads takes"):
+        keyless.Filter([1]).contains_many([1], threads=-1)
+
+
+def test_options_take_numpy_numbers():
+    table = keyless.Filter([1], fp_rate=np.float32(0.25), seed=np.uint64(2**64 - 1), memory=1e9)
+    assert (table.info["check_bits"], table.info["seed"]) == (2, 2**64 - 1)
+
+
+def test_a_filter_has_32_check_bits_by_default():
+    assert keyless.Filter([1]).info["check_bits"] == 32
 
 
 def test_the_false_positive_rate_is_as_asked():

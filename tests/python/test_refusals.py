@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from .support import build, every_kind
+from .support import HAS_STRING_DTYPE, build, every_kind
 
 BAD_KEYS = {
     "none": None,
@@ -35,7 +35,6 @@ BAD_KEYS = {
     "numpy 0-d": np.array(1),
     "numpy 2-d": np.ones((2, 2), int),
     "numpy masked": np.ma.array([1, 2], mask=[False, True]),
-    "numpy missing string": np.array(["a", None], np.dtypes.StringDType(na_object=None)),
     "numpy records of objects": np.array([("a",)], [("name", object)]),
     "arrow null": pa.array([1, None]),
     "arrow null string": pa.array(["a", None]),
@@ -54,6 +53,8 @@ BAD_KEYS = {
     "pandas two columns": pd.DataFrame({"a": [1], "b": [2]}),
     "polars null": pl.Series(["a", None]),
 }
+if HAS_STRING_DTYPE:
+    BAD_KEYS["numpy missing string"] = np.array(["a", None], np.dtypes.StringDType(na_object=None))
 
 
 @pytest.mark.parametrize("keys", BAD_KEYS.values(), ids=BAD_KEYS)
@@ -131,6 +132,13 @@ def test_a_late_value_of_a_wider_type_in_a_generator_points_to_the_option(last):
         keyless.Map(range(300_001), iter([1] * 300_000 + [last]))
 
 
+def test_a_late_number_among_booleans_points_to_the_option():
+    values = [True] * 20_000 + [5]
+    with pytest.raises(OverflowError, match="5 is not a bool.*value_type"):
+        keyless.Map(range(20_001), iter(values))
+    assert keyless.Map(range(20_001), iter(values), value_type="uint")[20_000] == 5
+
+
 @pytest.mark.parametrize("form", [list, iter, np.array, lambda items: pa.array(items, pa.int64())])
 @pytest.mark.parametrize(("keys", "values"), [(2, 3), (3, 2), (0, 1), (1, 0), (2**16, 2**16 + 1)])
 def test_keys_and_values_must_be_as_many(form, keys, values):
@@ -148,7 +156,10 @@ def test_keys_alone_are_not_a_map(pairs):
     ("kind", "options"),
     [
         *((keyless.Map, {"fp_rate": rate}) for rate in [0, -1, 2, 2**-65, float("nan"), "low"]),
-        *((keyless.Map, {"key_type": name}) for name in ["str", "kmer", "kmer:0", "kmer:65", "kmer:x", "text:3"]),
+        *(
+            (keyless.Map, {"key_type": name})
+            for name in ["str", "kmer", "kmer:0", "kmer:65", "kmer:x", "text:3", "hex:3", str]
+        ),
         *((keyless.Map, {"memory": size}) for size in [-1, "much", "1X", ""]),
         *((keyless.Map, {"seed": seed}) for seed in [-1, 2**64, 1.5]),
         *((keyless.Map, {"threads": threads}) for threads in [-1, 2**32 + 1]),

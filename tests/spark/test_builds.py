@@ -28,6 +28,8 @@ def same(table, expected):
         (MANY, "concat('k', id)", "int(id - 1)", {"seed": 5}, "slots", "int"),
         (MANY, "id", "if(id % 50 = 0, concat('é', id % 7), '')", {"fp_rate": 1}, "entropy", "text"),
         (1000, "unhex(md5(string(id)))", "id", {"mutable": True}, "slots", "int"),
+        (1000, "id", "id % 2 = 0", {"method": "ribbon"}, "ribbon", "uint"),
+        (1000, "id", "float(id / 4)", {"method": "slots"}, "slots", "float"),
     ],
 )
 def test_a_map_has_the_same_bytes(spark, count, key, value, options, method, value_type):
@@ -60,7 +62,14 @@ def test_empty_input_gives_an_empty_table_of_the_columns_types(spark):
     assert same(build_filter(frame.limit(0), "id", shares=2), keyless.Filter([], key_type="int"))
 
 
-@pytest.mark.parametrize(("rule", "order"), [("first", "500 - id"), ("last", "timestamp_seconds(500 - id)")])
+@pytest.mark.parametrize(
+    ("rule", "order"),
+    [
+        ("first", "500 - id"),
+        ("last", "timestamp_seconds(500 - id)"),
+        ("last", "timestamp_ntz'1970-01-01 00:00:00' + make_dt_interval(0, 0, 0, (500 - id) / 1000000)"),
+    ],
+)
 def test_first_and_last_go_by_the_ordering_column(spark, rule, order):
     frame = rows(spark, 1000, "id % 300 as k", "id")
     table = build_map(frame, "k", "id", on_duplicate=rule, order_by=expr(order), value_type="uint", shares=1)
@@ -124,6 +133,18 @@ def test_bad_input_is_refused_on_the_driver(spark, key, value, options, error, m
     frame = rows(spark, 10, f"{key} as k", f"{value} as v")
     with pytest.raises(error, match=message):
         build_map(frame, "k", "v", **{"shares": 2, "value_type": "int"} | options)
+
+
+def test_a_frame_with_no_rows_does_not_replace_a_table_that_has_keys(spark, tmp_path):
+    old = keyless.Filter([1], output=tmp_path / "t.kl")
+    with pytest.raises(ValueError, match="no records"):
+        build_filter(spark.range(0), "id", output=tmp_path / "t.kl")
+    assert (tmp_path / "t.kl").read_bytes() == bytes(old)
+
+
+def test_a_stray_hex_key_gets_a_warning(spark):
+    with pytest.warns(UserWarning, match="32 hex digits, but not 1 of them, so"):
+        build_filter(rows(spark, 10, "if(id = 7, 'ab', md5(string(id))) as k"), "k", key_type="hex", shares=2)
 
 
 def test_a_frame_of_another_library_is_refused():

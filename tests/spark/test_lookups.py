@@ -1,6 +1,7 @@
 """Looked-up columns and pruning."""
 
 import keyless
+import numpy as np
 import pytest
 from keyless.spark import prune, with_lookup
 
@@ -16,6 +17,11 @@ def test_each_type_of_answer_comes_back_and_absent_or_null_keys_give_null(spark)
         (keyless.Map({0: "é", 1: "", 2: "é"}), "n", "string", ["é", "", "é", None]),
         (keyless.Map({1: b"\0"}), "n", "binary", [None, b"\0", None, None]),
         (keyless.Map({9: "x"}), "n", "string", [None] * 4),
+        (keyless.Map({0: True, 1: False}), "n", "boolean", [True, False, None, None]),
+        (keyless.Map([0], np.array([-5], "int8")), "n", "tinyint", [-5, None, None, None]),
+        (keyless.Map([0], np.array([65535], "uint16")), "n", "int", [65535, None, None, None]),
+        (keyless.Map([0], np.array([0.5], "float16")), "n", "float", [0.5, None, None, None]),
+        (keyless.Map({0: 2**63}), "n", "decimal(20,0)", [2**63, None, None, None]),
         (keyless.Map({}), "n", "bigint", [None] * 4),
         (numbers, "n", "bigint", [numbers[0], numbers[1], None, None]),
         (keyless.Filter([0, 2], fp_rate=2**-32), "n", "boolean", [True, False, True, None]),
@@ -34,6 +40,16 @@ def test_pruning_keeps_what_the_filter_does_and_sends_it_once(spark):
     kept = prune(prune(frame, table, "k"), table, "k").toArrow()["id"].to_pylist()
     assert kept == [key for key in range(1, 50_000) if key in table]
     assert len(context.listFiles) == files + 1
+
+
+def test_a_malformed_key_fails_the_query_unless_it_is_not_strict_and_a_null_never_does(spark):
+    table = keyless.Filter(["00ff"], key_type="hex:4")
+    frame = spark.range(0, 3, 1, 1).selectExpr("array('00FF', null, 'zz')[id] as k")
+    assert (
+        prune(frame, table, "k", strict=False).collect() == prune(frame.limit(2), table, "k").collect() == [("00FF",)]
+    )
+    with pytest.raises(Exception, match='"zz" is not 4 hex digits'):
+        prune(frame, table, "k").collect()
 
 
 def test_a_mutable_map_answers_as_it_was_at_the_call(spark):

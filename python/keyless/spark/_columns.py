@@ -12,7 +12,12 @@ Name = str | Column
 
 _KEYS = {types.IntegralType: "int", types.StringType: "text", types.BinaryType: "bytes"}
 _VALUES = _KEYS | {types.BooleanType: "uint", types.FloatType: "float", types.DoubleType: "float"}
-_ORDERS = {types.IntegralType: "int", types.DateType: "date", types.TimestampType: "time"}
+_ORDERS = {
+    types.IntegralType: "int",
+    types.DateType: "date",
+    types.TimestampType: "time",
+    types.TimestampNTZType: "local time",
+}
 _ROLES: dict[str, tuple[dict[Any, str], str]] = {
     "key": (_KEYS, "an integer, string or binary"),
     "value": (_VALUES, "an integer, boolean, float, double, string or binary"),
@@ -44,15 +49,21 @@ class Field:
     def _misfit(self, wanted: str) -> TypeError:
         return TypeError(f"{self.label} is of type {self.type.simpleString()}, and must {wanted}; cast it first")
 
-    def require(self, sort: int, option: str) -> None:
-        """Raises unless the extension can read the column as this sort, which the option calls for."""
+    def sample(self) -> _core.Column:
+        """An empty column of this type."""
+        return read_array(pa.array([], to_arrow_type(self.type)))
+
+    def require(self, wanted: int, option: str) -> None:
+        """Raises unless the extension can read the column as the type of item that the option calls for."""
         try:
-            read_array(pa.array([], to_arrow_type(self.type))).read_as(sort)
+            self.sample().read_as(wanted)
         except TypeError:
             raise self._misfit(f"suit {option}") from None
 
-    def as_number(self) -> Column:
-        """For an ordering column: a bigint in the same order."""
+    def as_order(self) -> Column:
+        """For an ordering column: one in the same order, whose Arrow array holds 64-bit integers."""
+        if self.type_name == "local time":  # Spark's conversions go through a time zone, where some hours do not exist
+            return self.column
         if self.type_name == "time":
             return functions.unix_micros(self.column)
         return (functions.unix_date(self.column) if self.type_name == "date" else self.column).cast("bigint")

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Generator, Iterable, Mapping
+import operator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any, Unpack
 
@@ -12,13 +13,14 @@ from pyspark import RDD, StorageLevel
 from pyspark.sql import DataFrame, functions
 
 from keyless import _core
-from keyless._build import KEY_SORTS
+from keyless._build import warn_of_stray_keys
+from keyless._core import INT, SMALL_UINT, TEXT
 from keyless._errors import DuplicateKeyError
-from keyless._inputs import INT, TEXT, UINT
-from keyless._options import HashOptions, MapOptions, Options, Settings, read_options, read_output, whole_number
+from keyless._options import HashOptions, MapOptions, Options
+from keyless._output import Draft, read_output, refuse_emptying, replacing
 from keyless._tables import CLASSES, Filter, Map, PerfectHash
 from keyless.spark._columns import Field, Name
-from keyless.spark._tasks import PARCELS, Message, Parcel, Reader, Shares, summarize
+from keyless.spark._tasks import PARCELS, Message, Parcel, Reader, Settings, Shares, summarize
 
 _FETCH_BYTES = 64 << 20  # the driver holds this much of the surveys or pieces, or else those of one share
 _MOST_SHARES = 1 << 16
@@ -29,7 +31,7 @@ Inputs = list[tuple[DataFrame, Reader]]
 
 
 def _round_up(number: int) -> int:
-    return 1 << max(number - 1, 0).bit_length()
+    return 1 << max(operator.index(number) - 1, 0).bit_length()
 
 
 def _choose_shares(records: int, cpus: int, settings: Settings) -> int:
@@ -85,7 +87,20 @@ def _stream(messages: RDD[Message]) -> Generator[bytes, None, None]:
         messages.unpersist()
 
 
-def _plan(assembler: object, surveys: Iterable[bytes], inputs: Inputs) -> tuple[bytes, int]:
+def _describe_repeat(settings: Settings, key: str, is_sum: bool) -> str:
+    """The library's message gives the records' positions, and the rows of a DataFrame have none."""
+    if is_sum:
+        return f"key {key} has values whose sum does not fit; values have 64 bits"
+    if settings.kind == "mphf":
+        return f"key {key} is repeated; keep one with on_duplicate first or last"
+    if settings.has_exclusions:
+        return f"key {key} is both included and excluded; on_duplicate first includes it, and last excludes it"
+    if settings.keywords.get("on_duplicate") in ("first", "last"):
+        return f"key {key} has two values that tie in order_by, so neither is first or last"
+    return f"key {key} has two values; keep one with order_by and on_duplicate first or last"
+
+
+def _plan(assembler: object, settings: Settings, surveys: Iterable[bytes], inputs: Inputs) -> tuple[bytes, int]:
     for survey in surveys:
         _core.add_survey(assembler, survey)
     plan, parts = _core.make_plan(assembler, True)
@@ -95,56 +110,70 @@ def _plan(assembler: object, surveys: Iterable[bytes], inputs: Inputs) -> tuple[
         _core.add_survey(assembler, bytes(finding))
     try:
         return _core.make_plan(assembler, False)
-    except (DuplicateKeyError, OverflowError) as error:  # the rows of a DataFrame have no positions
-        raise type(error)(re.sub(r" \(records \d+ and \d+\)(?=;[^;]*$)", "", str(error))) from None
+    except (DuplicateKeyError, OverflowError) as error:
+        if key := getattr(error, "_key", None):
+            raise type(error)(_describe_repeat(settings, key, isinstance(error, OverflowError))) from None
+        raise
 
 
-def _settle(kind: str, tables: list[list[Field]], options: Mapping[str, Any]) -> Settings:
-    """A map's value type is int where that is left to the values."""
+def _settle(kind: str, tables: list[list[Field]], keywords: Mapping[str, Any]) -> Settings:
+    """Integer values count as signed, until they are measured."""
     key, *others = tables[0]
-    key_type = options.get("key_type") or key.type_name
-    fields = read_options(kind, {**options, "key_type": key_type})
-    for columns in tables:
-        columns[0].require(KEY_SORTS[key_type.partition(":")[0]], f"key_type {key_type}")
+    key_type = keywords.get("key_type") or key.type_name
+    settings = Settings(kind, {**keywords, "key_type": key_type}, has_exclusions=len(tables) > 1)
     if others:
-        sort = fields.setdefault("value_type", _core.VALUE_TYPES.index(others[0].type_name))
-        others[0].require(sort, f"value_type {_core.VALUE_TYPES[sort]}")
-    return Settings(**fields, has_exclusions=len(tables) > 1)
+        values = others[0].sample()
+        settings = replace(settings, value_type=values.type, value_dtype=values.dtype)
+    options = settings.options()
+    for columns in tables:
+        columns[0].require(options.key_type, f"key_type {key_type}")
+    if others:
+        others[0].require(options.value_type, f"value_type {keywords.get('value_type')}")
+    return settings
+
+
+def _feed(draft: Draft, pieces: Iterable[bytes]) -> Iterator[bytes]:
+    draft.drop_model()
+    yield from pieces
 
 
 def _build(
-    kind: str, sources: list[tuple[DataFrame, list[Field]]], shares: int | None, options: Mapping[str, Any]
+    kind: str, sources: list[tuple[DataFrame, list[Field]]], shares: int | None, keywords: Mapping[str, Any]
 ) -> Any:
     """The first source is the members, and any other is excluded."""
-    settings, output = _settle(kind, [fields for _, fields in sources], options), read_output(options)
-    if shares is not None and (whole_number("shares", shares) > _MOST_SHARES or shares != _round_up(shares)):
+    settings, output = _settle(kind, [fields for _, fields in sources], keywords), read_output(keywords)
+    if shares is not None and (shares != _round_up(shares) or shares > _MOST_SHARES):
         raise ValueError(f"shares must be a power of two up to {_MOST_SHARES}, not {shares}")
-    assembler = _core.new_assembler(settings)  # refuses bad options before any job starts
+    _core.new_assembler(settings.options())  # refuses bad options before any job starts
     frames = [
-        frame.select(*((each.as_number() if i == 2 else each.column).alias(f"_{i}") for i, each in enumerate(fields)))
+        frame.select(*((each.as_order() if i == 2 else each.column).alias(f"_{i}") for i, each in enumerate(fields)))
         for frame, fields in sources
     ]
-    are_sequences, records = bool(options.get("sequences")), 0
-    needs_sign = settings.value_type == INT and not options.get("value_type") and not settings.mutable
+    refuse_emptying(output, frames[0].isEmpty)
+    are_sequences, records = bool(keywords.get("sequences")), 0
+    needs_sign = settings.value_type == INT and not keywords.get("value_type") and not keywords.get("mutable")
     for frame in frames if needs_sign or not shares else []:
         count, has_negative = _measure(frame, are_sequences, needs_sign)
         records += count
         if needs_sign and not has_negative:
-            settings = settings._replace(value_type=UINT)
-            assembler = _core.new_assembler(settings)
+            settings = replace(settings, value_type=SMALL_UINT)
     shares = shares or _choose_shares(records, frames[0].sparkSession.sparkContext.defaultParallelism, settings)
     inputs = [
         (frames[number], Reader(settings, [each.label for each in fields], number > 0, are_sequences))
         for number, (_, fields) in enumerate(sources)
     ]
 
+    options = settings.options()
+    assembler = _core.new_assembler(options)
     parcels = _shuffle(inputs, shares)
     with closing(_stream(parcels.mapPartitionsWithIndex(Shares(settings, shares, records).survey))) as surveys:
-        plan, parts = _plan(assembler, surveys, inputs)
+        plan, parts = _plan(assembler, settings, surveys, inputs)
     solvers = Shares(settings, min(shares, parts), records)  # with more, records would come to the driver
     solved = _regroup(parcels, solvers.count).mapPartitionsWithIndex(partial(solvers.solve, plan))
-    with closing(_stream(solved)) as pieces:
-        return _core.assemble_table(CLASSES, assembler, pieces, output)
+    with closing(_stream(solved)) as pieces, replacing(output) as draft:
+        table = _core.assemble_table(CLASSES, assembler, _feed(draft, pieces), draft.path)
+        warn_of_stray_keys(options, has_positions=False)
+    return table
 
 
 def build_map(

@@ -5,7 +5,7 @@ An error that a retry would only repeat travels to the driver in place of a mess
 
 import os
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -16,7 +16,8 @@ from pyspark import TaskContext
 
 from keyless import _core
 from keyless._build import Batch, to_columns
-from keyless._options import Settings
+from keyless._dtypes import settle_values
+from keyless._options import read_options
 from keyless.spark._columns import read_array
 
 PARCELS = "share int, parcel binary"
@@ -38,16 +39,33 @@ def _task() -> TaskContext:
     return context
 
 
-def _for_this_task(settings: Settings) -> Settings:
-    """The library's defaults are for a whole machine, which a task shares."""
-    cpus = max(_task().cpus(), 1)
-    allowed = int(os.environ.get("PYSPARK_EXECUTOR_MEMORY_MB", 0)) << 20  # Python and Arrow need most of this
-    folders = os.environ["SPARK_LOCAL_DIRS"].split(",")
-    return settings._replace(
-        threads=settings.threads or cpus,
-        memory=settings.memory or (max(allowed // 4, _LEAST_MEMORY) if allowed > 0 else cpus * _MEMORY_PER_CPU),
-        tmpdir=settings.tmpdir or os.fsencode(folders[_task().partitionId() % len(folders)]),
-    )
+@dataclass(frozen=True)
+class Settings:
+    """What each machine makes the build's options from, since those cannot be pickled."""
+
+    kind: str
+    keywords: Mapping[str, Any]
+    has_exclusions: bool
+    value_type: int = 0  # the narrowest that holds a map's values
+    value_dtype: str | None = None
+
+    def options(self, **more: Any) -> _core.Options:
+        options = read_options(self.kind, {**self.keywords, **more})
+        options.has_exclusions = self.has_exclusions
+        if self.value_type:
+            settle_values(options, self.value_type, self.value_dtype, self.keywords.get("on_duplicate") == "sum")
+        return options
+
+    def task_options(self) -> _core.Options:
+        """The library's defaults are for a whole machine, which a task shares."""
+        cpus = max(_task().cpus(), 1)
+        allowed = int(os.environ.get("PYSPARK_EXECUTOR_MEMORY_MB", 0)) << 20  # Python and Arrow need most of this
+        memory = max(allowed // 4, _LEAST_MEMORY) if allowed > 0 else cpus * _MEMORY_PER_CPU
+        folders = os.environ["SPARK_LOCAL_DIRS"].split(",")
+        options = self.options(tmpdir=self.keywords.get("tmpdir") or folders[_task().partitionId() % len(folders)])
+        options.threads = options.threads or cpus
+        options.memory = options.memory or memory
+        return options
 
 
 def _to_batch(parcels: list[Parcel]) -> Any:
@@ -64,16 +82,18 @@ class Reader:
     is_excluded: bool
     are_sequences: bool
 
-    def _records(self, batches: Iterable[Any]) -> Iterator[Batch]:
+    def _records(self, options: _core.Options, batches: Iterable[Any]) -> Iterator[Batch]:
         place = _task().partitionId() << _PARTITION_SHIFT
         for batch in batches:
             for label, array in zip(self.labels, batch.columns, strict=True):
                 if array.null_count:
                     raise ValueError(f"{label} has a null; drop or fill the nulls first")
-            keys, values = to_columns(tuple(map(read_array, batch.columns[:2])), self.settings)
+            keys, values = to_columns(tuple(map(read_array, batch.columns[:2])), options)
             places = None
             if batch.num_columns > 2:  # flipping the sign keeps the order
-                places = _core.column_of_array(batch.column(2).to_numpy().view("uint64") ^ np.uint64(1 << 63), "u")
+                places = _core.column_of_array(
+                    batch.column(2).to_numpy().view("uint64") ^ np.uint64(1 << 63), "u", True
+                )
             yield keys, values, places, place, self.is_excluded, self.are_sequences
             place += len(batch)
 
@@ -87,20 +107,21 @@ class Reader:
                 return
 
     def route(self, shares: int, batches: Iterable[Any]) -> Iterator[Any]:
-        settings, rest = _for_this_task(self.settings), filter(len, batches)
+        options, rest = self.settings.task_options(), filter(len, batches)
         try:
             for first in rest:
                 parcels: list[Parcel] = []
-                records = self._records(self._round(chain([first], rest)))
-                _core.route_records(settings, (records.__iter__, False, 0), shares, parcels)
+                records = self._records(options, self._round(chain([first], rest)))
+                _core.route_records(options, (records.__iter__, False, 0), shares, parcels)
                 if parcels:
                     yield _to_batch(parcels)
         except _INPUT_ERRORS as error:
             yield _to_batch([(_FAILED, pickle.dumps(error))])
 
     def locate(self, plan: bytes, batches: Iterable[Any]) -> Iterator[Any]:
-        source = self._records(filter(len, batches)).__iter__, False, 0
-        yield _to_batch([(0, _core.locate_repeat(_for_this_task(self.settings), source, plan))])
+        options = self.settings.task_options()
+        source = self._records(options, filter(len, batches)).__iter__, False, 0
+        yield _to_batch([(0, _core.locate_repeat(options, source, plan))])
 
 
 @dataclass(frozen=True)
@@ -115,7 +136,7 @@ class Shares:
         self, index: int, parcels: Iterable[Parcel], step: Callable[[object], Iterable[bytes]]
     ) -> Iterator[Message]:
         try:
-            share = _core.new_share(_for_this_task(self.settings), index, self.count, self.records // self.count)
+            share = _core.new_share(self.settings.task_options(), index, self.count, self.records // self.count)
             for number, parcel in parcels:
                 if number == _FAILED:
                     raise pickle.loads(parcel)

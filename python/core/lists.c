@@ -1,0 +1,127 @@
+#include "lists.h"
+
+#include "column.h"
+
+// A string that could change is replaced in the list by a copy.
+static bool convert_string(PyObject *list, Py_ssize_t index, PyObject *item, item_type type, keyless_bytes *string) {
+    PyObject *held = item;
+    if (!to_string(&held, type, string)) return false;
+    return held == item || PyList_SetItem(list, index, held) == 0;
+}
+
+static bool convert_items(column *self, PyObject *list, item_type type) {
+    _Atomic bool saw_negative = false;
+    uint64_t *words = self->memory;
+    keyless_bytes *strings = self->memory;
+    for (Py_ssize_t i = 0; i < (Py_ssize_t)self->run.count; i++) {
+        PyObject *item = PyList_GetItem(list, i);
+        if (!item) return false;
+        const bool ok = is_string(type)        ? convert_string(list, i, item, type, strings + i)
+                        : type == ITEM_INT_KEY ? to_int_key(item, words + i, &saw_negative)
+                                               : to_value(item, type, words + i);
+        if (!ok) return false;
+    }
+    return true;
+}
+
+static PyObject *column_of_list(PyObject *module, PyObject *args) {
+    (void)module;
+    PyObject *list;
+    item_type type;
+    if (!PyArg_ParseTuple(args, "O!i", &PyList_Type, &list, &type)) return NULL;
+    const size_t width = is_string(type) ? sizeof(keyless_bytes) : sizeof(uint64_t);
+    const item_layout layout = is_string(type) ? LAYOUT_STRINGS : LAYOUT_64;
+    column *self = new_column(list, (size_t)PyList_Size(list));
+    if (!self) return NULL;
+    self->memory = PyMem_Malloc(self->run.count * width);
+    self->run.items = (item_view){layout, type, self->memory, (ptrdiff_t)width, .width = width};
+    self->run.wanted = type;
+    if (!self->memory) PyErr_NoMemory();
+    if (self->memory && convert_items(self, list, type)) return (PyObject *)self;
+    Py_DECREF(self);
+    return NULL;
+}
+
+static PyObject *type_of_list(PyObject *module, PyObject *list) {
+    (void)module;
+    item_type widest = ITEM_NONE;
+    const Py_ssize_t count = PyList_Size(list);
+    for (Py_ssize_t i = 0; i < count && widest < ITEM_FLOAT; i++) {
+        PyObject *item = PyList_GetItem(list, i);
+        if (!item) return NULL;
+        uint64_t word;
+        const bool is_quick = widest != ITEM_INT && is_unsigned(item, &word);
+        const item_type type = !is_quick ? type_of_object(item) : word >> 63 ? ITEM_UINT : ITEM_SMALL_UINT;
+        if (!type || (widest && is_string(type))) break;
+        if (type > widest) widest = type;
+    }
+    return PyErr_Occurred() ? NULL : PyLong_FromLong(widest);
+}
+
+// An iterator may refill one object for each of its items, as NumPy's nditer does. This gives a new reference to the
+// object if it cannot change, and else to a copy. The length of a string is added to `weight`.
+static PyObject *keep_item(PyObject *object, Py_ssize_t *weight) {
+    if (PyLong_CheckExact(object) || PyFloat_CheckExact(object)) return Py_NewRef(object);
+    if (PyUnicode_CheckExact(object) || PyUnicode_Check(object)) {
+        *weight += PyUnicode_GetLength(object);
+        return Py_NewRef(object);
+    }
+    if (PyIndex_Check(object))
+        return PyBool_Check(object) || is_numpy_bool(object) ? Py_NewRef(object) : PyNumber_Index(object);
+    if (!PyBytes_Check(object) && (PyFloat_Check(object) || !is_bytes_like(object))) return Py_NewRef(object);
+    PyObject *bytes = PyBytes_FromObject(object);
+    if (bytes) *weight += PyBytes_Size(bytes);
+    return bytes;
+}
+
+static bool is_pair(PyObject *object) {
+    if (PyLong_CheckExact(object) || PyUnicode_CheckExact(object)) return false; // the next tests are calls
+    return (PyTuple_Check(object) || PyList_Check(object)) && Py_SIZE(object) == 2;
+}
+
+static PyObject *keep_pair(PyObject *object, Py_ssize_t *weight) {
+    PyObject *pair = PySequence_Tuple(object);
+    if (!pair || PyTuple_Size(pair) != 2) return pair;
+    PyObject *key = PyTuple_GetItem(pair, 0), *value = PyTuple_GetItem(pair, 1), *kept = NULL;
+    PyObject *kept_key = keep_item(key, weight);
+    PyObject *kept_value = kept_key ? keep_item(value, weight) : NULL;
+    if (kept_value)
+        kept = kept_key == key && kept_value == value ? Py_NewRef(pair) : PyTuple_Pack(2, kept_key, kept_value);
+    Py_XDECREF(kept_value);
+    Py_XDECREF(kept_key);
+    Py_DECREF(pair);
+    return kept;
+}
+
+static PyObject *take_objects(PyObject *module, PyObject *args) {
+    enum { MOST_WEIGHT = 1 << 21 };
+    (void)module;
+    PyObject *items;
+    Py_ssize_t count, weight = 0;
+    if (!PyArg_ParseTuple(args, "On", &items, &count)) return NULL;
+    PyObject *iterator = PyObject_GetIter(items);
+    if (!iterator) return NULL;
+    PyObject *list = PyList_New(0);
+    for (Py_ssize_t taken = 0; list && taken < count && weight < MOST_WEIGHT; taken++) {
+        // An iterator that is written in C may be slow, and never look for Ctrl-C itself.
+        PyObject *item = taken % 64 == 63 && PyErr_CheckSignals() < 0 ? NULL : PyIter_Next(iterator);
+        if (!item) break;
+        PyObject *kept = is_pair(item) ? keep_pair(item, &weight) : keep_item(item, &weight);
+        if (!kept || PyList_Append(list, kept) < 0) Py_CLEAR(list);
+        Py_XDECREF(kept);
+        Py_DECREF(item);
+    }
+    Py_DECREF(iterator);
+    if (PyErr_Occurred()) Py_CLEAR(list);
+    return list;
+}
+
+bool add_lists(PyObject *module) {
+    static PyMethodDef functions[] = {
+        {"column_of_list", column_of_list, METH_VARARGS, NULL},
+        {"type_of_list", type_of_list, METH_O, NULL},
+        {"take_objects", take_objects, METH_VARARGS, NULL},
+        {0},
+    };
+    return PyModule_AddFunctions(module, functions) == 0;
+}

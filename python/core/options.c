@@ -1,0 +1,97 @@
+#include "options.h"
+
+#include "objects.h"
+
+typedef struct options {
+    PyObject base;
+    keyless_options fields;
+    keyless_report report;
+    PyObject *tmpdir; // the bytes that `fields` points into, or NULL
+} options;
+
+static PyTypeObject *options_type;
+
+static PyObject *new_options(PyObject *module, PyObject *args) {
+    (void)module;
+    keyless_kind kind;
+    PyObject *tmpdir;
+    if (!PyArg_ParseTuple(args, "iO", &kind, &tmpdir)) return NULL;
+    options *self = (options *)PyType_GenericAlloc(options_type, 0);
+    if (!self) return NULL;
+    self->fields = (keyless_options){.size = sizeof self->fields, .kind = kind, .report = &self->report};
+    if (tmpdir != Py_None && !PyUnicode_FSConverter(tmpdir, &self->tmpdir)) {
+        Py_DECREF(self);
+        return NULL;
+    }
+    if (self->tmpdir && PyBytes_Size(self->tmpdir)) self->fields.tmpdir = PyBytes_AsString(self->tmpdir);
+    return (PyObject *)self;
+}
+
+static void options_dealloc(options *self) {
+    Py_XDECREF(self->tmpdir);
+    free_instance((PyObject *)self);
+}
+
+int to_options(PyObject *object, void *result) {
+    if (!Py_IS_TYPE(object, options_type)) {
+        PyErr_SetString(PyExc_TypeError, "expected Options");
+        return false;
+    }
+    *(keyless_options *)result = ((options *)object)->fields;
+    return true;
+}
+
+// A keyword has underscores where the library's name has hyphens.
+static PyObject *options_set(options *self, PyObject *args) {
+    const char *keyword, *text;
+    if (!PyArg_ParseTuple(args, "ss", &keyword, &text)) return NULL;
+    char name[32] = "";
+    for (size_t i = 0; keyword[i] && i + 1 < sizeof name; i++) name[i] = keyword[i] == '_' ? '-' : keyword[i];
+    keyless_error error;
+    if (!keyless_set_option(&self->fields, name, text, &error)) return Py_NewRef(Py_None);
+    memcpy(error.message, keyword, strlen(name)); // the message starts with the name
+    return raise_error(&error);
+}
+
+static PyObject *options_key_type(options *self, void *closure) {
+    (void)closure;
+    return PyLong_FromLong(type_of_keys(self->fields.key_type));
+}
+
+static PyObject *options_value_type(options *self, void *closure) {
+    (void)closure;
+    return PyLong_FromLong(type_of_values(self->fields.value_type, self->fields.value_dtype));
+}
+
+bool add_options(PyObject *module) {
+    static PyMethodDef methods[] = {{"set", (PyCFunction)options_set, METH_VARARGS, NULL}, {0}};
+    static PyMemberDef members[] = {
+        {"threads", T_UINT, offsetof(options, fields.threads), 0, NULL},
+        {"memory", T_ULONGLONG, offsetof(options, fields.memory), 0, NULL},
+        {"no_spill", T_BOOL, offsetof(options, fields.no_spill), 0, NULL},
+        {"mutable", T_BOOL, offsetof(options, fields.is_mutable), 0, NULL},
+        {"has_exclusions", T_BOOL, offsetof(options, fields.has_exclusions), 0, NULL},
+        {"value_dtype", T_UINT, offsetof(options, fields.value_dtype), 0, NULL},
+        {"value_bits", T_UINT, offsetof(options, fields.value_bits), READONLY, NULL},
+        {"usual_digits", T_ULONGLONG, offsetof(options, report.usual_digits), READONLY, NULL},
+        {"stray_keys", T_ULONGLONG, offsetof(options, report.stray_keys), READONLY, NULL},
+        {"first_stray_place", T_ULONGLONG, offsetof(options, report.first_stray_place), READONLY, NULL},
+        {0},
+    };
+    static PyGetSetDef fields[] = {
+        {"key_type", .get = (getter)options_key_type},
+        {"value_type", .get = (getter)options_value_type},
+        {0},
+    };
+    static PyType_Slot slots[] = {
+        {Py_tp_dealloc, options_dealloc},
+        {Py_tp_methods, methods},
+        {Py_tp_members, members},
+        {Py_tp_getset, fields},
+        {0},
+    };
+    static PyType_Spec spec = {"keyless._core.Options", sizeof(options), .slots = slots};
+    static PyMethodDef functions[] = {{"new_options", new_options, METH_VARARGS, NULL}, {0}};
+    options_type = add_type(module, &spec, NULL);
+    return options_type && PyModule_AddFunctions(module, functions) == 0;
+}

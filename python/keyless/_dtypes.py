@@ -1,0 +1,102 @@
+"""The dtype that a map records for its values, and the dtype of answers that are mixed with a default."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import struct
+import sys
+from typing import TYPE_CHECKING, Any
+
+from keyless import _core
+from keyless._core import BOOL, FLOAT, INT, SMALL_UINT, TEXT, UINT
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_VALUE_TYPES = {BOOL: "uint", SMALL_UINT: "uint", UINT: "uint", INT: "int", FLOAT: "float", TEXT: "text"}
+# The dtypes that are kept with each value type. With another, the library picks one of 64 bits.
+_FAMILIES = {UINT: ("bool", "int", "uint"), INT: ("int",), FLOAT: ("float",)}
+_WIDTHS = (8, 16, 32, 64)
+_RANGES = (
+    {"bool": range(2)}
+    | {f"int{bits}": range(-(2 ** (bits - 1)), 2 ** (bits - 1)) for bits in _WIDTHS}
+    | {f"uint{bits}": range(2**bits) for bits in _WIDTHS}
+)
+_FLOAT_FORMATS = {"float16": "<e", "float32": "<f", "float64": "<d"}
+_EXACT_IN_FLOAT64 = range(-(2**53), 2**53 + 1)
+
+
+def settle_values(options: _core.Options, found: int, dtype: str | None, is_sum: bool) -> None:
+    """Sets the options' value type, unless that is given, and the dtype.
+
+    `found` is the narrowest type that holds the values, and `dtype` is the input's, if it has one.
+    """
+    if found == BOOL or dtype == "bool":
+        dtype = None if is_sum or options.mutable or options.value_type else "bool"
+    if not options.value_type:
+        # Cells of 64 unsigned bits would come back as uint64, which wraps around below 0.
+        is_signed = options.mutable and options.value_bits in (0, 64) and found in (BOOL, SMALL_UINT)
+        options.set("value_type", "int" if is_signed else _VALUE_TYPES.get(found, "bytes"))
+    if dtype and dtype.startswith(_FAMILIES.get(options.value_type, ())):
+        options.value_dtype = _core.DTYPES.index(dtype)
+
+
+def _as_number(default: object) -> int | float | None:
+    """The int or float that equals the default, if there is one."""
+    if type(default) is int or type(default) is float:
+        return default
+    if isinstance(default, numbers.Integral | sys.modules["numpy"].bool_):
+        return int(default)
+    if isinstance(default, numbers.Real) and (float(default) == default or math.isnan(default)):
+        return float(default)
+    return None
+
+
+def _is_exact(number: float, dtype: str) -> bool:
+    code = _FLOAT_FORMATS[dtype]
+    try:
+        return bool(struct.unpack(code, struct.pack(code, float(number)))[0] == number or math.isnan(number))
+    except OverflowError:
+        return False
+
+
+def fit_default(dtype: str, default: object) -> tuple[str, int] | None:
+    """A dtype that holds the default and any value of `dtype`, and the default as the library would pass a value."""
+    number = _as_number(default)
+    if number is None:
+        return None
+    if dtype in _FLOAT_FORMATS:
+        wider = dtype if _is_exact(number, dtype) else "float64" if _is_exact(number, "float64") else None
+        return (wider, int.from_bytes(struct.pack("<d", number), "little")) if wider else None
+    if dtype not in _RANGES or not isinstance(number, int):
+        return None
+    if number in _RANGES[dtype]:
+        return dtype, number % 2**64
+    return ("int64", number % 2**64) if dtype != "uint64" and number in _RANGES["int64"] else None
+
+
+def _widen_integers(values: NDArray[Any], number: float) -> NDArray[Any]:
+    least, greatest = int(values.min(initial=0)), int(values.max(initial=0))
+    if isinstance(number, float):
+        is_exact = least in _EXACT_IN_FLOAT64 and greatest in _EXACT_IN_FLOAT64
+        return values.astype("float64" if is_exact else object)
+    for dtype in ("int64", "uint64"):
+        if all(each in _RANGES[dtype] for each in (least, greatest, number)):
+            return values.view(dtype) if values.itemsize == 8 else values.astype(dtype)
+    return values.astype(object)
+
+
+def merge_default(values: NDArray[Any], absent: NDArray[Any], default: object) -> NDArray[Any]:
+    """Puts in a default that fit_default could not place. The dtype is one that holds it and these very values."""
+    import numpy as np
+
+    number = _as_number(default)
+    if number is not None and values.dtype.kind in "biu":
+        values = _widen_integers(values, number)
+    else:
+        values = values.astype(object, copy=False)
+    filler = np.empty(1, values.dtype)  # a default that is a sequence must not be spread over the positions
+    filler[0] = default if values.dtype == object else number
+    values[absent] = filler
+    return values
