@@ -111,7 +111,7 @@ static bool view_array(const arrow_schema *schema, const arrow_array *array, siz
     run->is_indexed = schema->dictionary;
     if (!view_items(schema->format, array, first, run->is_indexed ? &run->indexes : &run->items)) return false;
     if (!check_no_nulls(array, first, run->count)) return false;
-    if (!run->is_indexed) return true;
+    if (!schema->dictionary) return true;
     const arrow_array *dictionary = array->dictionary;
     if (!view_items(schema->dictionary->format, dictionary, (size_t)dictionary->offset, &run->items)) return false;
     return check_entries(run, dictionary);

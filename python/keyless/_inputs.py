@@ -222,8 +222,8 @@ def _of_pandas_column(data: Any) -> Input:
     """For a series, an index or an extension array."""
     pandas = sys.modules["pandas"]
     column = data if isinstance(data, pandas.Series) else pandas.Series(data, dtype=data.dtype, copy=False)
-    if getattr(column.dtype, "storage", None) == "pyarrow":  # pandas would need pyarrow to export the others too
-        return _of_reader(lambda: _read_stream(column), len(column))
+    if getattr(column.dtype, "storage", None) == "pyarrow":  # the others must work without pyarrow
+        return to_input(column.array.__arrow_array__())
     if not _is_instance(column.dtype, "numpy", "dtype") and column.hasnans:  # integers would turn into floats
         raise ValueError("the series has missing items; drop or fill them first")
     if _is_instance(column.dtype, "pandas", "CategoricalDtype"):
