@@ -4,11 +4,12 @@
 #   make test             all tests, plain and under AddressSanitizer and UBSan
 #   make test-plain       one of the two; ONLY=cli, ONLY=python or ONLY=^c_ picks tests by a regular expression
 #   make test-sanitize
-#   make test-platforms   the next five; QUICK=1 runs the golden files and a few other tests on each
+#   make test-platforms   the next six; QUICK=1 runs the golden files and a few other tests on each
 #   make test-threads     threaded builds and concurrent readers, under ThreadSanitizer
 #   make test-arm         cross-compiled for aarch64, under qemu
 #   make test-old-x86     under qemu, on an x86-64 with nothing past SSE3
 #   make test-clang
+#   make test-pythons     the oldest NumPy, the newest Python and free-threaded Python, from conda-forge
 #   make test-refusals    unsupported platforms fail to configure
 #   make coverage         the lines of src/ that the C, command-line, format and fault tests run; ONLY picks others
 #   make fuzz             run each libFuzzer target for FUZZ_SECONDS=600; ONLY=csv picks one
@@ -38,7 +39,7 @@ EMULATOR_arm = qemu-aarch64 -L /usr/aarch64-linux-gnu
 EMULATOR_old-x86 = qemu-x86_64 -cpu qemu64
 PLATFORMS = test-threads test-arm test-old-x86 test-clang
 
-.PHONY: $(PLATFORMS) test-platforms test-refusals sysroot coverage
+.PHONY: $(PLATFORMS) test-platforms test-pythons test-refusals sysroot coverage
 .PHONY: demo test test-plain test-sanitize test-large fuzz lint format bench
 # Each job uses every core by itself, and two cannot install packages at once.
 .NOTPARALLEL:
@@ -72,7 +73,7 @@ test-large:
 	cmake --build $(BUILD)/plain -j $(JOBS) --target test_large
 	TMPDIR=$(abspath $(BUILD)) $(BUILD)/plain/tests/c/test_large --keys $(KEYS) 'large_$(ONLY)*'
 
-test-platforms: $(PLATFORMS) test-refusals
+test-platforms: $(PLATFORMS) test-pythons test-refusals
 
 test-threads: SUITE = threads$(if $(QUICK),-quick)
 test-arm: sysroot
@@ -94,6 +95,13 @@ endif
 
 sysroot:
 	@scripts/sysroot
+
+test-pythons:
+	@scripts/need build test
+	@scripts/venv
+	$(CONFIGURE) -B $(BUILD)/plain $(WITH_VENV) -DKEYLESS_TESTS=ON -DKEYLESS_WERROR=ON $(OPTIONS_plain)
+	cmake --build $(BUILD)/plain -j $(JOBS) --target keyless_static keyless_cli save_bbhash
+	tests/platforms/pythons $(BUILD)/plain
 
 test-refusals:
 	@scripts/need build platforms

@@ -249,9 +249,9 @@ typedef struct keyless_batch {
     bool are_sequences;
 } keyless_batch;
 
-/* Where a build puts its table. Set one of `table` and `path`. */
+/* Where a build puts its table. Set `table`, `path` or both. */
 typedef struct keyless_output {
-    keyless_table **table; /* receives a table in memory */
+    keyless_table **table; /* receives a table in memory; with `path`, the very file that was written, mapped */
     const char *path;      /* the table is streamed to this file, which is replaced as by keyless_save */
     uint64_t records;      /* set on success: the records read, repeats included and exclusions not */
 } keyless_output;

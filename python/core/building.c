@@ -224,10 +224,9 @@ static PyObject *build_table(PyObject *module, PyObject *args) {
         keyless_build_bytes(&build.options, whole_keys, whole_values, keys->count, &handle, &error);
     else if (is_whole)
         keyless_build_u64(&build.options, whole_keys, whole_values, keys->count, &handle, &error);
-    else if (!*path)
-        keyless_build(&build.options, &build.source, &(keyless_output){.table = &handle}, &error);
-    else if (!keyless_build(&build.options, &build.source, &(keyless_output){.path = path}, &error))
-        keyless_open(path, KEYLESS_NO_VERIFY, &handle, &error);
+    else
+        keyless_build(&build.options, &build.source, &(keyless_output){.table = &handle, .path = *path ? path : NULL},
+                      &error);
     PyEval_RestoreThread(state);
     return wrap_table(classes, handle, &error);
 }

@@ -188,11 +188,10 @@ static PyObject *assemble_table(PyObject *module, PyObject *args) {
     receiver from = {.pieces = PyObject_GetIter(pieces)};
     if (!from.pieces) return NULL;
     keyless_table *handle = NULL;
-    keyless_output output = {.table = *path ? NULL : &handle, .path = *path ? path : NULL};
+    keyless_output output = {.table = &handle, .path = *path ? path : NULL};
     keyless_error error;
     PyThreadState *state = PyEval_SaveThread();
-    if (!keyless_assembler_finish(assembler, receive_piece, &from, &output, &error) && *path)
-        keyless_open(path, KEYLESS_NO_VERIFY, &handle, &error);
+    keyless_assembler_finish(assembler, receive_piece, &from, &output, &error);
     PyEval_RestoreThread(state);
     Py_XDECREF(from.latest);
     Py_DECREF(from.pieces);

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -11,7 +12,7 @@ from keyless._core import BOOL, BYTES, FLOAT, INT, SMALL_UINT, STRING, TEXT, UIN
 from keyless._dtypes import settle_values
 from keyless._inputs import PIECE, Input, Rows, only_piece, to_column, to_input, to_records, type_of
 from keyless._options import read_options
-from keyless._output import read_output, refuse_emptying, replacing
+from keyless._output import read_output, refuse_emptying
 from keyless._progress import Progress
 
 # As keyless_batch: keys, values, places, first place, is_excluded, are_sequences.
@@ -67,13 +68,10 @@ def to_columns(rows: Rows, options: _core.Options, first: int = 0) -> tuple[_cor
     return to_column(rows[0], options.key_type, first), to_column(rows[1], options.value_type, first, "value")
 
 
-def to_source(
-    options: _core.Options, *inputs: Input, sequences: bool = False, on_start: Callable[[], None] = lambda: None
-) -> Source:
+def to_source(options: _core.Options, *inputs: Input, sequences: bool = False) -> Source:
     """The first input is the members, and any other is excluded."""
 
     def read() -> Iterator[Batch]:
-        on_start()
         place = 0
         for number, source in enumerate(inputs):
             for rows in source.read():
@@ -127,11 +125,10 @@ def build(cls: type, kind: str, keys: Any, values: Any, exclude: Any, keywords: 
     whole = to_columns(first, options) if first and is_one_piece else (None, None)
     progress = Progress()
     shown = None if keywords.get("quiet") else progress
-    with replacing(output) as draft:
-        source = to_source(options, *inputs, sequences=sequences, on_start=draft.drop_model)
-        try:
-            table = _core.build_table((cls,) * len(_core.KINDS), options, source, shown, draft.path, *whole)
-        finally:
-            progress.erase()
-        warn_of_stray_keys(options, has_positions=True)
+    source = to_source(options, *inputs, sequences=sequences)
+    try:
+        table = _core.build_table((cls,) * len(_core.KINDS), options, source, shown, os.fsencode(output or ""), *whole)
+    finally:
+        progress.erase()
+    warn_of_stray_keys(options, has_positions=True)
     return table

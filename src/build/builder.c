@@ -71,7 +71,7 @@ static bool finish_in_memory(keyless_builder *builder, kl_image_fn *write, keyle
     return open_image(&image, write(builder, &image), table);
 }
 
-static bool finish_in_file(keyless_builder *builder, kl_image_fn *write, const char *path) {
+static bool finish_in_file(keyless_builder *builder, kl_image_fn *write, const char *path, keyless_table **table) {
     kl_job *job = &builder->job;
     kl_replacement *replacement = kl_job_allocate_frame(job, sizeof *replacement);
     if (!replacement) return false;
@@ -79,8 +79,14 @@ static bool finish_in_file(keyless_builder *builder, kl_image_fn *write, const c
     bool ok = !kl_begin_replacement(replacement, path, &error) || kl_fail_with(job, &error);
     if (!job->options.tmpdir) job->scratch_folder = replacement->folder;
     kl_blob image = kl_result_in_file(job, replacement->file, path);
-    ok = ok && write(builder, &image) && kl_blob_flush(&image) && kl_begin_phase(job, "saving", 0) &&
-         (!kl_commit_replacement(replacement, &error) || kl_fail_with(job, &error));
+    ok = ok && write(builder, &image) && kl_blob_flush(&image) && kl_begin_phase(job, "saving", 0);
+    // By the time that the file has its name, another writer may have replaced it, so it is mapped first.
+    if (ok && table && kl_map_written(replacement->file, path, table, &error)) ok = kl_fail_with(job, &error);
+    if (ok && kl_commit_replacement(replacement, &error)) ok = kl_fail_with(job, &error);
+    if (!ok && table) {
+        keyless_free(*table);
+        *table = NULL;
+    }
     job->scratch_folder = builder->tmpdir;
     kl_end_replacement(replacement);
     free(replacement);
@@ -92,12 +98,11 @@ keyless_status kl_finish_builder(keyless_builder *builder, kl_image_fn *write, k
     kl_job *job = &builder->job;
     if (output->table) *output->table = NULL;
     if (builder->finished) kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the builder has finished");
-    if (!output->table == !output->path)
-        kl_fail(job, KEYLESS_ERROR_ARGUMENT, "set one of output.table and output.path");
+    if (!output->table && !output->path) kl_fail(job, KEYLESS_ERROR_ARGUMENT, "set output.table or output.path");
     builder->finished = true;
     job->owner = pthread_self();
-    if (!job->failed && (output->table ? finish_in_memory(builder, write, output->table)
-                                       : finish_in_file(builder, write, output->path)))
+    if (!job->failed && (output->path ? finish_in_file(builder, write, output->path, output->table)
+                                      : finish_in_memory(builder, write, output->table)))
         output->records = builder->count - builder->excluded;
     return kl_job_status(job, error);
 }

@@ -212,6 +212,12 @@ static keyless_status map_file(int file, const char *path, kl_storage *storage, 
     return KEYLESS_OK;
 }
 
+keyless_status kl_map_written(int file, const char *path, keyless_table **table, keyless_error *error) {
+    kl_storage storage = {0};
+    const keyless_status status = map_file(file, path, &storage, error);
+    return status ? status : kl_open_storage(storage, path, KEYLESS_NO_VERIFY, table, error);
+}
+
 static keyless_status open_file(const char *path, bool mapped, unsigned flags, keyless_table **table,
                                 keyless_error *error) {
     *table = NULL;

@@ -41,6 +41,9 @@ struct keyless_table {
 keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned flags, keyless_table **table,
                                keyless_error *error);
 
+// Maps the table that a build has just written to this file.
+keyless_status kl_map_written(int file, const char *path, keyless_table **table, keyless_error *error);
+
 keyless_status kl_damaged(keyless_error *error, const char *name, const char *reason);
 
 // A key that comes as a string. Returns false if it cannot be one of this table's.

@@ -81,16 +81,18 @@ static void a_builder_finishes_once(void **state) {
     free_records(&set);
 }
 
-static void an_output_needs_exactly_one_target(void **state) {
+static void an_output_is_a_table_or_a_file_or_both(void **state) {
     records set = make_records(&case_of(state)->options, 0, 10);
-    keyless_table *table = NULL;
-    keyless_output outputs[] = {{0}, {.table = &table, .path = "table.kl"}};
-    for (size_t i = 0; i < COUNT(outputs); i++) {
-        keyless_error error = {0};
-        keyless_status status = try_stream(&case_of(state)->options, &(feed){.set = &set}, &outputs[i], &error);
-        assert_failure(status, &error, KEYLESS_ERROR_ARGUMENT);
-    }
+    keyless_error why = {0};
+    keyless_status status = try_stream(&case_of(state)->options, &(feed){.set = &set}, &(keyless_output){0}, &why);
+    assert_failure(status, &why, KEYLESS_ERROR_ARGUMENT);
     assert_int_equal(count_entries("."), 0);
+    keyless_table *table = NULL;
+    keyless_output both = {.table = &table, .path = "table.kl"};
+    ASSERT_OK(try_stream(&case_of(state)->options, &(feed){.set = &set}, &both, &error));
+    assert_holds(table, &set);
+    assert_file_holds("table.kl", table);
+    keyless_free(table);
     free_records(&set);
 }
 
@@ -174,7 +176,7 @@ int main(int argc, char **argv) {
         PROMISE(the_builder_keeps_no_pointer_into_a_batch, IMMUTABLE | ANY_VALUES),
         PROMISE(a_batch_that_does_not_suit_fails_every_later_call, LEADING),
         PROMISE(a_builder_finishes_once, LEADING),
-        PROMISE(an_output_needs_exactly_one_target, ONCE),
+        PROMISE(an_output_is_a_table_or_a_file_or_both, ONCE),
         PROMISE(success_leaves_the_error_untouched, LEADING),
         PROMISE(the_failure_of_a_source_reaches_the_caller, LEADING),
         PROMISE(progress_is_reported_on_the_calling_thread, LEADING),

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Generator, Iterable, Iterator, Mapping
+import os
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from dataclasses import replace
 from functools import partial, reduce
@@ -17,7 +18,7 @@ from keyless._build import warn_of_stray_keys
 from keyless._core import INT, SMALL_UINT, TEXT
 from keyless._errors import DuplicateKeyError
 from keyless._options import HashOptions, MapOptions, Options
-from keyless._output import Draft, read_output, refuse_emptying, replacing
+from keyless._output import read_output, refuse_emptying
 from keyless._tables import CLASSES, Filter, Map, PerfectHash
 from keyless.spark._columns import Field, Name
 from keyless.spark._tasks import PARCELS, Message, Parcel, Reader, Settings, Shares, summarize
@@ -132,11 +133,6 @@ def _settle(kind: str, tables: list[list[Field]], keywords: Mapping[str, Any]) -
     return settings
 
 
-def _feed(draft: Draft, pieces: Iterable[bytes]) -> Iterator[bytes]:
-    draft.drop_model()
-    yield from pieces
-
-
 def _build(
     kind: str, sources: list[tuple[DataFrame, list[Field]]], shares: int | None, keywords: Mapping[str, Any]
 ) -> Any:
@@ -170,9 +166,9 @@ def _build(
         plan, parts = _plan(assembler, settings, surveys, inputs)
     solvers = Shares(settings, min(shares, parts), records)  # with more, records would come to the driver
     solved = _regroup(parcels, solvers.count).mapPartitionsWithIndex(partial(solvers.solve, plan))
-    with closing(_stream(solved)) as pieces, replacing(output) as draft:
-        table = _core.assemble_table(CLASSES, assembler, _feed(draft, pieces), draft.path)
-        warn_of_stray_keys(options, has_positions=False)
+    with closing(_stream(solved)) as pieces:
+        table = _core.assemble_table(CLASSES, assembler, pieces, os.fsencode(output or ""))
+    warn_of_stray_keys(options, has_positions=False)
     return table
 
 
