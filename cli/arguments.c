@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <stdlib.h>
 
+#include "input/setup.h"
 #include "option_values.h"
 #include "support/bytes.h"
 

@@ -1,12 +1,14 @@
 /* keyless build */
 #include "build.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "budget.h"
 #include "commands.h"
 #include "destination.h"
+#include "input/sample.h"
 #include "input/source.h"
 #include "options.h"
 #include "progress.h"
@@ -67,6 +69,14 @@ static bool build_with_progress(input_set *set, keyless_options options, bool qu
     return built;
 }
 
+static bool holds_keys(const char *path) {
+    keyless_table *table;
+    if (keyless_open(path, KEYLESS_NO_VERIFY, &table, NULL) != KEYLESS_OK) return false;
+    const bool has_keys = keyless_describe(table)->keys > 0;
+    keyless_free(table);
+    return has_keys;
+}
+
 bool prepare_build(const arguments *given, keyless_options *options, input_set *set, problem *why) {
     *options = given->build;
     *set = (input_set){0};
@@ -78,13 +88,31 @@ bool prepare_build(const arguments *given, keyless_options *options, input_set *
     input_options reading = given->input;
     reading.for_map = options->kind == KEYLESS_MAP;
     reading.needs_numbers = options->is_mutable;
-    return gather_inputs(set, &reading, given, why) && check_output_is_no_input(given->output, set, why) &&
-           check_no_spill(options, set, why);
+    if (!gather_inputs(set, &reading, given, why) || !check_output_is_no_input(given->output, set, why)) return false;
+    if (!given->force && holds_keys(given->output)) set->protected_table = given->output;
+    return check_no_spill(options, set, why);
+}
+
+static void report_stray_keys(const input_set *set) {
+    const keyless_report *found = &set->report;
+    if (found->stray_keys == 0) return;
+    complain("%s: note: this key does not have the %" PRIu64 " hex digits that most do (%" PRIu64 " such key%s), so "
+             "queries of any length are taken; leave them out with --key-type hex:%" PRIu64 " --skip-invalid",
+             name_place(set, found->first_stray_place).text, found->usual_digits, found->stray_keys,
+             plural(found->stray_keys), found->usual_digits);
 }
 
 void report_build(const input_set *set, const keyless_output *output, double seconds) {
-    print_summary(output, set->excluded_records, seconds);
-    report_doubts(set);
+    const build_summary summary = {
+        .excluded_records = set->excluded_records,
+        .skipped = set->report.skipped,
+        .skipped_noun = set->has_sequences ? "window" : "record",
+        .short_sequences = set->short_sequences,
+        .seconds = seconds,
+    };
+    print_summary(output, &summary);
+    report_warnings(set);
+    report_stray_keys(set);
     if (output->records && !set->has_other_than_digests)
         complain("hint: every key looks like a hex digest; with --key-type hex, either letter case would match");
 }
@@ -107,7 +135,7 @@ const command COMMAND_BUILD = {
     .usage = "map|filter|mphf INPUT... -o TABLE",
     .summary = "Build a table from files of records; '-' is standard input.",
     .details = "A map answers with the key's value, and calls other keys absent (fp-rate 2^-32).\n"
-               "A filter answers present or absent, and takes few other keys for its own (2^-8).\n"
+               "A filter answers present or absent, and takes few other keys for its own (2^-32).\n"
                "An mphf gives each of its n keys its own number below n; without --fp-rate, any\n"
                "other key gets one of those numbers too.\n\n"
                "A filter never takes a key from --exclude for its own. With --fp-rate 1 it is\n"

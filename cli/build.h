@@ -3,6 +3,7 @@
 #define KEYLESS_CLI_BUILD_H
 
 #include "arguments.h"
+#include "input/setup.h"
 
 /* Checks the options, the output and the inputs. Free the set even on failure. */
 bool prepare_build(const arguments *given, keyless_options *options, input_set *set, problem *why);

@@ -109,7 +109,7 @@ static void print_saving(const keyless_info *info) {
 }
 
 /* The build has succeeded by now, so a table that cannot be opened again merely gets no summary. */
-void print_summary(const keyless_output *output, uint64_t excluded_records, double seconds) {
+void print_summary(const keyless_output *output, const build_summary *summary) {
     keyless_table *table;
     if (keyless_open(output->path, KEYLESS_NO_VERIFY, &table, NULL) != KEYLESS_OK) return;
     const keyless_info *info = keyless_describe(table);
@@ -119,12 +119,19 @@ void print_summary(const keyless_output *output, uint64_t excluded_records, doub
     if (info->kind == KEYLESS_MAP) (void)fprintf(stderr, " to %s values", keyless_value_type_name(info->value_type));
     if (repeats) (void)fprintf(stderr, " (%" PRIu64 " repeat%s merged)", repeats, plural(repeats));
     if (info->has_exclusions)
-        (void)fprintf(stderr, ", %" PRIu64 " record%s excluded", excluded_records, plural(excluded_records));
+        (void)fprintf(stderr, ", %" PRIu64 " record%s excluded", summary->excluded_records,
+                      plural(summary->excluded_records));
+    if (summary->skipped)
+        (void)fprintf(stderr, ", %" PRIu64 " %s%s skipped", summary->skipped, summary->skipped_noun,
+                      plural(summary->skipped));
+    if (summary->short_sequences)
+        (void)fprintf(stderr, ", %" PRIu64 " short sequence%s skipped", summary->short_sequences,
+                      plural(summary->short_sequences));
     (void)fprintf(stderr, ", %zu bytes", keyless_size_bytes(table));
     if (info->keys) (void)fprintf(stderr, ", %.2f bits/key", bits_per_key(table));
     const char *unchecked = info->has_exclusions ? " (exact only for the keys given)" : " (any key gets an answer)";
     (void)fprintf(stderr, ", fp-rate %s%s", name_fp_rate(table).text, info->check_bits ? "" : unchecked);
     print_saving(info);
-    (void)fprintf(stderr, ", %.2f s\n", seconds);
+    (void)fprintf(stderr, ", %.2f s\n", summary->seconds);
     keyless_free(table);
 }

@@ -13,6 +13,13 @@ bool check_output_is_not(const char *path, const char *input_path, problem *why)
 /* For get, select and join, whose output must not be an input or any table. A NULL path is standard output. */
 bool check_query_output(const char *path, const char *table_path, const input_set *set, problem *why);
 
-void print_summary(const keyless_output *output, uint64_t excluded_records, double seconds);
+/* What the summary says beyond what the table does. */
+typedef struct build_summary {
+    uint64_t excluded_records, skipped, short_sequences;
+    const char *skipped_noun;
+    double seconds;
+} build_summary;
+
+void print_summary(const keyless_output *output, const build_summary *summary);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "commands.h"
 #include "destination.h"
+#include "input/setup.h"
 #include "input/source.h"
 #include "progress.h"
 #include "support/interrupt.h"
@@ -50,7 +51,8 @@ static int run_import(const arguments *given, problem *why) {
     lock_release(&lock);
     input_set_free(&keys);
     keyless_free(table);
-    if (saved && !given->quiet) print_summary(&(keyless_output){.path = given->output}, 0, seconds_now() - start);
+    if (saved && !given->quiet)
+        print_summary(&(keyless_output){.path = given->output}, &(build_summary){.seconds = seconds_now() - start});
     return saved ? EXIT_SUCCESS : EXIT_ERROR;
 }
 

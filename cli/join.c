@@ -36,7 +36,7 @@ typedef struct row_reader {
 } row_reader;
 
 static field_style style_of(const chunk *piece) {
-    const format *kind = piece->source->format;
+    const format *kind = piece->format;
     return (field_style){.delimiter = kind->has_columns ? piece->delimiter : '\t', .is_csv = kind->has_quotes};
 }
 
@@ -48,7 +48,7 @@ static keyless_bytes without_line_end(keyless_bytes line) {
 __attribute__((always_inline)) static inline row read_row(row_reader *reader, keyless_bytes line, keyless_bytes *fields,
                                                           size_t room) {
     const chunk *piece = reader->piece;
-    const format *kind = piece->source->format;
+    const format *kind = piece->format;
     if (!kind->has_columns) {
         const keyless_bytes text = without_line_end(line);
         if (room > 0) fields[0] = text;
@@ -137,7 +137,7 @@ static bool settle_layout(joiner *state, task *work, problem *why) {
         note_unused_name(state, piece);
     }
     const field_style own = style_of(piece);
-    if (!state->width || !own.delimiter) return true; /* there are only blank lines */
+    if (!state->width || !piece->delimiter) return true; /* there are only blank lines */
     if (own.delimiter == state->style.delimiter && own.is_csv == state->style.is_csv) return true;
     return fail(why, "%s: has another format or delimiter than the inputs before it; join each input on its own",
                 piece->source->stream.name);

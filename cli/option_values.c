@@ -76,6 +76,7 @@ static bool apply_library_option(arguments *parsed, const char *name, const char
 
 bool apply_option(arguments *parsed, option_id id, char *text, problem *why) {
     const option_spec *option = &OPTIONS[id];
+    if (id == ON_DUPLICATE) parsed->input.has_duplicate_rule = true;
     if (option->is_for_library) return apply_library_option(parsed, option->name, text, why);
     choice_list offered = list_choices(option->choices);
     int choice = 0;

@@ -61,7 +61,13 @@ bool answer_chunk(query *job, task *work, bool needs_values, answers *given, pro
                           : (answers){.found = look_up_presence(job->table, queries, &work->answers)};
     make_missing_keys_absent(job->table, queries, *given);
 
-    uint64_t matched = 0, skipped = 0;
+    for (size_t i = 0; work->chunk.skipped && i < queries->count; i++) {
+        if (!queries->is_skipped[i]) continue;
+        given->found[i] = false;
+        if (given->values) given->values[i] = 0;
+    }
+
+    uint64_t matched = 0, skipped = work->chunk.skipped;
     const size_t malformed =
         find_malformed(job->table, queries, given->found, job->reading.skip_invalid ? &skipped : NULL);
     if (malformed < queries->count) {

@@ -1,5 +1,6 @@
 /* keyless set. Under a lock, it changes a private image of the table, and then replaces the file with that. */
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,7 +23,11 @@ static bool set_value(keyless_table *table, const records *changes, size_t index
 }
 
 /* Words the failure of set_value. `where` names the record's place, or the table. */
-static bool refuse_change(const char *where, const records *changes, size_t index, problem *why) {
+static bool refuse_change(const keyless_table *table, const char *where, const records *changes, size_t index,
+                          problem *why) {
+    const bool is_string = keyless_describe(table)->key_type != KEYLESS_KEY_INT;
+    if (is_string && keyless_check_keys(table, &changes->keys[index], 1, &why->library) == 0)
+        return fail(why, "%s: %s; nothing was changed", where, why->library.message);
     char digits[NUMBER_ROOM];
     quotation key = quote(key_as_text(changes, index, digits));
     if (why->library.status == KEYLESS_ERROR_ABSENT)
@@ -31,20 +36,35 @@ static bool refuse_change(const char *where, const records *changes, size_t inde
     return fail(why, "%s: key %s cannot be set, so nothing was changed: %s", where, key.text, why->library.message);
 }
 
-static bool apply_records(void *table, task *work, problem *why) {
+typedef struct editor {
+    keyless_table *table;
+    uint64_t skipped;
+} editor;
+
+static bool apply_records(void *context, task *work, problem *why) {
+    editor *state = context;
     const records *changes = &work->chunk.records;
     if (!await_turn(work)) return false;
-    for (size_t i = 0; i < changes->count; i++)
-        if (!set_value(table, changes, i, why))
-            return refuse_change(name_place(work->chunk.set, changes->places[i]).text, changes, i, why);
+    state->skipped += work->chunk.skipped;
+    const input_options *options = &work->chunk.set->options;
+    const bool may_be_malformed = options->skip_invalid && options->key_type != KEYLESS_KEY_INT;
+    for (size_t i = 0; i < changes->count; i++) {
+        if (may_be_malformed && keyless_check_keys(state->table, &changes->keys[i], 1, NULL) == 0)
+            state->skipped++;
+        else if (!set_value(state->table, changes, i, why))
+            return refuse_change(state->table, name_place(work->chunk.set, changes->places[i]).text, changes, i, why);
+    }
     return true;
 }
 
 static bool apply_inputs(keyless_table *table, const input_options *reading, word_list paths, problem *why) {
     input_set set;
-    consumer target = {.consume = apply_records, .context = table, .is_ordered = true};
+    editor state = {.table = table};
+    consumer target = {.consume = apply_records, .context = &state, .is_ordered = true};
     bool applied = input_set_init(&set, reading, paths.words, paths.count, why) && read_records(&set, &target, why);
     input_set_free(&set);
+    if (applied && state.skipped && !reading->quiet)
+        complain("note: skipped %" PRIu64 " record%s without a valid key", state.skipped, plural(state.skipped));
     return applied;
 }
 
@@ -55,7 +75,7 @@ static bool apply_operands(keyless_table *table, char *const *operands, problem 
     records change = {.count = 1, .keys = &key, .key_numbers = &key_number, .value_numbers = &value};
     return convert_key(key, info->key_type, &key_number, why) &&
            convert_value(bytes_of(operands[2]), info->value_type, &value, why) &&
-           (set_value(table, &change, 0, why) || refuse_change(operands[0], &change, 0, why));
+           (set_value(table, &change, 0, why) || refuse_change(table, operands[0], &change, 0, why));
 }
 
 static bool apply_changes(keyless_table *table, const arguments *given, problem *why) {

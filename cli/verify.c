@@ -106,6 +106,16 @@ static bool check_kmers(audit *state, task *work) {
     return true;
 }
 
+/* Whether a build with --skip-invalid leaves the record out. The reader has dropped such keys of the other types. */
+static bool is_skipped(const audit *state, const records *batch, size_t index) {
+    if (!state->set.options.skip_invalid || state->info->key_type == KEYLESS_KEY_INT) return false;
+    const keyless_bytes key = batch->keys[index];
+    if (keyless_check_keys(state->table, &key, 1, NULL) == 0) return true;
+    bool is_found, is_kmer = true;
+    if (state->info->kmer_length) keyless_get_kmers(state->table, key.data, key.size, NULL, &is_found, &is_kmer);
+    return !is_kmer;
+}
+
 /* The look-ups run in parallel. The comparisons take turns, so that faults are found and listed in input order. */
 static bool check_records(void *context, task *work, problem *why) {
     (void)why;
@@ -116,7 +126,8 @@ static bool check_records(void *context, task *work, problem *why) {
     const uint64_t *wanted =
         state->reference ? look_up(state->reference, batch, &work->output).values : batch->value_numbers;
     if (!await_turn(work)) return false;
-    for (size_t i = 0; i < batch->count; i++) check_record(state, work->chunk.source, batch, i, given, wanted);
+    for (size_t i = 0; i < batch->count; i++)
+        if (!is_skipped(state, batch, i)) check_record(state, work->chunk.source, batch, i, given, wanted);
     return true;
 }
 

@@ -1,13 +1,14 @@
 #include "cut.h"
 
 #include "input/chunker.h"
+#include "input/u64le.h"
 #include "support/scan.h"
 
-/* Reads past the heading, and gives the bytes that this took. It gives 0 for a file that needs decoding or has ended,
- * and leaves a fault for the rank that reads the start of the file. */
-static uint64_t pass_heading(input_set *set, size_t number) {
+/* Reads until the layout is decided, and gives the bytes that this took. It gives 0 for a file that has quotes, needs
+ * decoding or has ended, and leaves a fault for the rank that reads the start of the file. */
+static uint64_t pass_head(input_set *set, size_t number) {
     input *source = &set->inputs[number];
-    if (source->format->has_quotes || holds_sequences(source)) return 0;
+    if (holds_sequences(source)) return 0;
     input_set alone = {set->options, set->inputs, set->count, .part = {.from.input = number, .to.input = number + 1}};
     chunker cutter = chunker_start(&alone, false, -1);
     chunk piece = {0};
@@ -15,12 +16,13 @@ static uint64_t pass_heading(input_set *set, size_t number) {
     bool is_read;
     do {
         is_read = chunker_next(&cutter, &piece, &ignored) == CHUNK_READY && cutter.is_reading;
-    } while (is_read && cutter.heading.is_pending);
+    } while (is_read && !cutter.has_layout);
     const decoder *text = &cutter.decoder;
-    const bool is_plain = is_read && text->unpacker.is_plain && !text->encoding && !text->ends_lines_with_return;
+    const bool is_plain = text->unpacker.is_plain && !text->encoding && !text->ends_lines_with_return;
+    const bool may_be_cut = is_read && is_plain && !source->format->has_quotes;
     chunker_free(&cutter);
     chunk_free(&piece);
-    return is_plain ? UINT64_MAX - source->stream.left : 0;
+    return may_be_cut ? UINT64_MAX - source->stream.left : 0;
 }
 
 /* Passes the bytes from `begin` up to `end` to `visit`, a block at a time, while it returns true. */
@@ -46,20 +48,15 @@ static bool add_lines(const buffer *block, uint64_t *lines) {
     return true;
 }
 
-/* Binary records have one size, so their format needs no bytes to cut them. */
-static uint64_t cut_binary(const input_set *set, const input *source, uint64_t size, uint64_t *count) {
-    return source->format->cut(&set->options, (keyless_bytes){NULL, size}, count).size;
-}
-
 bool find_cut(input_set *set, input_point *point, problem *why) {
     if (point->offset == 0) return true;
     input *source = &set->inputs[point->input];
-    const uint64_t size = (uint64_t)source->stream.status.st_size, body = pass_heading(set, point->input);
+    const uint64_t size = (uint64_t)source->stream.status.st_size, body = pass_head(set, point->input);
     uint64_t offset = point->offset > body ? point->offset : body;
     if (!body)
         offset = offset > size / 2 ? size : 0;
     else if (!source->format->is_text)
-        offset = cut_binary(set, source, offset, &(uint64_t){0});
+        offset -= offset % binary_record_size(&set->options);
     else if (!scan(&source->stream, offset, UINT64_MAX, pass_line, &offset, why))
         return false;
     *point = offset < size ? (input_point){point->input, offset} : (input_point){point->input + 1, 0};
@@ -70,6 +67,6 @@ bool count_lines(input_set *set, size_t number, uint64_t begin, uint64_t end, ui
     input *source = &set->inputs[number];
     *lines = 0;
     if (source->format->is_text) return scan(&source->stream, begin, end, add_lines, lines, why);
-    cut_binary(set, source, end - begin, lines);
+    *lines = (end - begin) / binary_record_size(&set->options);
     return true;
 }

@@ -64,9 +64,24 @@ bool number_lines(const team *ranks, input_set *set, problem *why) {
     return ok;
 }
 
+void renumber_place(const team *ranks, input_set *set, uint64_t *place) {
+    if (ranks->rank > 0) *place = 0;
+    combine(place, 1, MPI_SUM);
+    if (*place == 0) return;
+    const input_point from = set->part.from, to = set->part.to;
+    const uint64_t line = place_line(*place), counted_from = set->part.lines_before;
+    const bool is_own = from.offset > 0 && place_input(*place) == from.input && line > counted_from &&
+                        (to.input != from.input || line <= to.offset);
+    problem ignored; /* the inputs have just been read, and the table is whole */
+    (void)number_lines(ranks, set, &ignored);
+    uint64_t excess = is_own ? counted_from - set->part.lines_before : 0;
+    combine(&excess, 1, MPI_SUM);
+    *place -= excess;
+}
+
 static bool add_rows(void *context, task *work, problem *why) {
     (void)why;
-    *(_Atomic uint64_t *)context += count_ended_records(&work->chunk);
+    *(_Atomic uint64_t *)context += count_ended_records(&work->chunk) + work->chunk.skipped;
     return true;
 }
 

@@ -16,4 +16,7 @@ bool number_lines(const team *ranks, input_set *set, problem *why);
 /* Makes the numbers that a build depends on true, which may take a reading of the part. */
 bool number_records(const team *ranks, input_set *set, problem *why);
 
+/* Gives its true line to a place that rank 0 knows from a reading whose lines were not numbered. */
+void renumber_place(const team *ranks, input_set *set, uint64_t *place);
+
 #endif

@@ -68,6 +68,7 @@ static bool prepare(job *self, const arguments *given) {
     self->options.progress_context = self->ranks;
     self->options.memory = self->memory.share;
     if (!feed_start(&self->input, &self->set, &self->options, why)) return false;
+    self->input.is_partial = true;
     const uint32_t shares = (uint32_t)self->ranks->size;
     const keyless_status status = keyless_share_new(&self->options, (uint32_t)self->ranks->rank, shares,
                                                     self->input.source.expected /= shares, &self->share, &self->error);
@@ -112,7 +113,11 @@ static bool route(job *self) {
         feed_check(&self->input, &self->options, post.error.status, &post.error);
     }
     if (!is_routed && !team_is_alarmed(self->ranks)) reword_fault(self);
-    return is_routed;
+    if (!is_routed) return false;
+    uint64_t has_members = self->set.has_members;
+    combine(&has_members, 1, MPI_SUM);
+    self->set.has_members = has_members;
+    return team_agree(self->ranks, check_has_members(&self->set, self->why));
 }
 
 static bool check_fits(job *self, keyless_bytes message) {
@@ -204,11 +209,14 @@ enum { STEP_COUNT = sizeof STEPS / sizeof STEPS[0] };
 
 /* `times` holds the start of the job, and the end of each step. */
 static void report(job *self, const double *times) {
-    uint64_t totals[] = {self->set.excluded_records, self->set.has_other_than_digests, self->bytes_sent};
+    uint64_t totals[] = {self->set.excluded_records, self->set.has_other_than_digests, self->bytes_sent,
+                         self->set.short_sequences};
     combine(totals, sizeof totals / sizeof totals[0], MPI_SUM);
+    renumber_place(self->ranks, &self->set, &self->set.report.first_stray_place);
     if (self->ranks->rank > 0) return;
     self->set.excluded_records = totals[0];
     self->set.has_other_than_digests = totals[1];
+    self->set.short_sequences = totals[3];
     report_build(&self->set, &self->output, times[STEP_COUNT] - times[0]);
     (void)fprintf(stderr, "%d rank%s, %" PRIu64 " bytes sent", self->ranks->size, plural((uint64_t)self->ranks->size),
                   totals[2]);

@@ -4,7 +4,6 @@
 
 #include "input/decoder.h"
 #include "input/fasta.h"
-#include "input/heading.h"
 
 enum { CHUNK_SIZE = READ_STEP }; /* a chunk and the arrays made from it stay in the L2 cache */
 
@@ -15,10 +14,14 @@ typedef struct chunker {
     size_t input_number;
     bool is_reading; /* that input has been started */
     decoder decoder;
-    bool is_at_start, is_at_end;
-    heading heading;
+    bool is_at_start, is_at_end, has_layout;
+    char declared_delimiter;
+    /* A pipe of queries is judged by its first record. If that has one column, its head is kept to be judged again. */
+    bool keeps_head;
+    buffer head;
+    uint64_t head_place;
     uint64_t line;
-    buffer carried; /* the start of a record that the last chunk cut off */
+    buffer carried; /* what was read beyond the last chunk */
     fasta_state fasta;
 } chunker;
 
@@ -26,12 +29,9 @@ typedef enum chunk_result { CHUNK_READY, CHUNK_NONE_LEFT, CHUNK_FAILED } chunk_r
 
 chunker chunker_start(input_set *set, bool keep, int cancel);
 
-/* Returns as soon as it has one whole record, so that a pipe is answered line by line. */
+/* Returns as soon as it has one whole record, so that a pipe of queries is answered line by line. A chunk may be empty.
+ */
 chunk_result chunker_next(chunker *cutter, chunk *piece, problem *why);
 void chunker_free(chunker *cutter);
-
-/* Points piece->records at empty arrays with room for all of its records. */
-void chunk_clear_records(chunk *piece);
-void chunk_free(chunk *piece);
 
 #endif

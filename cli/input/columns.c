@@ -2,77 +2,88 @@
 
 #include <strings.h>
 
-#include "input/lines.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
 
 static const size_t UNSETTLED = SIZE_MAX;
 
-static bool add_column(columns *layout, const char *option, keyless_bytes text, problem *why) {
+header_fingerprint fingerprint_header(keyless_bytes text) {
+    const unsigned char *byte = text.data;
+    header_fingerprint print = {.size = text.size, .hash = 0xcbf29ce484222325}; /* FNV-1a */
+    for (size_t i = 0; i < text.size; i++) print.hash = (print.hash ^ byte[i]) * 0x100000001b3;
+    for (size_t i = 0; i < text.size && i < sizeof print.start; i++) {
+        print.mask |= (uint64_t)UINT8_MAX << 8 * i;
+        print.start |= (uint64_t)byte[i] << 8 * i;
+    }
+    return print;
+}
+
+static bool add_column(columns *choice, const char *option, keyless_bytes text, problem *why) {
     uint64_t number = 0;
     bool is_name = parse_uint(text, &number) == NOT_A_NUMBER;
     if (is_name ? text.size == 0 : (number < 1 || number > MOST_COLUMNS))
         return fail(why, "%s: %s is not a column; give a header name, or a number from 1 to %d", option,
                     quote(text).text, MOST_COLUMNS);
-    layout->chosen[layout->count++] = is_name ? (column){text, UNSETTLED} : (column){.index = (size_t)number - 1};
+    choice->chosen[choice->count++] = is_name ? (column){text, UNSETTLED} : (column){.index = (size_t)number - 1};
     return true;
 }
 
-static bool add_key_columns(columns *layout, const char *list, problem *why) {
+static bool add_key_columns(columns *choice, const char *list, problem *why) {
     for (const char *end;; list = end + 1) {
-        if (layout->count == MOST_KEY_COLUMNS) return fail(why, "--key takes at most %d columns", MOST_KEY_COLUMNS);
+        if (choice->count == MOST_KEY_COLUMNS) return fail(why, "--key takes at most %d columns", MOST_KEY_COLUMNS);
         end = strchrnul(list, ',');
-        if (!add_column(layout, "--key", bytes_between(list, end), why)) return false;
+        if (!add_column(choice, "--key", bytes_between(list, end), why)) return false;
         if (!*end) return true;
     }
 }
 
-static bool is_chosen(const columns *layout, size_t index) {
-    for (size_t i = 0; i < layout->count; i++)
-        if (layout->chosen[i].index == index) return true;
+static bool is_chosen(const columns *choice, size_t index) {
+    for (size_t i = 0; i < choice->count; i++)
+        if (choice->chosen[i].index == index) return true;
     return false;
 }
 
-static size_t first_free_column(const columns *layout) {
+static size_t first_free_column(const columns *choice) {
     size_t index = 0;
-    while (is_chosen(layout, index)) index++;
+    while (is_chosen(choice, index)) index++;
     return index;
 }
 
 /* Fills in what follows from the columns that the user chose. */
-static void settle(columns *layout) {
-    column *key = &layout->chosen[0], *value = &layout->chosen[layout->key_count];
-    if (layout->is_key_implied) key->index = UNSETTLED;
-    if (layout->is_value_implied) value->index = UNSETTLED;
-    if (layout->is_key_implied) key->index = first_free_column(layout);
-    if (layout->is_value_implied) value->index = first_free_column(layout);
-    layout->needed = 0;
-    for (size_t i = 0; i < layout->count; i++)
-        if (layout->chosen[i].index >= layout->needed) layout->needed = layout->chosen[i].index + 1;
+static void settle(columns *choice) {
+    column *key = &choice->chosen[0], *value = &choice->chosen[choice->key_count];
+    if (choice->is_key_implied) key->index = UNSETTLED;
+    if (choice->is_value_implied) value->index = UNSETTLED;
+    if (choice->is_key_implied) key->index = first_free_column(choice);
+    if (choice->is_value_implied) value->index = first_free_column(choice);
+    choice->needed = 0;
+    for (size_t i = 0; i < choice->count; i++)
+        if (choice->chosen[i].index >= choice->needed) choice->needed = choice->chosen[i].index + 1;
 }
 
-bool columns_parse(columns *layout, const input_options *options, problem *why) {
+bool columns_parse(columns *choice, const input_options *options, problem *why) {
     bool has_value = has_value_field(options);
-    *layout =
+    *choice =
         (columns){.is_key_implied = !options->key_columns, .is_value_implied = has_value && !options->value_column};
-    layout->width = SIZE_MAX;
-    layout->must_use_all = !options->for_queries && (has_value ? layout->is_value_implied : layout->is_key_implied);
+    choice->most_width = SIZE_MAX;
+    choice->header.start = 1;
+    choice->must_use_all = !options->for_queries && (has_value ? choice->is_value_implied : choice->is_key_implied);
 
     if (!options->key_columns)
-        layout->count++;
-    else if (!add_key_columns(layout, options->key_columns, why))
+        choice->count++;
+    else if (!add_key_columns(choice, options->key_columns, why))
         return false;
-    layout->key_count = layout->count;
+    choice->key_count = choice->count;
 
-    if (layout->is_value_implied) layout->count++;
-    if (options->value_column && !add_column(layout, "--value", bytes_of(options->value_column), why)) return false;
-    if (!columns_have_names(layout)) settle(layout);
+    if (choice->is_value_implied) choice->count++;
+    if (options->value_column && !add_column(choice, "--value", bytes_of(options->value_column), why)) return false;
+    if (!columns_have_names(choice)) settle(choice);
     return true;
 }
 
-bool columns_have_names(const columns *layout) {
-    for (size_t i = 0; i < layout->count; i++)
-        if (layout->chosen[i].name.size) return true;
+bool columns_have_names(const columns *choice) {
+    for (size_t i = 0; i < choice->count; i++)
+        if (choice->chosen[i].name.size) return true;
     return false;
 }
 
@@ -95,20 +106,20 @@ static search find_name(keyless_bytes name, const keyless_bytes *fields, size_t 
     return exact.matches ? exact : alike;
 }
 
-size_t columns_count_names(const columns *layout, const keyless_bytes *fields, size_t count) {
+size_t columns_count_names(const columns *choice, const keyless_bytes *fields, size_t count) {
     size_t found = 0;
-    for (size_t i = 0; i < layout->count; i++) found += find_name(layout->chosen[i].name, fields, count).matches > 0;
+    for (size_t i = 0; i < choice->count; i++) found += find_name(choice->chosen[i].name, fields, count).matches > 0;
     return found;
 }
 
-const column *columns_find_missing(const columns *layout, const keyless_bytes *fields, size_t count) {
-    for (const column *wanted = layout->chosen; wanted < layout->chosen + layout->count; wanted++)
+const column *columns_find_missing(const columns *choice, const keyless_bytes *fields, size_t count) {
+    for (const column *wanted = choice->chosen; wanted < choice->chosen + choice->count; wanted++)
         if (wanted->name.size && find_name(wanted->name, fields, count).matches == 0) return wanted;
     return NULL;
 }
 
-bool columns_apply_header(columns *layout, const keyless_bytes *fields, size_t count, const char *where, problem *why) {
-    for (column *wanted = layout->chosen; wanted < layout->chosen + layout->count; wanted++) {
+bool columns_apply_header(columns *choice, const keyless_bytes *fields, size_t count, const char *where, problem *why) {
+    for (column *wanted = choice->chosen; wanted < choice->chosen + choice->count; wanted++) {
         if (!wanted->name.size) continue;
         search found = find_name(wanted->name, fields, count);
         if (found.matches > 1)
@@ -116,6 +127,6 @@ bool columns_apply_header(columns *layout, const keyless_bytes *fields, size_t c
                         found.matches, quote(wanted->name).text);
         wanted->index = found.index;
     }
-    settle(layout);
+    settle(choice);
     return true;
 }

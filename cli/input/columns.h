@@ -2,6 +2,7 @@
 #ifndef KEYLESS_CLI_COLUMNS_H
 #define KEYLESS_CLI_COLUMNS_H
 
+#include "input/options.h"
 #include "support/problem.h"
 
 enum { MOST_KEY_COLUMNS = 16, MOST_COLUMNS = 65536 };
@@ -11,29 +12,37 @@ typedef struct column {
     size_t index;       /* from 0 */
 } column;
 
+/* Enough to recognise a header where joined files repeat it. */
+typedef struct header_fingerprint {
+    uint64_t mask, start; /* its first eight bytes at most, as a little-endian word; no word matches without a header */
+    size_t size;
+    uint64_t hash;
+} header_fingerprint;
+
+header_fingerprint fingerprint_header(keyless_bytes text);
+
 typedef struct columns {
     column chosen[MOST_KEY_COLUMNS + 1]; /* the key's, and then the value's if there is one */
     size_t key_count;
     size_t count;
     bool is_key_implied, is_value_implied; /* it is the first column that is not otherwise chosen */
     bool must_use_all;                     /* a further column would make the implied choice a guess */
-    size_t needed;                         /* the columns that a record must have */
-    size_t width;                          /* and the most that it may fill */
+    size_t needed;                         /* the columns up to the last that is chosen */
+    size_t least_width, most_width;        /* a row has at least this many columns, and fills at most that many */
+    header_fingerprint header;
 } columns;
 
-struct input_options;
-
 /* Reads --key and --value. The result is ready for use unless it has names. */
-bool columns_parse(columns *layout, const struct input_options *options, problem *why);
-bool columns_have_names(const columns *layout);
+bool columns_parse(columns *choice, const input_options *options, problem *why);
+bool columns_have_names(const columns *choice);
 
 /* A field has a name if they differ at most in surrounding spaces and the case of ASCII letters. These give the number
  * of names that the fields have, and the first column whose name they lack, or NULL. */
-size_t columns_count_names(const columns *layout, const keyless_bytes *fields, size_t count);
-const column *columns_find_missing(const columns *layout, const keyless_bytes *fields, size_t count);
+size_t columns_count_names(const columns *choice, const keyless_bytes *fields, size_t count);
+const column *columns_find_missing(const columns *choice, const keyless_bytes *fields, size_t count);
 
 /* Finds the named columns among a header's fields, which lack none. An exact match comes before others. `where` names
  * the header's place. */
-bool columns_apply_header(columns *layout, const keyless_bytes *fields, size_t count, const char *where, problem *why);
+bool columns_apply_header(columns *choice, const keyless_bytes *fields, size_t count, const char *where, problem *why);
 
 #endif

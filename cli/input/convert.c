@@ -1,5 +1,7 @@
 #include "input/convert.h"
 
+#include <stdatomic.h>
+
 #include "input/fasta.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
@@ -51,6 +53,11 @@ static bool is_in_scientific_form(keyless_bytes text) {
     return memmem(text.data, text.size, "E+", 2) || memmem(text.data, text.size, "e+", 2);
 }
 
+const char *header_advice(const input_options *options, keyless_bytes field, uint64_t place) {
+    const bool may_be_header = place_line(place) == 1 && !options->header && !options->no_header && is_word(field);
+    return may_be_header ? ", skip it with --header if it names the columns" : "";
+}
+
 static bool refuse_key(chunk *piece, size_t index, const char *fault, problem *why) {
     bool is_fixed = piece->set->options.types_are_fixed;
     quotation key = quote(piece->records.keys[index]);
@@ -63,9 +70,17 @@ static bool refuse_key(chunk *piece, size_t index, const char *fault, problem *w
                        "key %s looks like an integer that a spreadsheet has rounded, so digits are lost; export the "
                        "column again as text%s",
                        key.text, is_fixed ? "" : ", or keep it as it is with --key-type text");
-    return fail_at(why, piece->set, place, "key %s %s; fix the line%s, or %s", key.text, fault,
-                   place_line(place) == 1 ? ", skip it with --header" : "",
+    return fail_at(why, piece->set, place, "key %s %s; fix the line%s, pass over it with --skip-invalid, or %s",
+                   key.text, fault, header_advice(&piece->set->options, piece->records.keys[index], place),
                    is_fixed ? "choose the column with --key" : "use --key-type text");
+}
+
+/* A query keeps its text, for --with-key. */
+static void skip_key(chunk *piece, size_t index) {
+    const records *found = &piece->records;
+    if (!piece->set->options.for_queries) found->keys[index].data = NULL;
+    if (piece->skipped++ == 0) memset(found->is_skipped, 0, found->count * sizeof *found->is_skipped);
+    found->is_skipped[index] = true;
 }
 
 static bool convert_keys(chunk *piece, problem *why) {
@@ -74,7 +89,13 @@ static bool convert_keys(chunk *piece, problem *why) {
     for (size_t i = 0; i < found.count; i++) {
         found.key_numbers[i] = 0;
         const char *fault = found.keys[i].data ? key_fault(found.keys[i], type, &found.key_numbers[i]) : NULL;
-        if (fault) return refuse_key(piece, i, fault, why);
+        if (__builtin_expect(!fault, 1)) continue;
+        if (found.keys[i].size == 0 && piece->set->options.for_queries)
+            found.keys[i].data = NULL;
+        else if (piece->set->options.skip_invalid)
+            skip_key(piece, i);
+        else
+            return refuse_key(piece, i, fault, why);
     }
     return true;
 }
@@ -82,7 +103,7 @@ static bool convert_keys(chunk *piece, problem *why) {
 static bool check_text_values(chunk *piece, problem *why) {
     const records found = piece->records;
     for (size_t i = 0; i < found.count; i++)
-        if (!field_is_text(found.values[i]))
+        if (found.keys[i].data && !field_is_text(found.values[i]))
             return fail_at(why, piece->set, stop_at(piece, i),
                            "value %s %s; %s, or keep the bytes with --value-type bytes", quote(found.values[i]).text,
                            NOT_UTF8, NAME_ENCODING);
@@ -91,10 +112,21 @@ static bool check_text_values(chunk *piece, problem *why) {
 
 static bool refuse_number(chunk *piece, size_t index, parse_result result, problem *why) {
     const input_options *options = &piece->set->options;
-    quotation value = quote(piece->records.values[index]);
+    const keyless_bytes text = piece->records.values[index];
+    quotation value = quote(text);
     const char *fault = number_fault(result);
     const char *type = keyless_value_type_name(options->value_type);
     uint64_t place = stop_at(piece, index);
+    if (marks_missing_number(text))
+        return fail_at(why, piece->set, place,
+                       "value %s is a missing number, which type %s cannot hold; fill it in or remove the line%s",
+                       value.text, type,
+                       options->needs_numbers || options->types_are_fixed ? "" : ", or keep it with --value-type text");
+    if (!is_word(text) && memchr(text.data, ',', text.size))
+        return fail_at(why, piece->set, place,
+                       "value %s has a comma, so it does not fit type %s; write numbers with a decimal point and no "
+                       "thousands separators",
+                       value.text, type);
     if (options->values_are_guessed)
         return fail_at(why, piece->set, place,
                        "value %s %s type %s, which the first records suggested; fix the line, or choose with "
@@ -102,7 +134,7 @@ static bool refuse_number(chunk *piece, size_t index, parse_result result, probl
                        value.text, fault, type,
                        options->needs_numbers ? " (a mutable map holds only numbers)" : "|text");
     return fail_at(why, piece->set, place, "value %s %s type %s; fix the line%s, or build with another --value-type",
-                   value.text, fault, type, place_line(place) == 1 ? ", skip it with --header" : "");
+                   value.text, fault, type, header_advice(options, text, place));
 }
 
 static bool convert_numbers(chunk *piece, keyless_value_type type, problem *why) {
@@ -112,17 +144,38 @@ static bool convert_numbers(chunk *piece, keyless_value_type type, problem *why)
     bool (*is_plain)(keyless_bytes) = type == KEYLESS_VALUE_FLOAT ? is_plain_float : is_canonical;
     for (size_t i = 0; i < found.count; i++) {
         parse_result result = parse(found.values[i], &found.value_numbers[i]);
-        if (result != PARSED || (must_be_plain && !is_plain(found.values[i])))
-            return refuse_number(piece, i, result, why);
+        if (result == PARSED && (!must_be_plain || is_plain(found.values[i]))) continue;
+        if (found.keys[i].data) return refuse_number(piece, i, result, why);
     }
     return true;
 }
 
+/* Tells of the first query that is absent only because of the spaces or quotes around it. */
+static void note_odd_queries(const chunk *piece) {
+    const keyless_table *table = piece->set->options.table;
+    const records *found = &piece->records;
+    for (size_t i = 0; i < found->count && place_line(found->places[i]) <= SAMPLE_RECORDS; i++) {
+        const keyless_bytes key = found->keys[i];
+        if (key.size == 0) continue;
+        keyless_bytes bare = without_spaces(key);
+        if (is_in_quotes(bare)) bare = (keyless_bytes){(const char *)bare.data + 1, bare.size - 2};
+        if (bare.size == key.size || keyless_contains_bytes(table, key.data, key.size)) continue;
+        if (!keyless_contains_bytes(table, bare.data, bare.size)) continue;
+        if (!atomic_exchange(&piece->source->has_told_of_odd_query, true))
+            complain("%s: note: %s is absent, but %s is present; spaces are never trimmed, and quotes only with "
+                     "--format csv",
+                     name_place(piece->set, found->places[i]).text, quote(key).text, quote(bare).text);
+        return;
+    }
+}
+
 bool convert_records(chunk *piece, problem *why) {
-    if (!piece->source->format->is_text || holds_sequences(piece->source)) return true;
+    if (!piece->format->is_text || holds_sequences(piece->source)) return true;
     const keyless_key_type key_type = piece->set->options.key_type;
     const keyless_value_type value_type =
         has_value_field(&piece->set->options) ? piece->set->options.value_type : KEYLESS_VALUE_DEFAULT;
+    if (key_type == KEYLESS_KEY_TEXT && piece->set->options.for_queries && !piece->set->options.quiet)
+        note_odd_queries(piece);
     /* One scan clears a whole chunk. Only if it fails are the fields checked, since unused ones may hold anything. */
     bool suspect = (key_type == KEYLESS_KEY_TEXT || value_type == KEYLESS_VALUE_TEXT) &&
                    !field_is_text(bytes_between(piece->start, piece->end));

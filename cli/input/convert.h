@@ -2,7 +2,7 @@
 #ifndef KEYLESS_CLI_CONVERT_H
 #define KEYLESS_CLI_CONVERT_H
 
-#include "input/format.h"
+#include "input/chunk.h"
 
 /* On failure, the chunk keeps the records before the first fault. */
 bool convert_records(chunk *piece, problem *why);
@@ -12,5 +12,9 @@ bool convert_key(keyless_bytes key, keyless_key_type type, uint64_t *number, pro
 
 /* And for one numeric value that is set. */
 bool convert_value(keyless_bytes value, keyless_value_type type, uint64_t *number, problem *why);
+
+/* Part of a message about a faulty field: to skip its line as a header, if it is a word on the first. Otherwise it is
+ * empty, since that would lose a record. */
+const char *header_advice(const input_options *options, keyless_bytes field, uint64_t place);
 
 #endif

@@ -30,7 +30,9 @@ void decoder_init(decoder *text, const input_set *set, input *source, int cancel
                      .window_bits = set->options.window_bits,
                      .is_plain = is_plain},
         .awaits_head = kind->is_text,
-        .has_quotes = kind->has_quotes,
+        .drops_marks = kind->is_text,
+        .last_byte = -1,
+        .has_quotes = source->may_have_quotes,
     };
 }
 
@@ -90,6 +92,44 @@ static bool read_converted(decoder *text, buffer *out, problem *why) {
     return true;
 }
 
+static const char UTF8_MARK[] = "\xef\xbb\xbf";
+enum { MARK_SIZE = sizeof UTF8_MARK - 1 };
+
+/* Drops the marks from `start` on, and holds back the beginning of one at the end. */
+static void drop_marks(decoder *text, buffer *bytes, size_t start) {
+    char *const first = bytes->data + start, *const end = bytes->data + bytes->size;
+    char *out = first, *kept = first; /* the bytes from `kept` on have yet to move to `out` */
+    for (char *mark = first; (mark = memchr(mark, UTF8_MARK[0], (size_t)(end - mark))); mark++) {
+        const int before = mark > kept   ? (unsigned char)mark[-1]
+                           : out > first ? (unsigned char)out[-1]
+                                         : text->last_byte;
+        const size_t size = end - mark < MARK_SIZE ? (size_t)(end - mark) : MARK_SIZE;
+        if ((before != -1 && before != '\n' && before != '\r') || memcmp(mark, UTF8_MARK, size) != 0) continue;
+        if (before != -1 && reads_for_version_1(&text->set->options)) continue;
+        out = (char *)memmove(out, kept, (size_t)(mark - kept)) + (mark - kept);
+        kept = mark + size;
+        text->held_mark = size % MARK_SIZE;
+    }
+    if (out != kept) memmove(out, kept, (size_t)(end - kept));
+    bytes->size -= (size_t)(kept - out);
+    if (bytes->size > start) text->last_byte = (unsigned char)bytes->data[bytes->size - 1];
+}
+
+/* As read_converted, without the marks. */
+static bool read_unmarked(decoder *text, buffer *out, problem *why) {
+    if (!text->drops_marks) return read_converted(text, out, why);
+    const size_t before = out->size;
+    while (out->size == before) {
+        buffer_append(out, UTF8_MARK, text->held_mark);
+        text->held_mark = 0;
+        const size_t held = out->size;
+        if (!read_converted(text, out, why)) return false;
+        if (out->size == held) break;
+        drop_marks(text, out, before);
+    }
+    return true;
+}
+
 /* Turns the carriage returns from `start` on into line feeds. A line feed among them is a fault, and ends the bytes.
  * In quotes, though, a line feed or a CRLF stays. */
 static void change_line_ends(decoder *text, buffer *bytes, size_t start) {
@@ -108,6 +148,15 @@ static void change_line_ends(decoder *text, buffer *bytes, size_t start) {
     }
 }
 
+/* The delimiter is not decided yet, so it is known only if it is given or declared. */
+static quote_tracker start_quotes(const decoder *text, const char *head, size_t size) {
+    const input_options *options = &text->set->options;
+    size_t line = 0;
+    while (line < size && head[line] != '\r' && head[line] != '\n') line++;
+    const char declared = declared_delimiter((keyless_bytes){head, line});
+    return quotes_start(options->comment, options->delimiter ? options->delimiter : declared, '\r');
+}
+
 /* Outside quotes. */
 typedef struct line_ends {
     size_t feeds, returns, lone_returns;
@@ -115,7 +164,7 @@ typedef struct line_ends {
 
 static line_ends count_line_ends(const decoder *text, const char *head, size_t size) {
     line_ends count = {0};
-    quote_tracker quotes = quotes_start(&text->set->options, (keyless_bytes){head, size});
+    quote_tracker quotes = start_quotes(text, head, size);
     for (size_t i = 0; i < size; i++) {
         if (text->has_quotes && quotes_pass(&quotes, head[i])) continue;
         count.feeds += head[i] == '\n';
@@ -132,7 +181,7 @@ static bool read_head(decoder *text, problem *why) {
     line_ends count = {0};
     for (bool is_last = false; !is_last && count.feeds == 0;) {
         const size_t before = head->size;
-        if (!read_converted(text, head, why)) return false;
+        if (!read_unmarked(text, head, why)) return false;
         if (head->size == 0) return true;
         const size_t window = head->size < LINE_END_WINDOW ? head->size : LINE_END_WINDOW;
         is_last = head->size == before || window == LINE_END_WINDOW;
@@ -141,20 +190,20 @@ static bool read_head(decoder *text, problem *why) {
     }
     /* A stray line feed among returns is reported. Taking it for the line end would join the lines before it. */
     text->ends_lines_with_return = count.feeds ? count.lone_returns > count.feeds : count.returns > 0;
-    text->quotes = quotes_start(&text->set->options, intake_rest(&text->decoded));
+    text->quotes = start_quotes(text, head->data, head->size);
     if (text->ends_lines_with_return) change_line_ends(text, head, 0);
     return true;
 }
 
-/* It may give one byte more than READ_STEP where lines end with a carriage return. */
+/* It may give more than READ_STEP, by the bytes that were held back. */
 static bool read_decoded(decoder *text, buffer *out, problem *why) {
-    if (!text->ends_lines_with_return) return text->fault || read_converted(text, out, why);
+    if (!text->ends_lines_with_return) return text->fault || read_unmarked(text, out, why);
     const size_t before = out->size;
     while (out->size == before && !text->fault) {
         if (text->holds_return) buffer_push(out, '\r');
         text->holds_return = false;
         const size_t held = out->size;
-        if (!read_converted(text, out, why)) return false;
+        if (!read_unmarked(text, out, why)) return false;
         if (out->size == held) break;
         change_line_ends(text, out, before);
     }
@@ -181,7 +230,7 @@ bool decoder_read(decoder *text, buffer *out, size_t most, uint64_t place, probl
     if (was_interrupted()) return fail(why, "interrupted");
     if (text->awaits_head && !read_head(text, why)) return false;
     const size_t before = out->size;
-    const bool may_give_too_much = most < READ_STEP || text->ends_lines_with_return;
+    const bool may_give_too_much = most < READ_STEP || text->ends_lines_with_return || text->held_mark;
     if (intake_size(&text->decoded) == 0 &&
         !read_decoded(text, may_give_too_much ? intake_compact(&text->decoded) : out, why))
         return false;

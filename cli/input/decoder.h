@@ -1,5 +1,5 @@
 /* One reading of an input, in the form that the formats take: decompressed and, if it is text, in UTF-8 with line
- * feeds. It runs on the thread that takes the next chunk, while the others parse theirs. */
+ * feeds and no byte-order marks. It runs on the thread that takes the next chunk, while the others parse theirs. */
 #ifndef KEYLESS_CLI_DECODER_H
 #define KEYLESS_CLI_DECODER_H
 
@@ -16,6 +16,9 @@ typedef struct decoder {
     unpacker unpacker;
     bool awaits_head; /* the encoding and the line ends are not yet known */
     bool ends_lines_with_return;
+    bool drops_marks; /* byte-order marks at the start of a line, which joined files have */
+    int last_byte;    /* that was given, or -1 */
+    size_t held_mark; /* bytes that may be the start of one */
     bool has_quotes;
     quote_tracker quotes; /* followed only where lines end with a carriage return */
     bool holds_return;    /* a quoted one, until the next byte shows whether it is part of a CRLF */

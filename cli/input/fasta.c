@@ -154,7 +154,19 @@ static bool take_qualities(parser *at) {
     return true;
 }
 
+/* In FASTA, a line that starts with a semicolon is a comment. */
+static bool starts_comment(const parser *at) {
+    const fasta_state *state = at->state;
+    if (*at->next != ';' || state->is_inside_line) return false;
+    return state->part == BETWEEN_RECORDS || (state->part == IN_SEQUENCE && !state->is_fastq);
+}
+
 static bool take_next(parser *at) {
+    if (at->state->is_in_comment || starts_comment(at)) {
+        take_line(at);
+        at->state->is_in_comment = at->state->is_inside_line;
+        return true;
+    }
     switch (at->state->part) {
     case BETWEEN_RECORDS: return open_record(at);
     case IN_NAME: return take_name(at);
@@ -182,10 +194,9 @@ static bool parse_bytes(parser *at, bool is_at_end) {
 uint64_t fasta_parse(fasta_state *state, chunk *piece) {
     buffer *bytes = &piece->bytes;
     const bool is_at_end = bytes->size == 0;
-    const size_t skipped = (size_t)(piece->start - bytes->data);
     if (is_at_end && state->is_inside_line) buffer_push(bytes, '\n');
     memset(buffer_reserve(bytes, SCAN_LANES), 0, SCAN_LANES);
-    piece->start = bytes->data + skipped;
+    piece->start = bytes->data;
     piece->end = bytes->data + bytes->size;
     piece->fragments.size = piece->fault.size = 0;
 

@@ -3,7 +3,7 @@
 #ifndef KEYLESS_CLI_FASTA_H
 #define KEYLESS_CLI_FASTA_H
 
-#include "input/format.h"
+#include "input/chunk.h"
 
 /* In a chunk's `records`, each fragment is a record, with its letters as the key. */
 typedef struct fragment {
@@ -21,7 +21,7 @@ typedef enum record_part { BETWEEN_RECORDS, IN_NAME, IN_DESCRIPTION, IN_SEQUENCE
 /* What one chunk leaves for the next. It starts as zeros. */
 typedef struct fasta_state {
     record_part part;
-    bool is_fastq, is_inside_line;
+    bool is_fastq, is_inside_line, is_in_comment;
     uint64_t records, place, letters, qualities;
     buffer name, overlap;
 } fasta_state;

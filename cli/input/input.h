@@ -3,66 +3,53 @@
  *     stream (bytes) -> decoder (unpacked, in UTF-8) -> chunker (whole records) -> format (key and value fields)
  *         -> convert (their types) -> consumer
  *
- * The first three run on one thread at a time and the others on all; see reader.h. */
+ * The first three run on one thread at a time and the others on all; see reader.h. At the start of each input, the
+ * chunker asks layout.h for the format, the delimiter and the header. */
 #ifndef KEYLESS_CLI_INPUT_H
 #define KEYLESS_CLI_INPUT_H
 
 #include <limits.h>
 
 #include "input/columns.h"
-#include "input/doubts.h"
 #include "input/stream.h"
+#include "support/bytes.h"
 
-typedef struct format format;
+struct chunk;
 
-enum { LONGEST_RECORD_MIB = 16, LONGEST_RECORD = LONGEST_RECORD_MIB << 20 };
-
-typedef enum sequence_value { SEQUENCE_NO_VALUE, SEQUENCE_COUNT, SEQUENCE_RECORD, SEQUENCE_NAME } sequence_value;
-
-typedef struct input_options {
-    /* What the user asked for; zero is the default. */
-    const format *format;
-    char delimiter;
-    const char *key_columns;
-    const char *value_column;
-    const char *encoding;
-    keyless_bytes comment;
-    bool header;
-    bool no_header;    /* the first line is a record, whatever it looks like */
-    bool skip_invalid; /* a record without a valid key is left out of a build, and absent in a query */
-    bool row_numbers;
-    keyless_key_type key_type;
-    unsigned kmer_length;
-    unsigned hex_digits;           /* of every hex key, or 0 for any number */
-    sequence_value sequence_value; /* from value_column or row_numbers, if the inputs are sequence files */
-    keyless_value_type value_type;
-    unsigned threads;
-    bool quiet;
-    /* What the command needs. */
-    const keyless_table *table; /* the table that is queried, or NULL in a build */
-    bool for_map;               /* each record has a value: its row number, or else a field */
-    bool for_queries;           /* a blank line is a record, and unused columns need no option */
-    bool for_copying;           /* chunks tell where each record and header lies */
-    bool for_changes;           /* values are set in a table, and never row numbers */
-    bool needs_numbers;         /* the inferred value type is never text */
-    bool types_are_fixed;       /* by a table, so an error must not suggest others */
-    bool values_are_guessed;    /* value_type was inferred, so numbers must be canonical */
-    /* What memory allows. input_set_init fills these in, and a command may then lower them. */
-    unsigned readers;      /* threads that hold a chunk */
-    size_t longest_record; /* in bytes, with its line end */
-    unsigned window_bits;  /* of the largest zstd window */
-    uint64_t sample_bytes; /* a sample ends with the chunk that reaches this */
-} input_options;
-
-static inline bool has_value_field(const input_options *options) { return options->for_map && !options->row_numbers; }
+struct format {
+    const char *name;
+    const char *extension; /* selects the format, or NULL */
+    bool is_text;
+    bool has_columns;
+    bool has_quotes; /* around fields */
+    /* Fills in the chunk's records. On failure, they are the records before the fault. */
+    bool (*split)(struct chunk *piece, problem *why);
+};
 
 typedef struct input {
     stream stream;
-    const format *format;
-    columns columns;  /* with this input's header applied, once its first records have been read */
-    bool is_excluded; /* a filter must call its keys absent; such inputs come last */
+    const format *named_format; /* by --format or the extension; NULL leaves it to the content */
+    /* The layout. It is a default until the first record has been read, and blank lines are answered meanwhile. */
+    const format *_Atomic format;
+    char delimiter;
+    columns columns;
+    bool may_have_quotes; /* it may turn out to be CSV */
+    bool is_excluded;     /* a filter must call its keys absent; such inputs come last */
     bool has_told_of_titles;
+    _Atomic bool has_told_of_odd_query;
 } input;
+
+enum { SAMPLE_RECORDS = 10000 }; /* these decide an inferred type, and are searched for odd fields */
+
+/* The first field of some kind that is kept as written, although the file's author may have meant otherwise. */
+typedef struct warning {
+    uint64_t place; /* 0 if there is none */
+    quotation field;
+} warning;
+
+typedef struct warnings {
+    warning padded, quoted, odd_number;
+} warnings;
 
 /* A byte of an input. */
 typedef struct input_point {
@@ -83,15 +70,14 @@ typedef struct input_set {
     size_t count;
     input_part part;
     bool has_sequences;
-    /* Found by build_from_inputs. */
-    _Atomic uint64_t excluded_records;
+    const char *protected_table; /* the path of a table with keys, which a build with no records must not replace */
+    /* Found by a build. */
+    _Atomic bool has_members;
+    _Atomic uint64_t excluded_records, short_sequences;
     _Atomic bool has_other_than_digests; /* some key is not text that looks like a hex digest */
-    doubts doubts;
+    warnings warnings;
+    keyless_report report;
 } input_set;
-
-/* Checks that the files exist and that the options suit them. "-" is standard input. Free the set even on failure. */
-bool input_set_init(input_set *set, const input_options *options, char *const *paths, size_t count, problem *why);
-void input_set_free(input_set *set);
 
 /* The input that is this file, or NULL. */
 const input *input_set_find(const input_set *set, const struct stat *file);

@@ -1,15 +1,8 @@
 /* Format `lines`: each line is a key. */
 #include "input/lines.h"
 
+#include "input/chunk.h"
 #include "support/scan.h"
-
-keyless_bytes cut_lines(const input_options *options, keyless_bytes bytes, size_t *lines) {
-    (void)options;
-    const char *start = bytes.data, *last = memrchr(start, '\n', bytes.size);
-    keyless_bytes whole = bytes_between(start, last ? last + 1 : start);
-    *lines = count_byte(start, whole.size, '\n');
-    return whole;
-}
 
 static bool split_lines(chunk *piece, problem *why) {
     (void)why;
@@ -35,4 +28,4 @@ static bool split_lines(chunk *piece, problem *why) {
     return true;
 }
 
-const format FORMAT_LINES = {.name = "lines", .is_text = true, .cut = cut_lines, .split = split_lines};
+const format FORMAT_LINES = {.name = "lines", .is_text = true, .split = split_lines};

@@ -1,22 +1,36 @@
-/* Tells the decoder which line breaks of a CSV input are inside quotes. It runs before the heading has settled the
- * delimiter, so unless one is given or declared, a quote may open after any of the usual ones. */
+/* The quotes of format `csv`, by RFC 4180: a field that starts with a quote runs to the next quote that is not doubled,
+ * and may hold delimiters and line breaks. As in spreadsheets, a quote within any other field is an ordinary character.
+ */
 #ifndef KEYLESS_CLI_QUOTES_H
 #define KEYLESS_CLI_QUOTES_H
 
-#include "input/input.h"
+#include "support/bytes.h"
 
+#define USUAL_DELIMITERS ",;\t|"
+
+/* The C of Excel's line `sep=C`, which may be in quotes, or 0. */
+char declared_delimiter(keyless_bytes line);
+
+/* Follows text that comes in pieces, to tell which of its line breaks end records. */
 typedef struct quote_tracker {
     keyless_bytes comment;
-    char delimiter;
-    size_t mark_left;         /* bytes of the byte-order mark */
-    size_t column, prefix;    /* the record's bytes so far, and how many of them match the comment's prefix */
+    char delimiter;           /* while it is 0, a quote may open after any of the usual ones */
+    char line_end;            /* ends a record, as a line feed always does */
+    size_t matched;           /* bytes of the comment's prefix that the record starts with, or SIZE_MAX if it differs */
     bool may_open, is_quoted; /* for the next byte */
 } quote_tracker;
 
-/* `head` is the start of the input. */
-quote_tracker quotes_start(const input_options *options, keyless_bytes head);
+static inline quote_tracker quotes_start(keyless_bytes comment, char delimiter, char line_end) {
+    return (quote_tracker){comment, delimiter, line_end, .may_open = true};
+}
 
-/* Takes the input's next byte, and tells whether it leaves a quote open. Either line break ends a record. */
+/* Takes the next byte, and tells whether it leaves a quote open. */
 bool quotes_pass(quote_tracker *tracker, char byte);
+
+/* Takes many bytes, which a scanner may read, and returns the end of the last record that ends in them, or NULL. */
+const char *quotes_pass_all(quote_tracker *tracker, const char *start, const char *end);
+
+/* The quote that closes the field, or NULL. Content with doubled quotes is rewritten at `*spare`. */
+const char *unquote(const char *opening, const char *end, char **spare, keyless_bytes *content);
 
 #endif

@@ -106,10 +106,12 @@ static void process_chunk(task *work, problem *why) {
     const consumer *target = shared->target;
     chunk *piece = &work->chunk;
     chunk_clear_records(piece);
-    bool ok = piece->source->format->split(piece, why);
+    bool ok = piece->format->split(piece, why);
     ok &= convert_records(piece, why);
     if (piece->set->options.row_numbers) number_rows(work);
-    if (piece->records.count > 0 || piece->header.size) ok &= target->consume(target->context, work, why);
+    if (piece->skipped && !piece->set->options.for_queries) chunk_drop_skipped(piece);
+    if (piece->records.count > 0 || piece->header.size || piece->skipped)
+        ok &= target->consume(target->context, work, why);
     if (target->sample) {
         shared->sampled += piece->records.count;
         shared->sampled_bytes += sampled_size(piece);

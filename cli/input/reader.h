@@ -3,7 +3,8 @@
 #ifndef KEYLESS_CLI_READER_H
 #define KEYLESS_CLI_READER_H
 
-#include "input/format.h"
+#include "input/chunk.h"
+#include "input/setup.h"
 
 /* One thread's work in hand. */
 typedef struct task {
@@ -14,8 +15,8 @@ typedef struct task {
 } task;
 
 typedef struct consumer {
-    /* Called on any thread, with a header or one record at least. After a fault in the input, it gets the records
-     * before it. */
+    /* Called on any thread, with a header, a record or a skipped one at least. After a fault in the input, it gets the
+     * records before it. */
     bool (*consume)(void *context, task *work, problem *why);
     void *context;
     bool is_ordered; /* `consume` calls await_turn */

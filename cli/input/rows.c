@@ -1,106 +1,162 @@
 #include "input/rows.h"
 
-bool refuse_misquoted(const chunk *piece, row found, uint64_t place, problem *why) {
-    return fail_at(why, piece->set, place,
+#include <stdio.h>
+
+delimiter_name name_delimiter(char delimiter) {
+    delimiter_name name = {"tab"};
+    if (delimiter != '\t') (void)snprintf(name.text, sizeof name.text, delimiter == '\'' ? "\\%c" : "'%c'", delimiter);
+    return name;
+}
+
+bool refuse_misquoted(const input_set *set, row found, uint64_t place, problem *why) {
+    return fail_at(why, set, place,
                    "column %zu of %s opens a quote that does not close at the column's end; close it and double the "
-                   "quotes inside, check --delimiter, or use --format tsv if quotes are ordinary characters",
+                   "quotes inside, check --delimiter, or use --format tsv and --delimiter if quotes are ordinary "
+                   "characters",
                    found.count, quote(found.text).text);
 }
 
-bool refuse_possible_csv(const chunk *piece, row found, uint64_t place, problem *why) {
+/* A comma too many is most often part of a number or a name, so no option is offered that would shift its row. */
+static bool refuse_uneven(const chunk *piece, row found, uint64_t place, problem *why) {
+    const input_options *options = &piece->set->options;
+    const bool is_wide = found.filled > piece->columns.most_width;
+    const size_t count = is_wide ? found.filled : found.count;
+    const bool may_be_tsv = !piece->format->has_quotes && !(is_wide && columns_have_names(&piece->columns));
+    char remedy[128] = "";
+    if (may_be_tsv || (!is_wide && options->header))
+        (void)snprintf(remedy, sizeof remedy, "; if rows may %s, give --format %s --delimiter %s",
+                       is_wide ? "have further columns" : "leave out their last columns", piece->format->name,
+                       name_delimiter(piece->delimiter).text);
     return fail_at(why, piece->set, place,
-                   "%s seems to have quoted columns; read them with --format csv, or keep the quotes with --format tsv",
-                   quote(found.text).text);
+                   "%s has %zu column%s, but the %s has %zu; fix the line (in CSV, quote a field that holds the "
+                   "delimiter), or skip a title or a total with --comment%s",
+                   quote(found.text).text, count, plural(count), options->header ? "header" : "first row",
+                   is_wide ? piece->columns.most_width : piece->columns.least_width, remedy);
 }
 
-static bool refuse_row(const chunk *piece, row found, uint64_t place, problem *why) {
-    const columns *layout = &piece->source->columns;
-    bool may_number_rows = layout->is_value_implied && found.count == 1 && !piece->set->options.for_changes;
-    if (found.is_misquoted) return refuse_misquoted(piece, found, place, why);
-    if (found.filled > layout->width)
+__attribute__((cold, noinline)) static bool refuse_row(const chunk *piece, row found, uint64_t place, problem *why) {
+    const columns *choice = &piece->columns;
+    if (found.is_misquoted) return refuse_misquoted(piece->set, found, place, why);
+    if (found.count < choice->needed) {
+        const bool has_one_column = choice->least_width <= 1 && found.count == 1;
+        const bool may_number_rows = has_one_column && choice->is_value_implied && !piece->set->options.for_changes;
         return fail_at(why, piece->set, place,
-                       "%s has %zu columns, but the header has %zu; fix the line (in format csv, quote a field that "
-                       "holds the delimiter), or name columns that the true header has with --key",
-                       quote(found.text).text, found.filled, layout->width);
-    if (found.count >= layout->needed)
-        return fail_at(why, piece->set, place, "%s has %zu columns, more than are used; choose with %s",
-                       quote(found.text).text, found.filled,
-                       layout->is_value_implied ? "--key and --value"
-                                                : "--key, or take whole lines as keys with --format lines");
-    return fail_at(why, piece->set, place,
-                   "%s has %zu column%s where %zu are needed; fix the line, skip it with --comment, or give "
-                   "--delimiter if columns are not separated by %s%s",
-                   quote(found.text).text, found.count, plural(found.count), layout->needed,
-                   quote((keyless_bytes){&piece->delimiter, 1}).text,
-                   may_number_rows ? ", or --row-numbers if there are no values" : "");
+                       "%s has %zu column%s where %zu are needed; fix the line, skip it with --comment, or give "
+                       "--delimiter if columns are not separated by %s%s",
+                       quote(found.text).text, found.count, plural(found.count), choice->needed,
+                       quote((keyless_bytes){&piece->delimiter, 1}).text,
+                       may_number_rows ? ", or --row-numbers if there are no values" : "");
+    }
+    if (found.filled > choice->most_width || found.count < choice->least_width)
+        return refuse_uneven(piece, found, place, why);
+    return fail_at(why, piece->set, place, "%s has %zu columns, more than are used; choose with %s",
+                   quote(found.text).text, found.filled,
+                   choice->is_value_implied ? "--key and --value"
+                                            : "--key, or take whole lines as keys with --format lines");
 }
 
 /* Writes the key's columns at `*out`, with tabs between them. */
-static inline keyless_bytes join_key(const columns *layout, const keyless_bytes *fields, char **out) {
+static inline keyless_bytes join_key(const columns *choice, const keyless_bytes *fields, char **out) {
     const char *start = *out;
-    for (size_t i = 0; i < layout->key_count; i++) {
-        keyless_bytes field = fields[layout->chosen[i].index];
+    for (size_t i = 0; i < choice->key_count; i++) {
+        keyless_bytes field = fields[choice->chosen[i].index];
         *out = mempcpy(*out, field.data, field.size);
         *(*out)++ = '\t';
     }
     return bytes_between(start, *out - 1);
 }
 
-/* Commas or semicolons, with no word on the format, may well be CSV from a pipe. */
-static bool may_be_csv(const chunk *piece) {
-    return !piece->set->options.format && !piece->source->format->has_quotes &&
-           (piece->delimiter == ',' || piece->delimiter == ';');
+static inline bool has_empty_key_cell(const columns *choice, const keyless_bytes *fields) {
+    for (size_t i = 0; i < choice->key_count; i++)
+        if (fields[choice->chosen[i].index].size == 0) return true;
+    return false;
 }
 
-static bool opens_quote(row found, char delimiter) {
-    return starts_with(found.text, bytes_of("\"")) ||
-           memmem(found.text.data, found.text.size, (char[]){delimiter, '"'}, 2);
+/* A query keeps its empty key, which the table then calls absent. */
+__attribute__((cold, noinline)) static bool take_missing_key(chunk *piece, keyless_bytes *key, keyless_bytes line,
+                                                             uint64_t place, problem *why) {
+    const input_options *options = &piece->set->options;
+    if (options->for_queries || reads_for_version_1(options)) return true;
+    if (!options->skip_invalid)
+        return fail_at(why, piece->set, place,
+                       "%s has an empty cell where its key should be; fill it in, check --key, or leave such rows out "
+                       "with --skip-invalid",
+                       quote(line).text);
+    *key = (keyless_bytes){0};
+    piece->skipped++;
+    return true;
+}
+
+static inline bool starts_like_header(const header_fingerprint *header, const char *start) {
+    return (load_le64(start) & header->mask) == header->start;
+}
+
+__attribute__((noinline)) static bool repeats_header(const header_fingerprint *header, keyless_bytes text) {
+    return text.size == header->size && fingerprint_header(text).hash == header->hash;
+}
+
+/* A line of spaces is a key only where one column makes a record. There, "" is an empty cell and not a blank line. */
+static inline bool is_blank_row(row found, size_t least_width) {
+    if (found.count < least_width && without_spaces(found.text).size == 0) return true;
+    return found.filled == 0 && (found.count > 1 || found.text.size == 0 || least_width > 1);
 }
 
 __attribute__((always_inline)) static inline bool split_chunk(chunk *piece, bool has_quotes, problem *why) {
-    const columns layout = piece->source->columns;
+    const columns choice = piece->columns;
     const keyless_bytes comment = piece->set->options.comment;
     const bool keep_blank = piece->set->options.for_queries;
     const size_t size = (size_t)(piece->end - piece->start);
-    const bool doubts_quotes = !has_quotes && may_be_csv(piece) && memchr(piece->start, '"', size);
-    const size_t most_filled = layout.must_use_all && layout.count < layout.width ? layout.count : layout.width;
-    const size_t key_index = layout.chosen[0].index, value_index = layout.chosen[layout.count - 1].index;
-    keyless_bytes *fields = buffer_reserve(&piece->fields, layout.needed * sizeof *fields);
+    const size_t least = choice.least_width > choice.needed ? choice.least_width : choice.needed;
+    const size_t most = choice.must_use_all && choice.count < choice.most_width ? choice.count : choice.most_width;
+    const size_t key_index = choice.chosen[0].index, value_index = choice.chosen[choice.count - 1].index;
+    keyless_bytes *fields = buffer_reserve(&piece->fields, choice.needed * sizeof *fields);
     /* Enough for every field unquoted, and for keys that repeat the longest column. */
-    char *spare = buffer_reserve(&piece->joined_keys, (has_quotes + (layout.key_count > 1) * layout.key_count) * size);
-    /* The delimiter is unknown only while all lines are blank or comments. */
+    char *spare = buffer_reserve(&piece->joined_keys, (has_quotes + (choice.key_count > 1) * choice.key_count) * size);
     splitter text = splitter_start(piece->start, piece->end, piece->delimiter, spare);
 
     records found = piece->records;
     row current = {.next = piece->start};
     uint64_t place = piece->first_place;
-    bool is_faulty = false, is_doubtful = false;
+    const bool has_plain_key = choice.key_count == 1, has_value = choice.count > choice.key_count;
+    bool is_sound = true;
     for (const char *start = piece->start; start < text.end; start = current.next, place += 1 + current.line_breaks) {
-        bool is_skipped = is_comment(bytes_between(start, text.end), comment);
-        current = split_row(&text, has_quotes && !is_skipped, start, fields, layout.needed);
-        /* A line of spaces is a key only where one column makes a record. */
-        if (current.count < layout.needed && without_spaces(current.text).size == 0) current.filled = 0;
-        if (is_skipped || (current.filled == 0 && !keep_blank)) continue;
+        const bool is_skipped = is_comment(bytes_between(start, text.end), comment);
+        current = split_row(&text, has_quotes && !is_skipped, start, fields, choice.needed);
+        if (is_skipped) continue;
+        if (__builtin_expect(starts_like_header(&choice.header, start), 0) &&
+            repeats_header(&piece->columns.header, current.text))
+            continue;
         if (found.spans) found.spans[found.count] = bytes_between(start, current.next);
-        if (current.filled == 0) {
-            found.keys[found.count] = (keyless_bytes){0};
-        } else {
-            is_doubtful = doubts_quotes && opens_quote(current, piece->delimiter);
-            is_faulty = current.is_misquoted || current.count < layout.needed || current.filled > most_filled;
-            if (is_doubtful || is_faulty) break;
-            found.keys[found.count] =
-                layout.key_count == 1 ? fields[key_index] : join_key(&layout, fields, &text.spare);
-            if (layout.count > layout.key_count) found.values[found.count] = fields[value_index];
+        const bool fits = !current.is_misquoted && current.count >= least && current.filled <= most;
+        keyless_bytes key = {0};
+        if (__builtin_expect(fits, 1)) {
+            key = has_plain_key ? fields[key_index] : join_key(&piece->columns, fields, &text.spare);
+            if (has_value) found.values[found.count] = fields[value_index];
+        }
+        found.keys[found.count] = key;
+        if (__builtin_expect(key.size == 0 || (!has_plain_key && has_empty_key_cell(&piece->columns, fields)), 0)) {
+            if (is_blank_row(current, least)) {
+                if (!keep_blank) continue;
+                found.keys[found.count] = (keyless_bytes){0};
+            } else {
+                is_sound = fits ? take_missing_key(piece, &found.keys[found.count], current.text, place, why)
+                                : refuse_row(piece, current, place, why);
+                if (!is_sound) break;
+            }
         }
         found.places[found.count++] = place;
     }
     piece->records.count = found.count;
-    if (is_doubtful) return refuse_possible_csv(piece, current, place, why);
-    return !is_faulty || refuse_row(piece, current, place, why);
+    return is_sound;
 }
 
-bool split_rows(chunk *piece, problem *why) {
-    bool has_quotes =
-        piece->source->format->has_quotes && memchr(piece->start, '"', (size_t)(piece->end - piece->start));
+static bool split_rows(chunk *piece, problem *why) {
+    const bool has_quotes = piece->format->has_quotes && memchr(piece->start, '"', (size_t)(piece->end - piece->start));
     return has_quotes ? split_chunk(piece, true, why) : split_chunk(piece, false, why);
 }
+
+const format FORMAT_TSV = {
+    .name = "tsv", .extension = ".tsv", .is_text = true, .has_columns = true, .split = split_rows};
+
+const format FORMAT_CSV = {
+    .name = "csv", .extension = ".csv", .is_text = true, .has_columns = true, .has_quotes = true, .split = split_rows};

@@ -1,9 +1,14 @@
-/* Splits text into rows of fields, for the formats that have columns. */
+/* The formats that have columns. In `tsv`, each line is fields with one delimiter byte between them, and nothing is
+ * quoted or escaped. `csv` has quotes too; see quotes.h. */
 #ifndef KEYLESS_CLI_ROWS_H
 #define KEYLESS_CLI_ROWS_H
 
+#include "input/chunk.h"
 #include "input/lines.h"
+#include "input/quotes.h"
 #include "support/scan.h"
+
+extern const format FORMAT_TSV, FORMAT_CSV;
 
 typedef struct row {
     keyless_bytes text; /* without its line end */
@@ -23,9 +28,6 @@ typedef struct splitter {
 static inline splitter splitter_start(const char *start, const char *end, char delimiter, char *spare) {
     return (splitter){scanner_start(start, '\n', delimiter), end, spare};
 }
-
-/* The quote that closes the field, or NULL. Content with doubled quotes is rewritten at `*spare`. */
-const char *unquote(const char *opening, const char *end, char **spare, keyless_bytes *content);
 
 /* Reads the field whose quote is at `start`, and returns the delimiter or line feed after it, or NULL for a fault. */
 static inline const char *split_quoted(splitter *text, const char *start, keyless_bytes *field, size_t *line_breaks) {
@@ -63,11 +65,13 @@ __attribute__((always_inline)) static inline row split_row(splitter *text, bool 
     }
 }
 
-/* A format's `split`. */
-bool split_rows(chunk *piece, problem *why);
+/* Sets the message and is false. */
+bool refuse_misquoted(const input_set *set, row found, uint64_t place, problem *why);
 
-/* These two set the message and are false: for a misquoted row, and for quotes where the format was not stated. */
-bool refuse_misquoted(const chunk *piece, row found, uint64_t place, problem *why);
-bool refuse_possible_csv(const chunk *piece, row found, uint64_t place, problem *why);
+/* A delimiter as it is typed after --delimiter. */
+typedef struct delimiter_name {
+    char text[8];
+} delimiter_name;
+delimiter_name name_delimiter(char delimiter);
 
 #endif

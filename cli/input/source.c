@@ -1,20 +1,10 @@
 #include "input/source.h"
 
-#include <ctype.h>
-
+#include "input/convert.h"
 #include "input/reader.h"
 #include "input/sample.h"
 #include "input/sequences.h"
 #include "support/bytes.h"
-
-/* As long as those of MD5, SHA-1 or SHA-2. */
-static bool looks_like_digest(keyless_bytes key) {
-    const size_t size = key.size;
-    const unsigned char *digits = key.data;
-    bool is_digest = size == 32 || size == 40 || size == 56 || size == 64 || size == 96 || size == 128;
-    for (size_t i = 0; i < size && is_digest; i++) is_digest = isxdigit(digits[i]);
-    return is_digest;
-}
 
 static void watch_for_digests(input_set *set, const records *found) {
     for (size_t i = 0; i < found->count && !set->has_other_than_digests; i++)
@@ -24,12 +14,13 @@ static void watch_for_digests(input_set *set, const records *found) {
 
 /* A failed builder gives every thread the same error. So that the first fault in the input is the one reported, each
  * chunk tries its own keys on a fresh builder. */
-static bool check_spelling(const chunk *piece, problem *why) {
+static bool find_malformed_key(const chunk *piece, problem *why) {
     const input_options *reading = &piece->set->options;
     const keyless_options options = {.size = sizeof options,
                                      .kind = KEYLESS_FILTER,
                                      .key_type = reading->key_type,
                                      .kmer_length = reading->kmer_length,
+                                     .hex_digits = reading->hex_digits,
                                      .threads = 1};
     const keyless_batch keys = {.count = piece->records.count,
                                 .keys_bytes = piece->records.keys,
@@ -43,8 +34,18 @@ static bool check_spelling(const chunk *piece, problem *why) {
     keyless_builder_free(trial);
     why->library.status = KEYLESS_OK;
     if (status != KEYLESS_ERROR_KEY) return true;
-    return fail_at(why, piece->set, error.places[0], "%s; fix the line%s, or check --key-type, --key and --delimiter",
-                   error.message, place_line(error.places[0]) == 1 ? ", skip it with --header" : "");
+    return fail_at(why, piece->set, error.places[0],
+                   "%s; fix the line%s, pass over it with --skip-invalid, or check --key-type, --key and --delimiter",
+                   error.message, header_advice(reading, piece->records.keys[0], error.places[0]));
+}
+
+/* The library sees only fragments, and the last of a long sequence may be short. */
+static uint64_t count_short_sequences(const chunk *piece) {
+    const fragment *parts = fragments_of(piece);
+    uint64_t count = 0;
+    for (size_t i = 0; i < piece->records.count; i++)
+        count += parts[i].is_last && parts[i].offset + parts[i].letters.size < piece->set->options.kmer_length;
+    return count;
 }
 
 static bool add_records(void *context, task *work, problem *why) {
@@ -55,8 +56,13 @@ static bool add_records(void *context, task *work, problem *why) {
                            .places = found->places,
                            .is_excluded = work->chunk.source->is_excluded,
                            .are_sequences = holds_sequences(work->chunk.source)};
+    if (work->chunk.skipped) keyless_builder_skip(state->builder, work->chunk.skipped);
+    if (found->count == 0) return true;
+    if (!batch.is_excluded && !state->set->has_members) state->set->has_members = true;
+    if (!state->is_sampled) note_first_keys(state->set, &work->chunk);
     watch_for_digests(state->set, found);
     if (batch.is_excluded) state->set->excluded_records += count_ended_records(&work->chunk);
+    if (batch.are_sequences) state->set->short_sequences += count_short_sequences(&work->chunk);
     if (options->key_type == KEYLESS_KEY_INT)
         batch.keys_u64 = found->key_numbers;
     else
@@ -66,7 +72,15 @@ static bool add_records(void *context, task *work, problem *why) {
     else if (options->for_map)
         batch.values_u64 = found->value_numbers;
     const keyless_status status = keyless_builder_add(state->builder, &batch, &why->library);
-    return status == KEYLESS_ERROR_KEY ? check_spelling(&work->chunk, why) : status == KEYLESS_OK;
+    return status == KEYLESS_ERROR_KEY ? find_malformed_key(&work->chunk, why) : status == KEYLESS_OK;
+}
+
+bool check_has_members(const input_set *set, problem *why) {
+    return set->has_members || !set->protected_table ||
+           fail(why,
+                "%s: has keys, but the input has no records; check the command that made the input, or empty the "
+                "table with --force",
+                set->protected_table);
 }
 
 static keyless_status read_inputs(void *context, keyless_builder *builder, keyless_error *error) {
@@ -74,7 +88,9 @@ static keyless_status read_inputs(void *context, keyless_builder *builder, keyle
     state->builder = builder;
     state->input_failed = false;
     state->set->excluded_records = 0;
-    if (read_records(state->set, &(consumer){.consume = add_records, .context = state}, state->why)) return KEYLESS_OK;
+    state->set->short_sequences = 0;
+    const bool is_read = read_records(state->set, &(consumer){.consume = add_records, .context = state}, state->why);
+    if (is_read && (state->is_partial || check_has_members(state->set, state->why))) return KEYLESS_OK;
     *error = state->why->library;
     state->why->library.status = KEYLESS_OK;
     if (error->status == KEYLESS_OK) {
@@ -87,6 +103,10 @@ static keyless_status read_inputs(void *context, keyless_builder *builder, keyle
 }
 
 static bool is_place(const input_set *set, uint64_t place) { return place_input(place) < set->count; }
+
+static const char *name_inputs(const input_set *set) {
+    return set->count == 1 ? set->inputs[0].stream.name : "the inputs";
+}
 
 typedef struct conflict_wording {
     const char *fault, *earlier, *advice;
@@ -107,8 +127,7 @@ static bool refuse_repeat(const input_set *set, conflict_wording words, const ke
     if (is_place(set, first) && is_place(set, second))
         return fail_at(why, set, second, "%s%s %s (%s %s); %s", noun, error->key, words.fault, words.earlier,
                        name_other_place(set, first, second).text, words.advice);
-    return fail(why, "%s: %s%s %s; %s%s", set->count == 1 ? set->inputs[0].stream.name : "the inputs", noun, error->key,
-                words.fault, words.advice,
+    return fail(why, "%s: %s%s %s; %s%s", name_inputs(set), noun, error->key, words.fault, words.advice,
                 input_set_is_repeatable(set) ? "" : ", or read from a file, not a pipe, to learn where");
 }
 
@@ -129,10 +148,12 @@ static void connect_feed(feed *state, input_set *set, problem *why) {
 
 bool feed_start(feed *state, input_set *set, keyless_options *options, problem *why) {
     connect_feed(state, set, why);
-    if (!set->has_sequences && !sample_inputs(set, &state->source.expected, why)) return false;
+    state->is_sampled = needs_sample(set);
+    if (state->is_sampled && !sample_inputs(set, &state->source.expected, why)) return false;
 
     options->key_type = set->options.key_type;
     options->kmer_length = set->options.kmer_length;
+    options->report = &set->report;
     options->on_duplicate = rule_for_repeats(set, options->kind, options->on_duplicate);
     options->value_type = set->options.value_type;
     options->threads = set->options.threads;
@@ -150,6 +171,7 @@ bool feed_check(const feed *state, const keyless_options *options, keyless_statu
     if (status == KEYLESS_ERROR_DUPLICATE) return refuse_repeat(state->set, word_conflict(options), error, state->why);
     if (state->input_failed) return false;
     if (status == KEYLESS_ERROR_RANGE) return refuse_misfit(state->set, options, error, state->why);
+    if (status == KEYLESS_ERROR_KEY) return fail(state->why, "%s: %s", name_inputs(state->set), error->message);
     return fail(state->why, "%s%s", error->message, status == KEYLESS_ERROR_MEMORY ? " (see --memory)" : "");
 }
 

@@ -9,11 +9,17 @@ typedef struct feed {
     input_set *set;
     keyless_builder *builder;
     problem *why;
+    bool is_sampled;
+    bool is_partial;   /* other processes read the rest of the inputs */
     bool input_failed; /* in the latest reading; `why` has the message, which may not fit in a keyless_error */
 } feed;
 
 /* Samples the inputs, which supply the key type, value type and thread count in place of those in `options`. */
 bool feed_start(feed *state, input_set *set, keyless_options *options, problem *why);
+
+/* Refuses to replace a table that has keys after inputs that had no records. A feed does this itself, unless it is
+ * partial. */
+bool check_has_members(const input_set *set, problem *why);
 
 /* Whether a step of a build succeeded. A failure about a key is worded with its file and line. */
 bool feed_check(const feed *state, const keyless_options *options, keyless_status status, const keyless_error *error);

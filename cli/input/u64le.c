@@ -1,19 +1,13 @@
-/* Format `u64le`: little-endian 64-bit keys, each followed by its value for a map. */
-#include "input/format.h"
+#include "input/u64le.h"
+
+#include "input/chunk.h"
 #include "support/scan.h"
 
 enum { WORD = sizeof(uint64_t) };
 
-static size_t record_size(const input_options *options) { return has_value_field(options) ? 2 * WORD : WORD; }
-
-static keyless_bytes cut_words(const input_options *options, keyless_bytes bytes, size_t *count) {
-    *count = bytes.size / record_size(options);
-    return (keyless_bytes){bytes.data, *count * record_size(options)};
-}
-
 static bool split_words(chunk *piece, problem *why) {
     (void)why;
-    const size_t size = record_size(&piece->set->options), count = piece->most_records;
+    const size_t size = binary_record_size(&piece->set->options), count = piece->most_records;
     const char *start = piece->start;
     const uint64_t first_place = piece->first_place;
     const records found = piece->records;
@@ -29,4 +23,4 @@ static bool split_words(chunk *piece, problem *why) {
     return true;
 }
 
-const format FORMAT_U64LE = {.name = "u64le", .extension = ".u64le", .cut = cut_words, .split = split_words};
+const format FORMAT_U64LE = {.name = "u64le", .extension = ".u64le", .split = split_words};

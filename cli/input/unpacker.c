@@ -24,7 +24,9 @@ typedef struct codec {
 typedef struct gzip_state {
     z_stream inflater;
     gz_header header;
-    unsigned char extra_name[2]; /* "BC" in the members that bgzip writes */
+    /* It starts with "BC" in the members that bgzip writes. zlib before 1.2.13 overruns a buffer that is shorter than
+     * the field, so this holds the longest. */
+    unsigned char extra[UINT16_MAX];
 } gzip_state;
 
 static void refuse_corrupt(unpacker *from, const char *detail) {
@@ -42,8 +44,8 @@ static void start_gzip(unpacker *from) {
     bool is_first = !from->gzip;
     if (is_first) from->gzip = allocate(1, sizeof *from->gzip);
     gzip_state *gzip = from->gzip;
-    memset(gzip->extra_name, 0, sizeof gzip->extra_name);
-    gzip->header = (gz_header){.extra = gzip->extra_name, .extra_max = sizeof gzip->extra_name};
+    gzip->extra[0] = gzip->extra[1] = 0;
+    gzip->header = (gz_header){.extra = gzip->extra, .extra_max = sizeof gzip->extra};
     int status = is_first ? inflateInit2(&gzip->inflater, MAX_WBITS + GZIP_ONLY) : inflateReset(&gzip->inflater);
     if (status != Z_OK || inflateGetHeader(&gzip->inflater, &gzip->header) != Z_OK) refuse_for_memory(from);
 }
@@ -60,7 +62,7 @@ static size_t step_gzip(unpacker *from, char *room, size_t size) {
     if (status == Z_STREAM_END) {
         from->is_in_member = false;
         /* bgzip ends with an empty member, which alone tells a whole file from one that is cut between members. */
-        from->awaits_bgzip_end = memcmp(from->gzip->extra_name, "BC", 2) == 0 && inflater->total_out > 0;
+        from->awaits_bgzip_end = memcmp(from->gzip->extra, "BC", 2) == 0 && inflater->total_out > 0;
     } else if (status == Z_MEM_ERROR) {
         refuse_for_memory(from);
     } else if (status != Z_OK && status != Z_BUF_ERROR) {
@@ -146,6 +148,8 @@ static void start_member(unpacker *from) {
         from->codec = kind;
         from->is_in_member = true;
         kind->start_member(from);
+    } else if (from->codec && from->codec->start_member == start_gzip && !from->packed.bytes.data[from->packed.used]) {
+        from->packed.used++; /* tapes and block devices pad a file with zeros, which gzip itself ignores */
     } else if (from->codec) {
         set_fault(from, "other bytes follow the %s data; remove them, or give them as an input of their own",
                   from->codec->name);

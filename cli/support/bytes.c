@@ -1,5 +1,6 @@
 #include "support/bytes.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -12,6 +13,14 @@ typedef enum notation { JSON, MESSAGE } notation;
 bool has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, extension) == 0;
+}
+
+bool looks_like_digest(keyless_bytes text) {
+    const size_t size = text.size;
+    const unsigned char *digits = text.data;
+    bool is_digest = size == 32 || size == 40 || size == 56 || size == 64 || size == 96 || size == 128;
+    for (size_t i = 0; i < size && is_digest; i++) is_digest = isxdigit(digits[i]);
+    return is_digest;
 }
 
 /* The size of the valid multi-byte character at `next`, or 0. */

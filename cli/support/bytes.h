@@ -20,11 +20,26 @@ static inline bool same_bytes(keyless_bytes left, keyless_bytes right) {
     return left.size == right.size && starts_with(left, right);
 }
 
+static inline keyless_bytes without_spaces(keyless_bytes text) {
+    const char *start = text.data, *end = start + text.size;
+    while (start < end && *start == ' ') start++;
+    while (start < end && end[-1] == ' ') end--;
+    return bytes_between(start, end);
+}
+
+static inline bool is_in_quotes(keyless_bytes field) {
+    const char *text = field.data;
+    return field.size >= 2 && text[0] == '"' && text[field.size - 1] == '"';
+}
+
 static inline bool is_string_type(keyless_value_type type) {
     return type == KEYLESS_VALUE_TEXT || type == KEYLESS_VALUE_BYTES;
 }
 
 static inline const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
+
+/* Whether the text is hex digits, as many as in a digest of MD5, SHA-1 or SHA-2. */
+bool looks_like_digest(keyless_bytes text);
 
 /* Ignores letter case. `extension` includes its dot. */
 bool has_extension(const char *path, const char *extension);

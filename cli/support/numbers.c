@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "support/scan.h"
 
@@ -80,6 +81,21 @@ parse_result parse_float(keyless_bytes text, uint64_t *number) {
     if (errno == ERANGE && (value == 0 || isinf(value))) return OUT_OF_RANGE;
     memcpy(number, &value, sizeof value);
     return PARSED;
+}
+
+bool marks_missing_number(keyless_bytes text) {
+    static const char *const MARKS[] = {"",     "-",    ".",    "?",   "na",  "n/a",
+                                        "#n/a", "null", "none", "nil", "\\n", "missing"};
+    for (size_t i = 0; i < sizeof MARKS / sizeof MARKS[0]; i++)
+        if (text.size == strlen(MARKS[i]) && (!text.size || strncasecmp(text.data, MARKS[i], text.size) == 0))
+            return true;
+    return false;
+}
+
+bool is_word(keyless_bytes text) {
+    uint64_t number;
+    if (marks_missing_number(text) || parse_float(text, &number) != NOT_A_NUMBER) return false;
+    return !strchr("0123456789+-.", *(const char *)text.data);
 }
 
 bool is_plain_float(keyless_bytes text) {

@@ -19,6 +19,12 @@ static inline bool is_canonical(keyless_bytes integer) {
     return text[0] == '-' ? text[1] != '0' : text[0] != '+' && (text[0] != '0' || integer.size == 1);
 }
 
+/* Whether the text starts as a column's name may, and is neither a number nor a usual mark for a missing one. */
+bool is_word(keyless_bytes text);
+
+/* Such as "NA", "n/a" or "null". */
+bool marks_missing_number(keyless_bytes text);
+
 /* Whether a valid float may be taken for one unasked: it is not hexadecimal, nor an integer that would change. */
 bool is_plain_float(keyless_bytes text);
 

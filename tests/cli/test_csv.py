@@ -153,7 +153,7 @@ def test_skipped_titles_are_reported_once(keyless):
         ("c\t1,200", '"1,200" is not a plain integer, so all values are kept as text'),
     ],
 )
-def test_doubtful_fields_are_kept_with_a_note(keyless, row, note):
+def test_odd_fields_are_kept_with_a_note(keyless, row, note):
     command = ["build", "map", keyless.write("in.tsv", f"a\t1\nb\t2\n{row}\n"), "-o", "t.kl"]
     notes = [line for line in keyless.run(*command).stderr.splitlines() if "in.tsv:3: note: " in line]
     assert [note in line for line in notes] == [True]
@@ -191,9 +191,8 @@ def test_what_is_faulty_or_ambiguous_names_its_cause(keyless, fault):
     assert advice in message
 
 
-@pytest.mark.parametrize(("text", "delimiter"), [('b,1\n"a",2\n', ","), ('"a"\t"2"\n', "\t")])
-def test_quotes_in_a_pipe_need_a_format(keyless, text, delimiter):
-    command = ["build", "map", "-", "--delimiter", delimiter, "-o", "t.kl"]
+def test_quoted_columns_between_tabs_need_a_format(keyless):
+    command, text = ["build", "map", "-", "-o", "t.kl"], '"a"\t"2"\n'
     assert "--format csv, or keep the quotes with --format tsv" in keyless.refusal(*command, pipe=text)
     for name, key in ("csv", "a"), ("tsv", '"a"'):
         keyless.run(*command, "--format", name, pipe=text)

@@ -129,7 +129,7 @@ def test_longest_line_is_accepted_and_a_longer_one_refused(keyless):
 ROWS = "ada\t36\nalan\t41\n"
 FAULTS = {
     "short line": (ROWS + "\nbob\n", [], 'in:4: "bob" has 1 column where 2 are needed', "--delimiter"),
-    "spare column": (ROWS + "bob\t1\t2\n", [], "in:3: ", "--key and --value"),
+    "spare column": ("ada\t1\t\nbob\t1\t2\n", [], "in:2: ", "--key and --value"),
     "unknown column": (ROWS, ["--key", "name"], 'in:1: no column is named "name"', "check the name"),
     "ambiguous column": ("a\ta\n", ["--key", "a"], "in:1: 2 columns are named", "by its number"),
     "unannounced header": ("name\tage\n" + ROWS, [], 'in:1: value "age"', "--header"),
@@ -146,7 +146,7 @@ FAULTS = {
     "uint negative": ("a\t-1\n", ["--value-type", "uint"], "in:1: value", "out of range"),
     "int too large": (f"a\t-1\nb\t{2**63}\n", [], "in:2: value", "out of range"),
     "float too large": ("a\t1e999\n", ["--value-type", "float"], "in:1: value", "out of range"),
-    "decimal comma": ("a\t1,5\n", ["--value-type", "float"], "in:1: value", "--value-type"),
+    "decimal comma": ("a\t1,5\n", ["--value-type", "float"], "in:1: value", "decimal point"),
     "empty number": ("a\t\n", ["--value-type", "int"], 'in:1: value ""', "--value-type"),
     "cut binary": (bytes(35), ["--format", "u64le"], "in, record 3: the input ends 3 bytes", "cut short"),
 }

@@ -58,7 +58,7 @@ def test_the_header_gets_the_name_and_each_record_its_answer(ages):
     ],
 )
 def test_the_answers_form_a_column_however_the_file_was_saved(ages, content, output):
-    assert joined(ages, content, "--key", "name") == output
+    assert joined(ages, content, "--key", "name", "--format", "csv") == output
 
 
 def test_lines_get_a_tab_and_comments_are_left_out(ages):
@@ -142,7 +142,9 @@ def test_many_rows_keep_their_order_and_width(keyless, many_keys, threads):
     keyless.build("map", "".join(f"{key}\t{value}\n" for key, value in values.items()), name="in.tsv")
     chance = random.Random(1)
     rows = [[key, *chance.choices(AWKWARD, k=chance.randrange(3))] for key in many_keys]
-    output = joined(keyless, as_csv([["key", "a", "b"], *rows]), "--key", "key", "--threads", threads)
+    output = joined(
+        keyless, as_csv([["key", "a", "b"], *rows]), "--key", "key", "--format", "csv", "--threads", threads
+    )
     expected = [[*row, *[""] * (3 - len(row)), values.get(row[0], "")] for row in rows]
     assert list(csv.reader(io.StringIO(output, newline=""))) == [["key", "a", "b", "value"], *expected]
 

@@ -276,3 +276,9 @@ def test_a_conflict_among_spilled_records_is_named_or_settled(keyless, data):
     for rule, value in [("first", 7), ("last", 2), ("sum", 2_000_007)]:
         build_within(keyless, 32, *arguments, "--on-duplicate", rule)
         assert keyless.get(6, 8) == [str(value), "9"]
+
+
+def test_comments_before_a_header_in_a_pipe_stay_within_the_cap(keyless):
+    text = b"## a comment of fifty letters, as in a VCF file..\n" * 10**6 + b"id\tv\n1\t2\n"
+    build_within(keyless, 32, "map", "-", "--header", "--comment", "##", input=text)
+    assert keyless.get(1) == ["2"]

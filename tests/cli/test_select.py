@@ -104,7 +104,7 @@ def test_a_header_is_kept_unless_it_repeats(names):
 
 
 def test_a_key_may_span_columns(keyless):
-    keyless.build("filter", "a\tb\n", *EXACT)
+    keyless.build("filter", "a\tb\n", "--key", "1,2", *EXACT)
     assert selected(keyless, "--key", "3,1", "--delimiter", ",", pipe="a,1,b\nb,2,a\n") == b"b,2,a\n"
 
 
@@ -125,7 +125,7 @@ def test_an_empty_filter_selects_nothing(keyless):
 
 @pytest.mark.parametrize("kind", ["mphf", "map"])
 def test_a_table_with_no_check_is_refused(keyless, kind):
-    keyless.build(kind, "a\t1\n", "--fp-rate", 1)
+    keyless.build(kind, "a\t1\n", "--key", 1, "--fp-rate", 1)
     assert "--fp-rate" in keyless.refusal("select", "t.kl", "in.txt")
 
 

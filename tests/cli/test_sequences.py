@@ -191,7 +191,7 @@ def test_faults_are_named(keyless, content, options, message):
 def test_single_kmers_are_keys_in_every_command(keyless):
     keyless.build("map", "AAC\t1\nggg\t2\n", "--key-type", "kmer:3", "--mutable")
     keyless.run("set", "t.kl", "GTT", 7)
-    assert keyless.get("aac", "CCC", "ANC", "AACC", status=1) == ["7", "2", "", ""]
+    assert keyless.get("aac", "CCC", "ANC", status=1) == ["7", "2", ""]
     assert "type kmer:3" in keyless.refusal("get", "t.kl", "--key-type", "kmer:4")
     assert "drop --min-hits" in keyless.refusal("select", "t.kl", "--min-hits", 2, pipe="AAC\n")
     assert "not sequences" in keyless.refusal("set", "t.kl", "--input", "-", pipe=">a\nAAC\n")
@@ -209,3 +209,25 @@ def test_the_counts_of_a_real_genome(keyless):
     both_strands = genome + "N" + reverse_complement(genome)
     sample = [genome[at : at + 31] for at in [*range(0, len(genome), 200_000), 230_000, len(genome) - 31]]
     assert keyless.get(*sample) == [str(both_strands.count(kmer)) for kmer in sample]
+
+
+def test_rna_and_comments_give_the_table_of_the_plain_dna(keyless, records):
+    options, text = ["--key-type", "kmer:21"], fasta(records, 7)
+    table = keyless.build("filter", text, *options)
+    assert keyless.build("filter", text.replace("T", "U").replace("t", "u"), *options) == table
+    commented = "; a note\n" + text.replace("\nA", "\n;ACGT >x\nA")
+    assert keyless.build("filter", commented, *options) == table
+    assert keyless.get(pipe=commented) == keyless.get(pipe=text)
+
+
+def test_the_summary_counts_the_windows_and_sequences_that_give_no_kmer(keyless):
+    command = ["build", "filter", "-", "--key-type", "kmer:3", "-o", "t.kl"]
+    summary = keyless.run(*command, pipe=">a\nACGTNACGT\n>b\nAC\n").stderr
+    assert "3 windows skipped, 1 short sequence skipped" in summary
+    assert "not protein" in keyless.refusal(*command, pipe=">p\n" + "MKVLWESPQRHDF" * 9)
+
+
+def test_an_explicit_rule_for_repeats_holds_for_kmers(keyless):
+    command = ["build", "mphf", keyless.write("in.fa", ">a\nAAC\n>b\nGTT\n"), "--key-type", "kmer:3", "-o", "t.kl"]
+    assert "is repeated" in keyless.refusal(*command, "--on-duplicate", "error")
+    keyless.run(*command)

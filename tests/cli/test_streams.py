@@ -40,11 +40,23 @@ def gz(data):
     return gzip.compress(data, 1, mtime=0)
 
 
+def with_extra_field(data):
+    """Three members, so that a field spans two reads."""
+
+    def pack(part):
+        member = gz(part)
+        return member[:3] + b"\4" + member[4:10] + b"\xff\xff" + b"x" * 0xFFFF + member[10:]
+
+    return pack(b"") + pack(b"") + pack(data)
+
+
 zstd = through("zstd", "-q")
 bgzip = through("bgzip")
 PACKERS = {
     "gzip": gz,
     "gzip members": lambda data: in_parts(gz, data),
+    "gzip with zero padding": lambda data: in_parts(lambda part: gz(part) + bytes(700), data),
+    "gzip with the longest extra field": with_extra_field,
     "bgzip": bgzip,
     "zstd": zstd,
     "zstd of known size": lambda data: through("zstd", "-q", "--no-check", f"--stream-size={len(data)}")(data),

@@ -26,7 +26,7 @@ def test_a_binary_file_of_many_parts(cluster, ranks):
 @pytest.mark.parametrize(
     ("ranks", "method", "value", "arguments"),
     [
-        (2, "ribbon", str, ["filter", "--key", "1"]),
+        (2, "ribbon", str, ["filter", "--key", "1", "--fp-rate", "2^-8"]),
         (3, "slots", lambda number: number * 7919, ["map"]),
         (5, "entropy", lambda number: int(number % 100 == 0), ["map", "--fp-rate", "1"]),
         (3, "slots", lambda number: number / 4, ["map", "--mutable"]),
@@ -94,3 +94,18 @@ def test_more_ranks_than_keys(cluster, kind, contents):
 
 def test_help_is_printed_once(cluster):
     assert cluster.run(cluster.command(2, "build", "--help"))[0].count("--memory SIZE") == 1
+
+
+def test_skipped_records_and_a_stray_key_are_reported_as_on_one_machine(cluster):
+    keys = [f"{number:040x}" if number % 1000 else "" for number in range(1, 30_000)]
+    keys[25_001] = "abcd"
+    name = cluster.write("in.txt", "".join(f"{key}\tx\n" for key in keys))
+    cluster.check_same_table(3, "map", name, "--key", 1, "--key-type", "hex", "--row-numbers", "--skip-invalid")
+
+
+def test_no_records_replace_a_table_with_keys_only_by_force(cluster):
+    cluster.check_same_table(2, "filter", cluster.write("in.txt", "a\n"))
+    command = cluster.command(2, "build", "filter", cluster.write("empty.txt", "\n"), "-o", "t.kl")
+    assert "--force" in cluster.run(command, 2)[1]
+    assert cluster.read("t.kl") == cluster.read("alone.kl")
+    cluster.run([*command, "--force"])

@@ -1,0 +1,53 @@
+/* What the formats work on. */
+#ifndef KEYLESS_CLI_CHUNK_H
+#define KEYLESS_CLI_CHUNK_H
+
+#include "input/input.h"
+
+/* Text formats fill in `keys` and `values`, and convert_records adds the numbers. Binary formats give numbers only,
+ * and leave `keys` NULL. */
+typedef struct records {
+    size_t count;
+    keyless_bytes *keys; /* as written; among queries, `data` is NULL where a record has no key */
+    keyless_bytes *values;
+    uint64_t *key_numbers;
+    uint64_t *value_numbers;
+    uint64_t *places;
+    bool *is_skipped;     /* among queries, whose key is not of its type; set only if the chunk has skipped any */
+    keyless_bytes *spans; /* each record's bytes in the chunk, with its line end; NULL unless for_copying */
+} records;
+
+/* Whole records from one input. In a text format, the last ends with a line feed, and a scanner may be used. */
+typedef struct chunk {
+    const input_set *set;
+    input *source;
+    const char *start, *end;
+    keyless_bytes header; /* with its line end, if this chunk held it; empty unless for_copying */
+    /* The input's layout, as it stood when the chunk was cut. */
+    const format *format;
+    char delimiter; /* a line feed if there are no columns, and 0 for the blank lines before the first row */
+    columns columns;
+    uint64_t first_place;
+    double stored_size;  /* about how many bytes of the stream it was decoded from */
+    size_t most_records; /* the room in each array of `records` */
+    records records;
+    size_t skipped; /* records without a valid key, under --skip-invalid; unless they are queries, they are not in
+                       `records` */
+    buffer bytes, arrays, fields, joined_keys; /* storage, reused from chunk to chunk */
+    buffer fragments, letters, fault;          /* likewise, for fasta_parse */
+} chunk;
+
+/* What a chunk counts for against sample_bytes. A pipe's bytes are kept as they came, which may be the larger form. */
+static inline uint64_t sampled_size(const chunk *piece) {
+    uint64_t size = (uint64_t)(piece->end - piece->start), stored = (uint64_t)piece->stored_size;
+    return size > stored ? size : stored;
+}
+
+/* Points piece->records at empty arrays with room for all of its records. */
+void chunk_clear_records(chunk *piece);
+
+/* Removes the records that have no key. */
+void chunk_drop_skipped(chunk *piece);
+void chunk_free(chunk *piece);
+
+#endif

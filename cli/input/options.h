@@ -1,0 +1,65 @@
+/* How the inputs are to be read. */
+#ifndef KEYLESS_CLI_INPUT_OPTIONS_H
+#define KEYLESS_CLI_INPUT_OPTIONS_H
+
+#include <keyless.h>
+
+typedef struct format format;
+
+enum { LONGEST_RECORD_MIB = 16, LONGEST_RECORD = LONGEST_RECORD_MIB << 20 };
+
+typedef enum sequence_value { SEQUENCE_NO_VALUE, SEQUENCE_COUNT, SEQUENCE_RECORD, SEQUENCE_NAME } sequence_value;
+
+typedef struct input_options {
+    /* What the user asked for; zero is the default. */
+    const format *format;
+    char delimiter;
+    const char *key_columns;
+    const char *value_column;
+    const char *encoding;
+    keyless_bytes comment;
+    bool header;
+    bool no_header;    /* the first line is a record, whatever it looks like */
+    bool skip_invalid; /* a record without a valid key is left out of a build, and absent in a query */
+    bool row_numbers;
+    keyless_key_type key_type;
+    unsigned kmer_length;
+    unsigned hex_digits;           /* of every hex key, or 0 for any number */
+    sequence_value sequence_value; /* from value_column or row_numbers, if the inputs are sequence files */
+    keyless_value_type value_type;
+    unsigned threads;
+    bool quiet;
+    bool has_duplicate_rule; /* --on-duplicate was given */
+    /* What the command needs. */
+    const keyless_table *table; /* the table that is queried, or NULL in a build */
+    bool for_map;               /* each record has a value: its row number, or else a field */
+    bool for_queries;           /* a blank line is a record, and unused columns need no option */
+    bool for_copying;           /* chunks tell where each record and header lies */
+    bool for_changes;           /* values are set in a table, and never row numbers */
+    bool needs_numbers;         /* the inferred value type is never text */
+    bool types_are_fixed;       /* by a table, so an error must not suggest others */
+    bool values_are_guessed;    /* value_type was inferred, so numbers must be canonical */
+    /* What memory allows. input_set_init fills these in, and a command may then lower them. */
+    unsigned readers;      /* threads that hold a chunk */
+    size_t longest_record; /* in bytes, with its line end */
+    unsigned window_bits;  /* of the largest zstd window */
+    uint64_t sample_bytes; /* a sample ends with the chunk that reaches this */
+} input_options;
+
+static inline bool has_value_field(const input_options *options) { return options->for_map && !options->row_numbers; }
+
+static inline bool has_column_option(const input_options *options) {
+    return options->delimiter || options->key_columns || options->value_column;
+}
+
+/* Whether a record must have columns, whatever its input is named. */
+static inline bool needs_columns(const input_options *options) {
+    return has_column_option(options) || has_value_field(options);
+}
+
+/* A table of format version 1 may hold the empty key, and keys that start with a byte-order mark. */
+static inline bool reads_for_version_1(const input_options *options) {
+    return options->table && keyless_describe(options->table)->format_version == 1;
+}
+
+#endif
