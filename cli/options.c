@@ -55,7 +55,7 @@ const option_spec OPTIONS[OPTION_COUNT] = {
                 .help = "cap on peak memory: 512M, 4G (default: half of all)"},
     [TMPDIR] = {"tmpdir", "DIR", FOR_BUILD, .help = "for scratch files (default: the output's folder)"},
     [NO_SPILL] = {"no-spill", NULL, FOR_BUILD, .help = "write no scratch files; read the input again instead"},
-    [FORCE] = {"force", NULL, FOR_WRITERS, .help = "replace an output that is not a keyless table"},
+    [FORCE] = {"force", NULL, FOR_WRITERS, .help = "replace a file that is no table, or empty a table"},
     [INPUT] = {"input", "FILE", FOR_GET | FOR_SET, .help = "read records from FILE; may be repeated"},
     [AS] = {"as", "NAME", FOR_JOIN, .help = "the new column's name in the header"},
     [MISSING] = {"missing", "TEXT", FOR_GET | FOR_JOIN, .help = "print TEXT as the answer for an absent key"},

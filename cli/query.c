@@ -45,27 +45,27 @@ bool read_queries(query *job, bool (*consume)(void *context, task *work, problem
     return open_query_output(job, why) && read_records(&job->set, &target, why);
 }
 
-/* A table with no check has an answer for anything. One of format 1 may have the empty key as a member. */
-static void make_missing_keys_absent(const keyless_table *table, const records *queries, answers given) {
-    const bool may_have_empty_key = keyless_describe(table)->format_version == 1;
-    for (size_t i = 0; queries->keys && i < queries->count; i++) {
-        if (queries->keys[i].size > 0 || (may_have_empty_key && queries->keys[i].data)) continue;
-        given.found[i] = false;
-        if (given.values) given.values[i] = 0;
-    }
+static void make_absent(answers given, size_t index) {
+    given.found[index] = false;
+    if (given.values) given.values[index] = 0;
+}
+
+/* A table with no check has an answer for anything, so records with no key, and skipped ones, are made absent here. A
+ * table of format 1 may have the empty key as a member. */
+static void make_missing_keys_absent(const chunk *piece, answers given) {
+    const records queries = piece->records;
+    const bool may_have_empty_key = reads_for_version_1(&piece->set->options);
+    for (size_t i = 0; queries.keys && i < queries.count; i++)
+        if (queries.keys[i].size == 0 && !(may_have_empty_key && queries.keys[i].data)) make_absent(given, i);
+    for (size_t i = 0; piece->skipped && i < queries.count; i++)
+        if (queries.is_skipped[i]) make_absent(given, i);
 }
 
 bool answer_chunk(query *job, task *work, bool needs_values, answers *given, problem *why) {
     records *queries = &work->chunk.records;
     *given = needs_values ? look_up(job->table, queries, &work->answers)
                           : (answers){.found = look_up_presence(job->table, queries, &work->answers)};
-    make_missing_keys_absent(job->table, queries, *given);
-
-    for (size_t i = 0; work->chunk.skipped && i < queries->count; i++) {
-        if (!queries->is_skipped[i]) continue;
-        given->found[i] = false;
-        if (given->values) given->values[i] = 0;
-    }
+    make_missing_keys_absent(&work->chunk, *given);
 
     uint64_t matched = 0, skipped = work->chunk.skipped;
     const size_t malformed =

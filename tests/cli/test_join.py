@@ -49,16 +49,20 @@ def test_the_header_gets_the_name_and_each_record_its_answer(ages):
         pytest.param("sep=;\nname;id\nann;1\n", "name;id;value\nann;1;36\n", id="sep="),
         pytest.param("name,id\n\nann,1\r\n\r\n", "name,id,value\n\nann,1,36\r\n\r\n", id="blank lines"),
         pytest.param("name,id\n,\n,2\n", "name,id,value\n,,\n,2,\n", id="empty cells"),
-        pytest.param("name,a,b\nann\nbob,1\n", "name,a,b,value\nann,,,36\nbob,1,,41\n", id="short rows"),
         pytest.param('name,id\nann,1,,""\n', "name,id,value\nann,1,36\n", id="padded rows"),
-        pytest.param('name,a,b\n"ann","x,\n""y"\n', 'name,a,b,value\n"ann","x,\n""y",,36\n', id="quotes"),
+        pytest.param('name,a\n"ann","x,\n""y"\n', 'name,a,value\n"ann","x,\n""y",36\n', id="quotes"),
         pytest.param("name\nann\n", "name,value\nann,36\n", id="one column"),
         pytest.param("name,id\n", "name,id,value\n", id="no records"),
         pytest.param("", "", id="nothing"),
     ],
 )
 def test_the_answers_form_a_column_however_the_file_was_saved(ages, content, output):
-    assert joined(ages, content, "--key", "name", "--format", "csv") == output
+    assert joined(ages, content, "--key", "name") == output
+
+
+def test_short_rows_do_not_shift_the_answers(ages):
+    output = joined(ages, 'name,a,b\nann\nbob,"1,2"\n', "--key", "name", "--format", "csv")
+    assert output == 'name,a,b,value\nann,,,36\nbob,"1,2",,41\n'
 
 
 def test_lines_get_a_tab_and_comments_are_left_out(ages):

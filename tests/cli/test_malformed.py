@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from conftest import lines
 
+GOLDEN = Path(__file__).parents[1] / "format" / "golden" / "v1"
 SHA = hashlib.sha1(b"hunter2", usedforsecurity=False).hexdigest()
 KMER = "GATTACAGGCTTAACCGGATC"
 MEMBERS = {"hex": SHA, "kmer:21": KMER, "int": "7"}
@@ -21,6 +22,7 @@ MALFORMED = [
     ("kmer:21", KMER[1:], "21 of the letters"),
     ("kmer:21", KMER + "ACGT", "FASTA"),
     ("kmer:21", KMER[1:] + "!", "21 of the letters"),
+    ("int", "seven", "not a decimal integer"),
 ]
 
 
@@ -102,18 +104,24 @@ def test_hex_any_takes_queries_of_any_length(keyless, declared, shown):
     assert f"keys of type {shown};" in keyless.refusal("get", "t.kl", SHA, "--key-type", "hex:32")
 
 
-@pytest.mark.parametrize("key_type", ["text", "bytes", "hex", "kmer:21"])
+@pytest.mark.parametrize("key_type", ["text", "bytes", *MEMBERS])
 def test_an_empty_cell_is_absent_even_with_no_check(keyless, key_type):
     key = MEMBERS.get(key_type, "a")
     queries = ["--input", keyless.write("a.csv", f'n,key\n1,\n2,""\n3,{key}\n'), "--key", "key"]
     keyless.build("mphf", key, "--key-type", key_type)
     assert keyless.get(*queries, "--missing", "NA") == ["NA", "NA", "0"]
     keyless.build("filter", key, "--key-type", key_type)
-    assert keyless.get(*queries) == ["0", "0", "1"]
+    assert keyless.get(*queries, "--missing", "no") == ["no", "no", "1"]
 
 
 def test_a_table_of_format_1_still_looks_up_an_empty_cell(keyless):
-    shutil.copy(Path(__file__).parents[1] / "format" / "golden" / "v1" / "sweep-tail.kl", keyless.folder / "t.kl")
+    shutil.copy(GOLDEN / "sweep-tail.kl", keyless.folder / "t.kl")
     answer = keyless.get("")
     assert answer != [""]
     assert keyless.get("--input", keyless.write("a.csv", "n,key\n1,\n"), "--key", "key") == answer
+
+
+def test_an_empty_cell_is_not_0_in_a_table_of_format_1(keyless):
+    shutil.copy(GOLDEN / "bbhash-imported.kl", keyless.folder / "t.kl")
+    assert keyless.get(0) != [""]
+    assert keyless.get("--input", keyless.write("a.csv", "n,key\n1,\n"), "--key", "key") == [""]
