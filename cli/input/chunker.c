@@ -134,6 +134,13 @@ static void adopt_layout(chunker *cutter, chunk *piece, const layout *found) {
     skip_to(piece, piece->start + found->header.size);
 }
 
+static void end_preamble(chunk *piece, const char *end, bool is_answered) {
+    piece->end = end;
+    piece->format = &FORMAT_LINES;
+    piece->delimiter = 0;
+    if (!is_answered) skip_to(piece, end);
+}
+
 /* Makes a chunk of the blank lines and comments at the start, or of a `sep=` line, so that they need not be kept until
  * the layout is decided. False if there are none. */
 static bool take_preamble(chunker *cutter, chunk *piece, const head *text) {
@@ -142,10 +149,7 @@ static bool take_preamble(chunker *cutter, chunk *piece, const head *text) {
     const char *end = declared ? (const char *)rawmemchr(text->start, '\n') + 1 : skip_preamble(text);
     if (end == text->start) return false;
     if (declared) cutter->declared_delimiter = declared;
-    piece->end = end;
-    piece->format = &FORMAT_LINES;
-    piece->delimiter = 0;
-    if (declared || options->header || !options->for_queries) skip_to(piece, end);
+    end_preamble(piece, end, !declared && !options->header && options->for_queries);
     return true;
 }
 
@@ -184,10 +188,7 @@ static bool read_head(chunker *cutter, chunk *piece, problem *why) {
         layout found;
         const layout_result result = decide_layout(&text, &found, why);
         if (result == LAYOUT_DECIDED) adopt_layout(cutter, piece, &found);
-        if (result == LAYOUT_IS_BLANK) {
-            piece->end = text.end;
-            skip_to(piece, text.end);
-        }
+        if (result == LAYOUT_IS_BLANK) end_preamble(piece, text.end, false);
         if (result != LAYOUT_NEEDS_MORE) return result != LAYOUT_REFUSED;
         if (!is_read) return false;
     }

@@ -118,14 +118,14 @@ static bool check_is_records(const head *text, problem *why) {
     if ((begins(first, "{\"") || begins(first, "{ \"")) && last == '}')
         return refuse(text, first, why,
                       "this is JSON Lines, which keyless does not read; pipe its fields in, as in `jq -r "
-                      "'[.KEY, .VALUE] | @tsv' FILE | keyless ... -`, %s",
+                      "'[.KEY, .VALUE] | @csv' FILE | keyless ... - --format csv`, %s",
                       KEEP);
     const bool opens_json = first.size == 1 && (last == '[' || last == '{') && second.size > 1 &&
                             strchr(" \t{\"", *(const char *)second.data);
     if (opens_json || begins(first, "[{\"") || (begins(first, "[\"") && last == ']'))
         return refuse(text, first, why,
                       "this is JSON, which keyless does not read; pipe its fields in, as in `jq -r '.[] | [.KEY, "
-                      ".VALUE] | @tsv' FILE | keyless ... -`, %s",
+                      ".VALUE] | @csv' FILE | keyless ... - --format csv`, %s",
                       KEEP);
     if (begins(first, "<?xml ") || begins(first, "<!DOCTYPE ") || begins(first, "<!doctype "))
         return refuse(text, first, why, "this is XML or a web page, which keyless does not read; export it as CSV, %s",

@@ -115,7 +115,7 @@ __attribute__((always_inline)) static inline bool split_chunk(chunk *piece, bool
     splitter text = splitter_start(piece->start, piece->end, piece->delimiter, spare);
 
     records found = piece->records;
-    row current = {.next = piece->start};
+    row current;
     uint64_t place = piece->first_place;
     const bool has_plain_key = choice.key_count == 1, has_value = choice.count > choice.key_count;
     bool is_sound = true;
