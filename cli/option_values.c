@@ -28,7 +28,10 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
     case OUTPUT_TEXT: parsed->output = text; return *text ? NULL : "a file name";
     case TMPDIR: parsed->build.tmpdir = text; return *text ? NULL : "a folder";
     case DELIMITER: return parse_delimiter(text, &reading->delimiter) ? NULL : "one ASCII character, or \\t";
-    case COMMENT: reading->comment = bytes_of(text); return *text ? NULL : "a prefix of one character or more";
+    case COMMENT:
+        if (reading->comment.size) return "one prefix in all (drop other lines with grep -v)";
+        reading->comment = bytes_of(text);
+        return *text ? NULL : "a prefix of one character or more";
     case ENCODING:
         reading->encoding = text;
         return is_known_encoding(text) ? NULL : "a name that `iconv -l` lists, such as windows-1252 or latin1";
@@ -41,8 +44,14 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
         parsed->excluded_paths.words[parsed->excluded_paths.count++] = text;
         parsed->build.has_exclusions = true;
         return *text ? NULL : "a file name";
-    case KEY: reading->key_columns = text; break;
-    case VALUE: reading->value_column = text; break;
+    case KEY:
+        if (reading->key_columns) return "all its columns at once, as in --key 1,2";
+        reading->key_columns = text;
+        break;
+    case VALUE:
+        if (reading->value_column) return "one column in all";
+        reading->value_column = text;
+        break;
     case ROW_NUMBERS: reading->row_numbers = true; break;
     case HEADER: reading->header = true; break;
     case NO_HEADER: reading->no_header = true; break;

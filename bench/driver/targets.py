@@ -114,6 +114,10 @@ def _near_optimal(width: int) -> float:
     return 1.05 * width + 0.03
 
 
+def _narrow_or_cell(width: int) -> float:
+    return _near_optimal(width) if width <= 16 else _cell_per_key(width)
+
+
 def _cell_per_key(width: int) -> float:
     return width + 2.1
 
@@ -201,13 +205,13 @@ TARGETS = (
     Target("mphf-memory", KEYLESS, "memory", Rule.AT_MOST, 19, _sizes(6), sorts=("string",), threads=THREADS),
     *_for(
         FILTERS,
-        _size("filter-size", _near_optimal),
+        _size("filter-size", _narrow_or_cell),
         _build("filter-build", 2, FILTER_PEERS),
         *_batch("filter-batch", 2.5, (FUSE,), 7),
         *_single("filter-single", 0.8, (FUSE,)),
         *_single("filter-single-ribbon", 2, (ROCKSDB,)),
     ),
-    *_for(MAPS, _size("map-size", lambda width: _near_optimal(width) if width <= 16 else _cell_per_key(width))),
+    *_for(MAPS, _size("map-size", _narrow_or_cell)),
     *_for(MAPS, *_map_speeds("map")),
     *_for(MUTABLE_MAPS, _size("mutable-size", _cell_per_key), *_map_speeds("mutable")),
     *_for(FILTERS | MAPS, _size("peel-size", lambda width: 1.16 * width, PEEL)),

@@ -10,7 +10,11 @@ static const size_t UNSETTLED = SIZE_MAX;
 header_fingerprint fingerprint_header(keyless_bytes text) {
     const unsigned char *byte = text.data;
     header_fingerprint print = {.size = text.size, .hash = 0xcbf29ce484222325}; /* FNV-1a */
-    for (size_t i = 0; i < text.size; i++) print.hash = (print.hash ^ byte[i]) * 0x100000001b3;
+    for (size_t i = 0; i < text.size; i++) {
+        print.hash = (print.hash ^ byte[i]) * 0x100000001b3;
+        const uint64_t spread = (byte[i] + UINT64_C(1)) * 0x9e3779b97f4a7c15;
+        print.unordered_hash += (spread ^ spread >> 32) * spread;
+    }
     for (size_t i = 0; i < text.size && i < sizeof print.start; i++) {
         print.mask |= (uint64_t)UINT8_MAX << 8 * i;
         print.start |= (uint64_t)byte[i] << 8 * i;

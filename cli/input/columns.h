@@ -16,7 +16,7 @@ typedef struct column {
 typedef struct header_fingerprint {
     uint64_t mask, start; /* its first eight bytes at most, as a little-endian word; no word matches without a header */
     size_t size;
-    uint64_t hash;
+    uint64_t hash, unordered_hash; /* the second stays the same if the columns change places */
 } header_fingerprint;
 
 header_fingerprint fingerprint_header(keyless_bytes text);

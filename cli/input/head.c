@@ -113,7 +113,7 @@ static bool is_address(const row_walk *walk) {
     if (after_scheme(last) || starts_with(last, bytes_of("/"))) return false;
     const char *dot = memrchr(last.data, '.', last.size), *last_end = (const char *)last.data + last.size;
     const bool has_suffix = dot && dot + 1 < last_end && isalpha((unsigned char)dot[1]) && !holds_any(last, "@");
-    return has_suffix || holds_any(last, "/\\=");
+    return has_suffix || holds_any(last, "/\\=") || starts_with(last, bytes_of("_")); /* a space, in a page's title */
 }
 
 static bool is_tabular(const row_walk *walk) {
@@ -143,13 +143,14 @@ survey survey_rows(const head *text, char delimiter, bool has_quotes) {
     while (next_row(&walk)) {
         const bool is_quoted = is_in_quotes(walk.row.text), splits = is_split(&walk);
         if (found.rows++ == 0) found.first = walk.row.text;
-        found.quoted += is_quoted;
-        if (is_quoted || splits) look_up_row(&walk, &found);
+        if (is_quoted && found.quoted++ == 0) found.first_quoted = walk.row.text;
+        found.holding += walk.count > 1;
+        if (is_quoted || splits || walk.count > 1) look_up_row(&walk, &found);
         if (!splits) {
             found.leading += found.split == 0;
             continue;
         }
-        if (found.split++ == 0) found.first_split = walk.row.text;
+        found.split++;
         found.tabular += is_tabular(&walk);
     }
     row_walk_free(&walk);

@@ -45,13 +45,15 @@ void row_walk_free(row_walk *walk);
 /* How a delimiter splits the rows. */
 typedef struct survey {
     size_t rows;
-    size_t split;   /* rows that it splits */
+    size_t holding; /* rows that hold it outside quotes */
+    size_t split;   /* those of them in which it may separate columns */
     size_t leading; /* rows before the first of those */
     size_t tabular; /* split rows in which it cannot be explained as part of a sentence, a time, a URL or a path */
     size_t quoted;  /* rows that start and end with a quote */
-    /* Of the split or quoted rows, those that the table holds as a whole, and those of which it holds a field. */
+    /* Of the rows that hold it or are quoted, those that the table holds as a whole, and those of which it holds a
+     * field. */
     size_t member_lines, member_fields;
-    keyless_bytes first, first_split; /* rows */
+    keyless_bytes first, first_quoted; /* rows */
 } survey;
 
 /* A colon or a space splits only a row that starts with a hex digest. */

@@ -194,6 +194,22 @@ static bool shows_columns(const survey *rows) {
     return (5 * rows->split >= 4 * rows->rows || follow_titles) && 4 * rows->tabular > rows->split;
 }
 
+/* Where the text alone leaves doubt, the table may settle it, by holding fields of rows that it lacks as a whole. */
+static bool table_holds_fields(const head *text, const survey *rows) {
+    const keyless_table *table = text->set->options.table;
+    return table && rows->member_fields > rows->member_lines && keyless_describe(table)->check_bits >= SURE_CHECK_BITS;
+}
+
+static bool has_columns_by(const head *text, const survey *rows, char delimiter) {
+    if (shows_columns(rows)) return true;
+    if (rows->rows == 0 || rows->holding < rows->rows) return false;
+    if (!strchr(": ", delimiter)) return table_holds_fields(text, rows);
+    /* Whoever picks a column expects some. Most colons, though, are those of URLs and times, and the one
+     * line that is known of a pipe may be a title. */
+    const bool expects_columns = text->set->options.key_columns && !text->source->named_format;
+    return expects_columns && ((delimiter == ' ' && !text->is_live) || table_holds_fields(text, rows));
+}
+
 /* Refuses to read a whole line as one field where the lines seem to have columns, or quotes. */
 static bool check_one_column(const head *text, const layout *found, problem *why) {
     const input_options *options = &text->set->options;
@@ -211,17 +227,18 @@ static bool check_one_column(const head *text, const layout *found, problem *why
                 "%s has one column, but the rows below have more, separated by %s; skip a title with --comment "
                 "or name a column below it with --key, or take whole lines as keys with --format lines",
                 quote(rows.first).text, mark.text);
-        if (shows_columns(&rows))
+        if (has_columns_by(text, &rows, *delimiter))
             return refuse(
                 text, rows.first, why,
                 "%s seems to have columns separated by %s; choose the key's, as in --key 1 --delimiter %s, or "
                 "give --format lines if each whole line is a key of type %s",
                 quote(rows.first).text, mark.text, name_delimiter(*delimiter).text,
                 keyless_key_type_name(options->key_type));
-        if (*delimiter == ',' && !found->format->has_quotes && rows.rows > 0 && rows.quoted == rows.rows)
-            return refuse(text, rows.first, why,
+        if (*delimiter == ',' && !found->format->has_quotes && rows.quoted > 0 &&
+            (rows.quoted == rows.rows || table_holds_fields(text, &rows)))
+            return refuse(text, rows.first_quoted, why,
                           "%s is in quotes; remove them with --format csv, or keep them with --format %s",
-                          quote(rows.first).text, found->format->name);
+                          quote(rows.first_quoted).text, found->format->name);
     }
     return true;
 }

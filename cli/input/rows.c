@@ -1,5 +1,6 @@
 #include "input/rows.h"
 
+#include <ctype.h>
 #include <stdio.h>
 
 delimiter_name name_delimiter(char delimiter) {
@@ -23,7 +24,12 @@ static bool refuse_uneven(const chunk *piece, row found, uint64_t place, problem
     const size_t count = is_wide ? found.filled : found.count;
     const bool may_be_tsv = !piece->format->has_quotes && !(is_wide && columns_have_names(&piece->columns));
     char remedy[128] = "";
-    if (may_be_tsv || (!is_wide && options->header))
+    const bool may_be_quoted =
+        !piece->format->has_quotes && memchr(piece->start, '"', (size_t)(found.next - piece->start));
+    if (may_be_quoted)
+        (void)snprintf(remedy, sizeof remedy, "; if quotes enclose its fields, give --format csv --delimiter %s",
+                       name_delimiter(piece->delimiter).text);
+    else if (may_be_tsv || (!is_wide && options->header))
         (void)snprintf(remedy, sizeof remedy, "; if rows may %s, give --format %s --delimiter %s",
                        is_wide ? "have further columns" : "leave out their last columns", piece->format->name,
                        name_delimiter(piece->delimiter).text);
@@ -76,7 +82,12 @@ static inline bool has_empty_key_cell(const columns *choice, const keyless_bytes
 __attribute__((cold, noinline)) static bool take_missing_key(chunk *piece, keyless_bytes *key, keyless_bytes line,
                                                              uint64_t place, problem *why) {
     const input_options *options = &piece->set->options;
-    if (options->for_queries || reads_for_version_1(options)) return true;
+    if (reads_for_version_1(options)) return true;
+    if (options->for_queries) {
+        /* A check would find that a key of several columns is absent. Without one, it must be emptied. */
+        if (keyless_describe(options->table)->check_bits == 0) key->size = 0;
+        return true;
+    }
     if (!options->skip_invalid)
         return fail_at(why, piece->set, place,
                        "%s has an empty cell where its key should be; fill it in, check --key, or leave such rows out "
@@ -93,6 +104,16 @@ static inline bool starts_like_header(const header_fingerprint *header, const ch
 
 __attribute__((noinline)) static bool repeats_header(const header_fingerprint *header, keyless_bytes text) {
     return text.size == header->size && fingerprint_header(text).hash == header->hash;
+}
+
+/* Joined files may name the same columns in another order. */
+__attribute__((cold, noinline)) static bool check_header_order(const chunk *piece, keyless_bytes text, uint64_t place,
+                                                               problem *why) {
+    return !columns_have_names(&piece->columns) ||
+           fingerprint_header(text).unordered_hash != piece->columns.header.unordered_hash ||
+           fail_at(why, piece->set, place,
+                   "%s looks like the header with its columns in another order; give each file as an input of its own",
+                   quote(text).text);
 }
 
 /* A line of spaces is a key only where one column makes a record. There, "" is an empty cell and not a blank line. */
@@ -126,6 +147,11 @@ __attribute__((always_inline)) static inline bool split_chunk(chunk *piece, bool
         if (__builtin_expect(starts_like_header(&choice.header, start), 0) &&
             repeats_header(&piece->columns.header, current.text))
             continue;
+        if (__builtin_expect(current.text.size == choice.header.size, 0) && current.count > 1 &&
+            !isdigit((unsigned char)*start)) {
+            is_sound = check_header_order(piece, current.text, place, why);
+            if (!is_sound) break;
+        }
         if (found.spans) found.spans[found.count] = bytes_between(start, current.next);
         const bool fits = !current.is_misquoted && current.count >= least && current.filled <= most;
         keyless_bytes key = {0};

@@ -283,7 +283,10 @@ def _split_pairs(source: Input) -> Iterator[Rows]:
             continue
         pairs = rows[0] if len(rows) == 1 else None
         if not isinstance(pairs, list) or not all(issubclass(kind, tuple | list) for kind in set(map(type, pairs))):
-            raise TypeError("a Map needs keys and values: two collections, a mapping, pairs, or two Arrow columns")
+            raise TypeError(
+                "a Map needs keys and values: two collections, a mapping, pairs, or two Arrow columns; "
+                "for a pandas series, pass series.index and series"
+            )
         yield [key for key, _ in pairs], [value for _, value in pairs]
 
 
@@ -330,6 +333,8 @@ def to_records(keys: Any, values: Any, row_numbers: bool, no_spill: bool) -> tup
         return records, records
     if keys is values and isinstance(keys, Iterator):
         raise ValueError("the keys and the values are one iterator; for items that alternate, pass zip(items, items)")
+    if values is not keys and isinstance(values, Mapping | set | frozenset):
+        raise TypeError("the values must be in the order of the keys; pass a list, or a mapping alone as Map(mapping)")
     if values is None:
         keys, values = keys.keys(), keys.values()
     left, right = to_input(keys, no_spill), to_input(values, no_spill)

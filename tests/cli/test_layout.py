@@ -195,3 +195,42 @@ def test_a_format_that_is_not_read_is_named_with_its_converter(keyless, advice):
     command = ["build", "filter", "-", "--key-type", "bytes", "-o", "t.kl"]
     assert advice in keyless.refusal(*command, pipe=FOREIGN[advice])
     assert advice in keyless.refusal("select", "t.kl", "-v", keyless.write("in", FOREIGN[advice]))
+
+
+@pytest.mark.parametrize(
+    ("rows", "given", "cure"),
+    [
+        ("http://e.org/a,text/html\n", [], ["--key", "1", "--delimiter", ","]),
+        ("Room 12,100\n", [], ["--key", "1", "--delimiter", ","]),
+        ("bad@e.org 1\n", ["--key", "1"], ["--key", "1", "--delimiter", " "]),
+        ("bad@e.org:secret\n", ["--key", "1"], ["--key", "1", "--delimiter", ":"]),
+        ('Room 12\n"bad@e.org"\n', [], ["--format", "csv"]),
+    ],
+)
+def test_a_member_among_a_lines_fields_does_not_slip_through(keyless, rows, given, cure):
+    keyless.run("build", "filter", "-", "-o", "t.kl", pipe="http://e.org/a\nRoom 12\nbad@e.org\n")
+    name = keyless.write("rows.txt", rows)
+    assert cure[-2] in keyless.run("select", "t.kl", "-v", name, *given, status=2).stderr
+    assert keyless.run("select", "t.kl", "-v", name, *cure).stdout == b""
+
+
+def test_a_header_that_returns_in_another_order_is_refused(keyless):
+    keyless.run("build", "filter", "-", "-o", "t.kl", pipe="bad@e.org\n")
+    joined = "email,n\nok@e.org,1\nn,email\n2,bad@e.org\n"
+    result = keyless.run("select", "t.kl", "-v", "--key", "email", pipe=joined, status=2)
+    assert ":3: " in result.stderr
+    assert b"bad" not in result.stdout
+
+
+def test_uneven_tabs_with_quotes_lead_to_csv(keyless):
+    name = keyless.write("notes.tsv", 'id\tnote\tn\nada\t"a\nb"\t1\nalan\tz\t2\n')
+    command = ["build", "map", name, "--key", "id", "--value", "note", "-o", "t.kl"]
+    assert "--format csv --delimiter tab" in keyless.run(*command, status=2).stderr
+    keyless.run(*command, "--format", "csv", "--delimiter", "tab")
+    assert keyless.run("get", "t.kl", "ada", "alan").stdout == b'"a\\nb"\nz\n'
+
+
+@pytest.mark.parametrize("option", ["--comment", "--key", "--value"])
+def test_a_second_column_or_comment_option_does_not_replace_the_first(keyless, option):
+    result = keyless.run("build", "map", "-", option, "1", option, "2", "-o", "t.kl", pipe="a\t1\n", status=2)
+    assert option in result.stderr

@@ -154,7 +154,10 @@ def test_select_copies_the_records_with_enough_hits(keyless, records, form, leas
 @pytest.mark.big
 def test_a_record_may_be_longer_than_the_memory_cap(keyless):
     chromosome = ">chr\n" + "N" * (40 << 20) + "ACGTA\n"
-    keyless.build("filter", chromosome, "--key-type", "kmer:5", "--memory", "32M", "--fp-rate", "2^-32")
+    keyless.build(
+        "filter", chromosome.replace("N", "A"), "--key-type", "kmer:5", "--memory", "32M", "--fp-rate", "2^-32"
+    )
+    keyless.write("in.txt", chromosome)
     assert keyless.get("--input", "in.txt") == [f"chr\t{40 << 20}\t1"]
     other = ">other\n" + "N" * (5 << 20) + "\n"
     assert keyless.run("select", "t.kl", pipe=other + chromosome + other).stdout == chromosome.encode()
@@ -183,7 +186,8 @@ def test_a_record_may_be_longer_than_the_memory_cap(keyless):
     ],
 )
 def test_faults_are_named(keyless, content, options, message):
-    command = f"build map in.fa --key-type kmer:3 --value count -o t.kl {options}"
+    value = "" if "--value " in options else "--value count"
+    command = f"build map in.fa --key-type kmer:3 {value} -o t.kl {options}"
     keyless.write("in.fa", content)
     assert message in keyless.refusal(*command.split())
 

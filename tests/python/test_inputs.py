@@ -37,7 +37,9 @@ def assert_reads_as(column, items):
         assert expected.get_many(column).tolist() == [expected[item] for item in items]
 
 
-@pytest.mark.parametrize("form", [tuple, collections.deque, dict.fromkeys, lambda items: array.array("q", items)])
+@pytest.mark.parametrize(
+    "form", [tuple, collections.deque, lambda items: dict.fromkeys(items).keys(), lambda items: array.array("q", items)]
+)
 def test_collections(form):
     items = extremes("int64")
     assert_reads_as(form(items), items)

@@ -227,3 +227,9 @@ def test_errors_are_standard_ones_and_cross_processes():
         keyless.PerfectHash([1, 1])
     copy = pickle.loads(pickle.dumps(caught.value))
     assert (type(copy), str(copy), copy.positions) == (caught.type, str(caught.value), (0, 1))
+
+
+@pytest.mark.parametrize("values", [{"b": 2, "a": 1}, {"x", "y"}])
+def test_values_with_no_order_of_their_own_are_refused(values):
+    with pytest.raises(TypeError, match="order of the keys"):
+        keyless.Map(["a", "b"], values)
