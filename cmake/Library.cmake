@@ -3,8 +3,8 @@
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
-file(GLOB kernels CONFIGURE_DEPENDS src/*/*_kernel.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS src/*_kernel.c)
 list(FILTER sources EXCLUDE REGEX "_kernel\\.c$")
 
 set(objects "")
@@ -31,7 +31,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
     keyless_add_kernels(avx2 ${avx2})
     keyless_add_kernels(avx512 ${avx2} -mavx512vl -mavx512bw -mavx512dq -mavx512vpopcntdq -mavx512bitalg)
     # GCC compiles XXH3's 128-bit products into faster code without BMI2's multiplication.
-    set_source_files_properties(src/base/string_hash_kernel.c PROPERTIES COMPILE_OPTIONS -mno-bmi2)
+    set_source_files_properties(src/read/string_hash_kernel.c PROPERTIES COMPILE_OPTIONS -mno-bmi2)
 endif()
 
 add_library(keyless_shared SHARED ${objects})

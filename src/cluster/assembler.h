@@ -1,6 +1,6 @@
 // The one machine that plans a cluster build from the surveys, and writes the table from the pieces.
-#ifndef KL_ASSEMBLER_H
-#define KL_ASSEMBLER_H
+#ifndef KL_CLUSTER_ASSEMBLER_H
+#define KL_CLUSTER_ASSEMBLER_H
 
 #include "cluster/message.h"
 

@@ -1,12 +1,12 @@
 // Writing the table from the pieces, by the same schedule as on one machine.
-#include "build/assemble.h"
-#include "build/builder.h"
 #include "cluster/assembler.h"
+#include "construct/assemble.h"
+#include "construct/builder.h"
 
 typedef struct collector {
     keyless_assembler *assembler;
     kl_job *job;
-    const kl_visit *visit;
+    const kl_part_loop *visit;
     kl_u128 next_hash;
     kl_tally tally;
     uint64_t keys;
@@ -75,7 +75,7 @@ static bool add_piece(collector *self, keyless_bytes piece) {
            kl_advance(job, head.keys);
 }
 
-static bool collect_pieces(kl_set *set, const kl_visit *visit) {
+static bool collect_pieces(kl_set *set, const kl_part_loop *visit) {
     kl_job *job = set->job;
     collector self = {set->builder->node,
                       job,

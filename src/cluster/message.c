@@ -1,7 +1,7 @@
 #include "cluster/message.h"
 
-#include "build/builder.h"
-#include "build/options.h"
+#include "construct/builder.h"
+#include "options/options.h"
 
 keyless_status kl_new_node(const keyless_options *options, keyless_source source, keyless_builder **builder,
                            keyless_error *error) {

@@ -1,10 +1,10 @@
 // What the steps of a cluster build send each other. A message is a head, a body and a checksum. The checksum is seeded
 // by the message's type and the options, and a piece's by its plan, so it also tells whose message this is.
-#ifndef KL_MESSAGE_H
-#define KL_MESSAGE_H
+#ifndef KL_CLUSTER_MESSAGE_H
+#define KL_CLUSTER_MESSAGE_H
 
-#include "build/conflict.h"
-#include "build/design.h"
+#include "construct/design.h"
+#include "records/conflict.h"
 
 typedef enum kl_message_type {
     KL_PARCEL,

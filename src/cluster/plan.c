@@ -1,7 +1,7 @@
 // An assembler's life, and its plan from the surveys.
-#include "base/streaming.h"
-#include "build/solver.h"
 #include "cluster/assembler.h"
+#include "construct/solver.h"
+#include "records/streaming.h"
 
 #include <stdlib.h>
 

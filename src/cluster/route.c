@@ -1,7 +1,7 @@
 // The steps that read a source: packing its records into parcels, and finding a repeated key in it.
-#include "base/parallel.h"
-#include "build/options.h"
 #include "cluster/message.h"
+#include "options/options.h"
+#include "os/parallel.h"
 
 enum { SMALLEST_PARCEL = 512, LARGEST_PARCEL = 256 << 10 };
 
@@ -42,7 +42,7 @@ static void send_profile(const router *self) {
         send_message(self, 0, kl_seal_message(job, kl_message_seed(job, KL_PROFILE), &message, sizeof message.profile));
 }
 
-KL_INLINE bool pack_numbers(const router *self, kl_piece piece, unsigned words) {
+KL_INLINE bool pack_numbers(const router *self, kl_block piece, unsigned words) {
     const size_t record_bytes = words * sizeof(uint64_t), capacity = self->capacity;
     const uint64_t shares = self->shares;
     size_t *sizes = (size_t *)self->lanes[piece.lane];
@@ -60,7 +60,7 @@ KL_INLINE bool pack_numbers(const router *self, kl_piece piece, unsigned words) 
     return true;
 }
 
-static bool pack_strings(const router *self, kl_piece piece) {
+static bool pack_strings(const router *self, kl_block piece) {
     kl_job *job = &self->builder->job;
     const size_t words = self->builder->shape.words, record_bytes = words * sizeof(uint64_t);
     size_t *sizes = (size_t *)self->lanes[piece.lane];
@@ -87,7 +87,7 @@ static bool pack_strings(const router *self, kl_piece piece) {
     return ok;
 }
 
-static bool pack_records(void *context, kl_piece piece) {
+static bool pack_records(void *context, kl_block piece) {
     router *self = context;
     uint8_t **lane = self->lanes + piece.lane;
     if (!*lane) {

@@ -125,9 +125,9 @@ keyless_status keyless_share_add(keyless_share *share, keyless_bytes parcel, key
     kl_job *job = &share->builder->job;
     if (share->stage != KL_FILLING) kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the share takes no more parcels");
     if (!job->failed && !add_profile(share, parcel) && kl_open_message(job, share->parcel_seed, &parcel)) {
-        const unsigned lane = kl_take_lane(share->builder);
+        const unsigned lane = kl_take_adder(share->builder);
         while (parcel.size && add_block(share, lane, &parcel)) continue;
-        kl_leave_lane(share->builder, lane);
+        kl_leave_adder(share->builder, lane);
     }
     return kl_job_status(job, error);
 }

@@ -1,6 +1,6 @@
 // One range of the signatures, on the machine that surveys or solves it.
-#ifndef KL_SHARE_H
-#define KL_SHARE_H
+#ifndef KL_CLUSTER_SHARE_H
+#define KL_CLUSTER_SHARE_H
 
 #include "cluster/message.h"
 

@@ -1,6 +1,6 @@
 // Solving a share's parts into pieces, which wait in memory or scratch until the assembler is ready for them.
-#include "build/solver.h"
 #include "cluster/share.h"
+#include "construct/solver.h"
 
 typedef struct solving {
     keyless_share *share;
@@ -68,7 +68,7 @@ static bool solve(keyless_share *share, kl_set *set, const kl_plan_head *plan, k
     share->piece_count = kl_bin_of(share->range.first + share->range.span, bits) - self.first_part + 1;
     share->pieces_at = kl_job_allocate(job, share->piece_count * sizeof *share->pieces_at);
     if (share->pieces_at && kl_begin_phase(job, "solving", share->records) &&
-        kl_visit_parts(set, (kl_visit){bits, self.solver.work_bytes, solve_part, .context = &self}))
+        kl_for_each_part(set, (kl_part_loop){bits, self.solver.work_bytes, solve_part, .context = &self}))
         return true;
     if (!set->has_culprit) return false;
     job->failed = false; // the survey found no such repeat

@@ -1,7 +1,7 @@
 // A share's census, as a message.
-#include "build/census.h"
-#include "build/scan.h"
 #include "cluster/share.h"
+#include "records/count_distinct.h"
+#include "records/each_record.h"
 
 static bool append_strings(kl_blob *survey, kl_dictionary *dictionary) {
     const uint64_t *ids = dictionary->numbers + dictionary->count;
@@ -57,13 +57,13 @@ static bool append_sample(keyless_share *share, kl_set *set, kl_survey_head *hea
     head->sample_bits = kl_sample_bits((head->keys - kl_min(head->keys, CHANCE_KEYS)) / 2 * share->shares);
     set->keys = set->records;
     return kl_begin_phase(set->job, "sampling values", head->keys) &&
-           kl_scan(set, KL_SIGN_BLOCK, sample_records, &(sampling){share, head, PTHREAD_MUTEX_INITIALIZER});
+           kl_for_each_record(set, KL_SIGN_BLOCK, sample_records, &(sampling){share, head, PTHREAD_MUTEX_INITIALIZER});
 }
 
 static bool describe(keyless_share *share, kl_set *set, kl_survey_head *head) {
     keyless_builder *builder = share->builder;
     kl_dictionary *dictionary = &builder->dictionary;
-    if (!kl_take_census(builder, set)) {
+    if (!kl_count_distinct(builder, set)) {
         const keyless_status status = set->job->error.status;
         if (!set->has_culprit || (status != KEYLESS_ERROR_DUPLICATE && status != KEYLESS_ERROR_RANGE)) return false;
         set->job->failed = false; // the assembler reports it

@@ -1,14 +1,14 @@
-#include "table/format.h"
+#include "read/format.h"
 
-#include "base/error.h"
-#include "base/parallel.h"
-#include "base/string_hash.h"
-#include "methods/bbhash.h"
-#include "methods/cascade.h"
-#include "methods/entropy.h"
-#include "methods/peel.h"
-#include "methods/ribbon.h"
-#include "methods/sweep.h"
+#include "os/error.h"
+#include "os/parallel.h"
+#include "read/bbhash.h"
+#include "read/cascade.h"
+#include "read/entropy.h"
+#include "read/peel.h"
+#include "read/ribbon.h"
+#include "read/string_hash.h"
+#include "read/sweep.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

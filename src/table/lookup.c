@@ -1,5 +1,5 @@
 // The public look-ups: they turn keys into signatures and pass them to the table's method.
-#include "base/spelling.h"
+#include "read/encoding.h"
 #include "table/table.h"
 
 KL_INLINE kl_answer absent(const kl_reader *reader, kl_signature signature) {
@@ -55,7 +55,7 @@ static unsigned key_length(const keyless_table *table) { return table->info.kmer
 
 // A block of hex keys or k-mers, ready to be looked up.
 typedef struct decoded_block {
-    size_t count, misspelled;
+    size_t count, malformed;
     bool is_valid[KL_SIGN_BLOCK];
     uint64_t words[2 * KL_SIGN_BLOCK]; // integer keys, or signatures
 } decoded_block;
@@ -70,24 +70,24 @@ static KL_NOINLINE void decode_block(const keyless_table *table, const keyless_b
     else
         kl_read_windows(key_length(table), windows, n, &block);
     decoded->count = block.count;
-    decoded->misspelled = block.misspelled;
+    decoded->malformed = block.malformed;
     memcpy(decoded->is_valid, block.is_valid, block.count);
     if (kl_signs_integers(table->info.key_type, table->info.kmer_length))
         memcpy(decoded->words, block.words, block.count * sizeof *block.words);
     else
         KL_PICK_KERNEL(table->isa, kl_sign_strings)
-        (block.strings, block.count, table->info.seed, &table->reader.first_read, decoded->words);
+    (block.strings, block.count, table->info.seed, &table->reader.first_read, decoded->words);
 }
 
 static void find_block(const keyless_table *table, const decoded_block *block, uint64_t *values, bool *found) {
     const bool is_signed = !kl_signs_integers(table->info.key_type, table->info.kmer_length);
     const kl_query query = {block->words, is_signed, block->count, values, found};
     table->reader.lookups.many(&table->reader, query);
-    for (size_t i = 0; block->misspelled && i < block->count; i++)
+    for (size_t i = 0; block->malformed && i < block->count; i++)
         if (!block->is_valid[i]) kl_deliver(query, i, kl_answer_if(false, 0));
 }
 
-static KL_NOINLINE size_t find_spelled(const keyless_table *table, const keyless_bytes *keys, size_t n,
+static KL_NOINLINE size_t find_encoded(const keyless_table *table, const keyless_bytes *keys, size_t n,
                                        uint64_t *values, bool *found) {
     decoded_block block;
     decode_block(table, keys, NULL, n, &block);
@@ -98,19 +98,19 @@ static KL_NOINLINE size_t find_spelled(const keyless_table *table, const keyless
 size_t keyless_check_keys(const keyless_table *table, const keyless_bytes *keys, size_t n, keyless_error *error) {
     const keyless_key_type type = table->info.key_type;
     size_t count = type == KEYLESS_KEY_INT ? 0 : n;
-    if (kl_is_spelled(type)) count = kl_count_well_formed(type, key_length(table), keys, n);
+    if (kl_is_encoded(type)) count = kl_count_well_formed(type, key_length(table), keys, n);
     if (count < n) kl_malformed_error(error, type, key_length(table), keys[count], count);
     return count;
 }
 
-KL_NOINLINE bool kl_sign_spelled(const keyless_table *table, const void *key, size_t size, kl_signature *signature) {
-    if (!kl_is_spelled(table->info.key_type)) return false;
+KL_NOINLINE bool kl_sign_encoded(const keyless_table *table, const void *key, size_t size, kl_signature *signature) {
+    if (!kl_is_encoded(table->info.key_type)) return false;
     kl_key_block block;
     kl_read_keys(table->info.key_type, key_length(table), &(keyless_bytes){key, size}, 1, &block);
     *signature = kl_signs_integers(table->info.key_type, table->info.kmer_length)
                      ? kl_sign_u64(block.words[0], table->reader.salt)
                      : kl_sign_bytes(block.strings[0].data, block.strings[0].size, table->info.seed);
-    return !block.misspelled;
+    return !block.malformed;
 }
 
 __attribute__((flatten)) static kl_answer find_bytes(const keyless_table *table, const void *key, size_t size) {
@@ -140,7 +140,7 @@ void keyless_get_many_bytes(const keyless_table *table, const keyless_bytes *key
         return;
     }
     for (size_t first = 0; first < n;)
-        first += (kl_is_spelled(table->info.key_type) ? find_spelled : find_strings)(
+        first += (kl_is_encoded(table->info.key_type) ? find_encoded : find_strings)(
             table, keys + first, n - first, values ? values + first : NULL, found ? found + first : NULL);
 }
 

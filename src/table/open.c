@@ -1,6 +1,6 @@
 // From a file or a buffer to a checked table.
-#include "base/error.h"
-#include "base/spelling.h"
+#include "os/error.h"
+#include "read/encoding.h"
 #include "table/table.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 // From a table to a file or a buffer.
-#include "base/error.h"
-#include "base/file.h"
+#include "os/error.h"
+#include "os/file.h"
 #include "table/table.h"
 
 size_t keyless_size_bytes(const keyless_table *table) { return table->storage.size; }

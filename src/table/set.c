@@ -1,5 +1,5 @@
 // Changing a mutable map's values, in memory.
-#include "base/error.h"
+#include "os/error.h"
 
 #include "table/table.h"
 

@@ -1,15 +1,15 @@
 // An open table.
-#ifndef KL_TABLE_H
-#define KL_TABLE_H
+#ifndef KL_TABLE_TABLE_H
+#define KL_TABLE_TABLE_H
 
-#include "base/string_hash.h"
-#include "methods/bbhash.h"
-#include "methods/cascade.h"
-#include "methods/entropy.h"
-#include "methods/peel.h"
-#include "methods/ribbon.h"
-#include "methods/sweep.h"
-#include "table/format.h"
+#include "read/bbhash.h"
+#include "read/cascade.h"
+#include "read/entropy.h"
+#include "read/format.h"
+#include "read/peel.h"
+#include "read/ribbon.h"
+#include "read/string_hash.h"
+#include "read/sweep.h"
 
 typedef enum kl_ownership { KL_BORROWED, KL_ALLOCATED, KL_MAPPED } kl_ownership;
 
@@ -47,12 +47,12 @@ keyless_status kl_map_written(int file, const char *path, keyless_table **table,
 keyless_status kl_damaged(keyless_error *error, const char *name, const char *reason);
 
 // A key that comes as a string. Returns false if it cannot be one of this table's.
-bool kl_sign_spelled(const keyless_table *table, const void *key, size_t size, kl_signature *signature);
+bool kl_sign_encoded(const keyless_table *table, const void *key, size_t size, kl_signature *signature);
 
 KL_INLINE bool kl_sign_key(const keyless_table *table, const void *key, size_t size, kl_signature *signature) {
     if (KL_UNLIKELY(table->info.key_type > KEYLESS_KEY_BYTES)) {
         kl_signature spelled = {0}; // so that the usual path keeps its signature in registers
-        const bool is_valid = kl_sign_spelled(table, key, size, &spelled);
+        const bool is_valid = kl_sign_encoded(table, key, size, &spelled);
         *signature = spelled;
         return is_valid;
     }

@@ -1,0 +1,19 @@
+// Checking a caller's options, and filling in the defaults.
+#ifndef KL_OPTIONS_OPTIONS_H
+#define KL_OPTIONS_OPTIONS_H
+
+#include "keyless.h"
+#include "read/record.h"
+
+// From the struct of the caller's version of the header.
+keyless_status kl_copy_options(const keyless_options *given, keyless_options *options, keyless_error *error);
+
+// `count` is the exact number of records, or UINT64_MAX. A small build does not ask the system what it may use.
+keyless_status kl_resolve_options(const keyless_options *given, uint64_t count, keyless_options *options,
+                                  keyless_error *error);
+
+// These take resolved options.
+unsigned kl_check_bits(const keyless_options *options);
+kl_shape kl_record_shape(const keyless_options *options);
+
+#endif

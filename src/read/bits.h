@@ -1,0 +1,76 @@
+// Integer arithmetic, unaligned access and packed bit fields. Every supported platform is little-endian.
+#ifndef KL_READ_BITS_H
+#define KL_READ_BITS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define KL_INLINE static inline __attribute__((always_inline))
+#define KL_NOINLINE __attribute__((noinline))
+#define KL_HIDDEN __attribute__((visibility("hidden"))) // for data, which is then reached without the linker's table
+#define KL_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define KL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define KL_KIB ((uint64_t)1 << 10)
+#define KL_MIB ((uint64_t)1 << 20)
+
+enum { KL_CACHE_LINE = 64 };
+
+__extension__ typedef unsigned __int128 kl_u128;
+__extension__ typedef __int128 kl_i128;
+
+KL_INLINE uint64_t kl_min(uint64_t a, uint64_t b) { return a < b ? a : b; }
+KL_INLINE uint64_t kl_max(uint64_t a, uint64_t b) { return a > b ? a : b; }
+KL_INLINE uint64_t kl_clamp(uint64_t x, uint64_t low, uint64_t high) { return kl_min(kl_max(x, low), high); }
+KL_INLINE uint64_t kl_divide_up(uint64_t a, uint64_t b) { return a / b + (a % b != 0); }
+KL_INLINE uint64_t kl_round_up(uint64_t a, uint64_t b) { return kl_divide_up(a, b) * b; }
+KL_INLINE uint64_t kl_mulhi(uint64_t a, uint64_t b) { return (uint64_t)((kl_u128)a * b >> 64); }
+KL_INLINE uint64_t kl_rotate_right(uint64_t x, unsigned by) { return x >> (by & 63) | x << (-by & 63); }
+KL_INLINE unsigned kl_count_ones(uint64_t x) { return (unsigned)__builtin_popcountll(x); }
+KL_INLINE unsigned kl_lowest_one(uint64_t x) { return (unsigned)__builtin_ctzll(x); }
+
+KL_INLINE unsigned kl_lowest_one_or_64(uint64_t x) { return x ? kl_lowest_one(x) : 64; }
+
+// The number of bits that x needs: 0 for 0.
+KL_INLINE unsigned kl_bit_width(uint64_t x) { return x ? 64 - (unsigned)__builtin_clzll(x) : 0; }
+
+// For 0 to 64 bits.
+KL_INLINE uint64_t kl_low_mask(unsigned bits) { return bits >= 64 ? UINT64_MAX : ((uint64_t)1 << bits) - 1; }
+
+// The position of the one that has `rank` ones below it. x must have more ones than that.
+KL_INLINE unsigned kl_select_one(uint64_t x, unsigned rank) {
+    const uint64_t ones = 0x0101010101010101, signs = 0x8080808080808080;
+    uint64_t sums = x - (x >> 1 & 0x5555555555555555);
+    sums = (sums & 0x3333333333333333) + (sums >> 2 & 0x3333333333333333);
+    sums = ((sums + (sums >> 4)) & 0x0f0f0f0f0f0f0f0f) * ones;
+    const unsigned skipped = kl_lowest_one(~((rank * ones | signs) - sums) & signs) - 7;
+    rank -= (unsigned)(sums << 8 >> skipped & 0xff);
+    sums = ((((x >> skipped & 0xff) * ones & 0x8040201008040201) + ~signs) >> 7 & ones) * ones;
+    return skipped + kl_lowest_one(~((rank * ones | signs) - sums) & signs) / 8;
+}
+
+KL_INLINE uint64_t kl_load(const void *from) {
+    uint64_t word;
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
+KL_INLINE uint64_t kl_load_word(const uint8_t *words, uint64_t index) { return kl_load(words + index * 8); }
+KL_INLINE void kl_put(void *to, uint64_t word) { memcpy(to, &word, sizeof word); }
+
+// The 64 bits that start at a bit position. Like the next call, it touches nine bytes.
+KL_INLINE uint64_t kl_load_bits(const uint8_t *bytes, uint64_t position) {
+    const uint8_t *at = bytes + position / 8;
+    return kl_load(at) >> position % 8 | kl_load(at + 1) << (8 - position % 8);
+}
+
+// Flips the bits of `value` there, which writes it into a field that is zero.
+KL_INLINE void kl_flip_bits(uint8_t *bytes, uint64_t position, uint64_t value) {
+    uint8_t *at = bytes + position / 8;
+    kl_put(at, kl_load(at) ^ value << position % 8);
+    at[8] ^= (uint8_t)(value >> 1 >> (63 - position % 8));
+}
+
+#endif

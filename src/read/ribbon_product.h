@@ -1,0 +1,101 @@
+// Multiplying an equation by four groups of a ribbon's solution, for kernels. Bit i of each result is the product with
+// the solution for bit i of the cell. Bits past the cell's width are arbitrary.
+#ifndef KL_READ_RIBBON_PRODUCT_H
+#define KL_READ_RIBBON_PRODUCT_H
+
+#include "read/lanes.h"
+#include "read/ribbon.h"
+
+// 0x8888 and 0x1111. Defined out of the kernels' sight, or the compiler spends six instructions on building them.
+extern const kl_u16x16 kl_ribbon_nibble_tops KL_HIDDEN, kl_ribbon_nibble_sum KL_HIDDEN;
+
+KL_INLINE kl_lanes kl_ribbon_coefficient_lanes(kl_signature_lanes signature) {
+    return KL_RIBBON_COEFFICIENTS(kl_fold_lanes, signature);
+}
+
+// kl_ribbon_start in two steps, between which the entries are read. The first gives an entry's offset in the directory.
+KL_INLINE kl_lanes kl_ribbon_entry_lanes(kl_lanes hashes, kl_lanes segments, unsigned entry_bytes, kl_lanes *bins) {
+    const kl_lanes segment = kl_multiply_lanes(hashes, segments, bins);
+    *bins >>= 64 - KL_RIBBON_BIN_BITS;
+    return segment * entry_bytes;
+}
+
+// The second gives a group's number.
+KL_INLINE kl_lanes kl_ribbon_start_lanes(kl_lanes entries, unsigned entry_bytes, kl_lanes bins, kl_lanes last_start) {
+    const kl_lanes first = entries >> 8 & kl_low_mask(8 * (entry_bytes - 1));
+    return kl_min_lanes(first + (kl_multiply_halves(bins, entries & 0xff) >> KL_RIBBON_BIN_BITS), last_start);
+}
+
+// Each lane's parity, in its top bit.
+KL_INLINE kl_u16x16 kl_parities(kl_u16x16 x) {
+#if defined(__AVX512BITALG__)
+    return (kl_u16x16)_mm256_popcnt_epi16((__m256i)x) << 15;
+#else
+    x ^= x + x;
+    x ^= x << 2;
+    return (x & kl_ribbon_nibble_tops) * kl_ribbon_nibble_sum;
+#endif
+}
+
+KL_INLINE uint64_t kl_ribbon_product_1(const uint8_t *start, uint64_t coefficients) {
+    return (uint64_t)__builtin_parityll(kl_load(start) & coefficients);
+}
+
+#define KL_EIGHT(lane) lane, lane, lane, lane, lane, lane, lane, lane
+
+KL_INLINE kl_u16x16 kl_load_two_groups(const uint8_t *first, uint64_t group_bytes) {
+    if (__builtin_constant_p(group_bytes) && group_bytes == 16) return (kl_u16x16)kl_load_vector(first);
+    return kl_load_halves(first, first + group_bytes);
+}
+
+// For cells of up to 8 bits.
+KL_INLINE uint64_t kl_ribbon_product_8(const uint8_t *start, uint64_t group_bytes, uint64_t coefficients) {
+    const kl_u16x16 words = (kl_u16x16)kl_splat(coefficients);
+    const kl_u16x16 sums =
+        (kl_load_two_groups(start, group_bytes) & __builtin_shufflevector(words, words, KL_EIGHT(0), KL_EIGHT(9))) ^
+        (kl_load_two_groups(start + 2 * group_bytes, group_bytes) &
+         __builtin_shufflevector(words, words, KL_EIGHT(2), KL_EIGHT(11)));
+    const unsigned both = kl_word_signs(kl_parities(sums));
+    return both ^ both >> 8;
+}
+
+KL_INLINE uint64_t kl_ribbon_product_16(const uint8_t *start, uint64_t group_bytes, uint64_t coefficients) {
+    const kl_u16x16 words = (kl_u16x16)kl_splat(coefficients);
+    const kl_u16x16 sums =
+        ((kl_u16x16)kl_load_vector(start) & __builtin_shufflevector(words, words, KL_EIGHT(0), KL_EIGHT(8))) ^
+        ((kl_u16x16)kl_load_vector(start + group_bytes) &
+         __builtin_shufflevector(words, words, KL_EIGHT(1), KL_EIGHT(9))) ^
+        ((kl_u16x16)kl_load_vector(start + 2 * group_bytes) &
+         __builtin_shufflevector(words, words, KL_EIGHT(2), KL_EIGHT(10))) ^
+        ((kl_u16x16)kl_load_vector(start + 3 * group_bytes) &
+         __builtin_shufflevector(words, words, KL_EIGHT(3), KL_EIGHT(11)));
+    return kl_word_signs(kl_parities(sums));
+}
+
+// `bits` of them, up to 64, from bit `first` of the cell.
+KL_INLINE uint64_t kl_ribbon_product(const uint8_t *start, uint64_t group_bytes, uint64_t coefficients, size_t first,
+                                     size_t bits) {
+    uint64_t product = 0;
+    for (size_t done = 0; done < bits; done += 16)
+        product |= kl_ribbon_product_16(start + 2 * (first + done), group_bytes, coefficients) << done;
+    return product;
+}
+
+// All of a cell of up to `widest` bits, which is at most 64. Past 16, the cell has over `widest` - 16.
+KL_INLINE uint64_t kl_ribbon_product_up_to(unsigned widest, const uint8_t *start, uint64_t group_bytes,
+                                           uint64_t coefficients) {
+    return widest == 1   ? kl_ribbon_product_1(start, coefficients)
+           : widest <= 8 ? kl_ribbon_product_8(start, group_bytes, coefficients)
+                         : kl_ribbon_product(start, group_bytes, coefficients, 0, widest);
+}
+
+// The `bytes` of an equation's groups.
+KL_INLINE void kl_prefetch_equation(const uint8_t *start, uint64_t bytes, unsigned widest) {
+    __builtin_prefetch(start);
+    if (widest > 8) __builtin_prefetch(start + KL_CACHE_LINE);
+    for (uint64_t at = 2 * KL_CACHE_LINE; widest > 16 && at < bytes; at += KL_CACHE_LINE)
+        __builtin_prefetch(start + at);
+    if (widest > 1) __builtin_prefetch(start + bytes - 1);
+}
+
+#endif

@@ -1,0 +1,155 @@
+#include "records/dictionary.h"
+
+#include "read/string_hash.h"
+
+#include <stdlib.h>
+
+void kl_dictionary_init(kl_dictionary *dictionary, kl_job *job) {
+    *dictionary = (kl_dictionary){
+        .job = job, .lock = PTHREAD_MUTEX_INITIALIZER, .bytes = kl_side_blob(job), .salt = kl_secret_salt()};
+    dictionary->bytes.share =
+        kl_max(dictionary->bytes.share, job->options.memory / 8); // scratch costs a read per string
+}
+
+static void release_tables(kl_dictionary *dictionary) {
+    kl_job_release(dictionary->job, dictionary->entries, dictionary->capacity * sizeof *dictionary->entries);
+    kl_job_release(dictionary->job, dictionary->slots, 2 * dictionary->capacity * sizeof *dictionary->slots);
+}
+
+static void release_numbers(kl_dictionary *dictionary) {
+    kl_job_release(dictionary->job, dictionary->numbers, 2 * dictionary->count * sizeof *dictionary->numbers);
+    dictionary->numbers = NULL;
+}
+
+void kl_dictionary_free(kl_dictionary *dictionary) {
+    release_tables(dictionary);
+    release_numbers(dictionary);
+    kl_job_release(dictionary->job, dictionary->used, dictionary->count * sizeof *dictionary->used);
+    kl_blob_free(&dictionary->bytes);
+    pthread_mutex_destroy(&dictionary->lock);
+}
+
+static uint64_t home_of(const kl_dictionary *dictionary, kl_signature signature) {
+    return kl_mulhi(kl_remix(signature, dictionary->salt), 2 * dictionary->capacity);
+}
+
+static uint64_t *find_slot(const kl_dictionary *dictionary, kl_signature signature) {
+    uint64_t at = home_of(dictionary, signature);
+    while (dictionary->slots[at] &&
+           !kl_same_signature(dictionary->entries[dictionary->slots[at] - 1].signature, signature))
+        at = (at + 1) & (2 * dictionary->capacity - 1);
+    return dictionary->slots + at;
+}
+
+static bool grow(kl_dictionary *dictionary) {
+    const uint64_t capacity = kl_max(2 * dictionary->capacity, 64);
+    if (kl_job_room(dictionary->job) < kl_footprint(capacity * sizeof(kl_string_entry)))
+        return kl_fail(
+            dictionary->job, KEYLESS_ERROR_MEMORY,
+            "the memory budget is too small for so many distinct string values; raise it to 300 bytes for each");
+    kl_string_entry *entries = kl_job_allocate(dictionary->job, capacity * sizeof *entries);
+    if (!entries) return false;
+    if (dictionary->count) memcpy(entries, dictionary->entries, dictionary->count * sizeof *entries);
+    release_tables(dictionary);
+    dictionary->entries = entries;
+    dictionary->capacity = capacity;
+    dictionary->slots = kl_job_allocate_zeroed(dictionary->job, 2 * capacity * sizeof *dictionary->slots);
+    for (uint64_t id = 0; dictionary->slots && id < dictionary->count; id++) {
+        if (!kl_poll(dictionary->job, id)) return false;
+        *find_slot(dictionary, entries[id].signature) = id + 1;
+    }
+    return dictionary->slots != NULL;
+}
+
+static bool intern_one(kl_dictionary *dictionary, keyless_bytes string, kl_signature signature, uint64_t *id) {
+    uint64_t *slot = find_slot(dictionary, signature);
+    if (!*slot) {
+        if (dictionary->numbers) return kl_fail_changed(dictionary->job);
+        dictionary->entries[dictionary->count] = (kl_string_entry){signature, dictionary->bytes.size, string.size};
+        if (!kl_blob_append(&dictionary->bytes, string.data, string.size)) return false;
+        *slot = ++dictionary->count;
+    }
+    *id = *slot - 1;
+    return dictionary->count < dictionary->capacity || grow(dictionary);
+}
+
+bool kl_intern(kl_dictionary *dictionary, const keyless_bytes *strings, size_t n, uint64_t *ids) {
+    kl_job *job = dictionary->job;
+    uint64_t words[2 * KL_SIGN_BLOCK];
+    KL_PICK_KERNEL(job->isa, kl_sign_strings)(strings, n, job->options.seed, NULL, words);
+    pthread_mutex_lock(&dictionary->lock);
+    bool ok = !job->failed && (dictionary->capacity || grow(dictionary));
+    for (size_t i = 0; ok && i < n; i++)
+        __builtin_prefetch(dictionary->slots + home_of(dictionary, (kl_signature){words[2 * i], words[2 * i + 1]}));
+    for (size_t i = 0; ok && i < n; i++)
+        ok = intern_one(dictionary, strings[i], (kl_signature){words[2 * i], words[2 * i + 1]}, ids + i);
+    pthread_mutex_unlock(&dictionary->lock);
+    return ok;
+}
+
+bool kl_track_used_strings(kl_dictionary *dictionary) {
+    dictionary->used = kl_job_allocate_zeroed(dictionary->job, dictionary->count * sizeof *dictionary->used);
+    return dictionary->used != NULL;
+}
+
+static int compare_ids(const void *left, const void *right, void *context) {
+    const kl_string_entry *entries = context;
+    return kl_compare_signatures(entries[*(const uint64_t *)left].signature,
+                                 entries[*(const uint64_t *)right].signature);
+}
+
+bool kl_number_strings(kl_dictionary *dictionary) {
+    const uint64_t count = dictionary->count;
+    const kl_string_entry *entries = dictionary->entries;
+    release_numbers(dictionary);
+    uint64_t *numbers = dictionary->numbers = kl_job_allocate_zeroed(dictionary->job, 2 * count * sizeof *numbers);
+    if (!numbers) return false;
+    // A counting sort into as many groups as there are strings leaves little for qsort to do.
+    uint64_t *ids = numbers + count, *ends = numbers, total = 0;
+    kl_job *job = dictionary->job;
+    for (uint64_t id = 0; id < count && kl_poll(job, id); id++)
+        ends[kl_mulhi(entries[id].signature.high, count)] += !dictionary->used || dictionary->used[id];
+    for (uint64_t group = 0; group < count; group++) {
+        total += ends[group];
+        ends[group] = total - ends[group];
+    }
+    for (uint64_t id = 0; id < count && kl_poll(job, id); id++)
+        if (!dictionary->used || dictionary->used[id]) ids[ends[kl_mulhi(entries[id].signature.high, count)]++] = id;
+    if (job->failed) return false;
+    for (uint64_t group = 0, start = 0; group < count && kl_poll(job, group); start = ends[group++])
+        if (ends[group] - start > 1)
+            qsort_r(ids + start, ends[group] - start, sizeof *ids, compare_ids, dictionary->entries);
+    for (uint64_t number = 0; number < total && kl_poll(job, number); number++) numbers[ids[number]] = number;
+    dictionary->numbered = total;
+    return !job->failed;
+}
+
+static bool copy_string(kl_dictionary *dictionary, const kl_string_entry *entry, kl_window *to, uint64_t at) {
+    for (uint64_t done = 0, size; done < entry->size; done += size) {
+        size = kl_min(entry->size - done, sizeof to->buffer);
+        uint8_t *bytes = kl_window_at(to, at + done, size);
+        if (!bytes || !kl_blob_read(&dictionary->bytes, entry->at + done, bytes, size)) return false;
+    }
+    return true;
+}
+
+KL_NOINLINE bool kl_write_strings(kl_dictionary *dictionary, kl_blob *image, kl_header *header) {
+    if (!dictionary->numbered) return true;
+    const uint64_t *ids = dictionary->numbers + dictionary->count;
+    header->strings = dictionary->numbered;
+    for (uint64_t i = 0; i < header->strings && kl_poll(image->job, i); i++)
+        header->string_bytes += dictionary->entries[ids[i]].size;
+    const uint64_t index_bytes = kl_string_index_bytes(header), bits = kl_bit_width(header->string_bytes);
+    if (image->job->failed || !kl_blob_extend(image, index_bytes + header->string_bytes, &header->strings_at))
+        return false;
+    kl_window index, text;
+    kl_open_window(&index, image, header->strings_at, index_bytes, true);
+    kl_open_window(&text, image, header->strings_at + index_bytes, header->string_bytes, true);
+    for (uint64_t i = 0, end = 0; i < header->strings; i++) {
+        const kl_string_entry *entry = &dictionary->entries[ids[i]];
+        uint8_t *field = kl_window_at(&index, (i + 1) * bits / 8, KL_CELL_PADDING);
+        if (!field || !copy_string(dictionary, entry, &text, end) || !kl_poll(image->job, i)) return false;
+        kl_flip_bits(field, (i + 1) * bits % 8, end += entry->size);
+    }
+    return kl_close_window(&index) && kl_close_window(&text);
+}

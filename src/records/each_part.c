@@ -1,0 +1,243 @@
+#include "records/each_part.h"
+
+#include "records/merge.h"
+#include "records/streaming.h"
+
+// A round of parts ends with all threads waiting for the last, so it should be many parts long.
+enum { ROUND_PARTS_PER_WORKER = 16 };
+
+typedef struct visitor {
+    kl_set *set;
+    kl_job *job;
+    kl_part_loop visit;
+    size_t capacity, area_bytes;
+    unsigned workers;
+    uint8_t *areas[KL_MOST_THREADS];
+} visitor;
+
+// ---- Parts from a store whose bins are fine enough ----
+
+typedef struct gathering {
+    visitor *visitor;
+    const kl_store *store; // NULL to read the source for this one part
+    unsigned finer_bits;
+} gathering;
+
+typedef struct direct_pass {
+    kl_records_fn *receive;
+    kl_merger *merger;
+    pthread_mutex_t lock;
+} direct_pass;
+
+static bool pass_directly(void *context, kl_block piece) {
+    direct_pass *pass = context;
+    pthread_mutex_lock(&pass->lock);
+    if (pass->merger->fault != KEYLESS_ERROR_LIMIT) pass->receive(pass->merger, piece.records, piece.count);
+    pthread_mutex_unlock(&pass->lock);
+    return true;
+}
+
+static bool read_part(const gathering *from, uint64_t part, kl_records_fn *receive, kl_merger *merger) {
+    if (!from->store) {
+        direct_pass pass = {receive, merger, PTHREAD_MUTEX_INITIALIZER};
+        return kl_read_again(from->visitor->set->builder, kl_range_of_bins(part, 1, from->visitor->visit.part_bits),
+                             pass_directly, &pass) &&
+               merger->fault != KEYLESS_ERROR_LIMIT;
+    }
+    const uint64_t end = kl_min((part + 1) << from->finer_bits, from->store->first_bin + from->store->bins);
+    for (uint64_t bin = kl_max(part << from->finer_bits, from->store->first_bin); bin < end; bin++)
+        for (unsigned lane = 0; lane < from->store->lane_count; lane++)
+            if (!kl_store_read(from->store, bin, lane, receive, merger)) return false;
+    return true;
+}
+
+static bool report_fault(kl_set *set, const kl_merger *merger) {
+    if (merger->fault == KEYLESS_ERROR_LIMIT) return kl_fail_crowded(set->job);
+    pthread_mutex_lock(&set->job->lock);
+    if (!set->has_culprit || kl_compare_signatures(merger->culprit, set->culprit) < 0) set->culprit = merger->culprit;
+    set->has_culprit = true;
+    pthread_mutex_unlock(&set->job->lock);
+    return kl_fail(set->job, merger->fault, "a key is repeated");
+}
+
+static bool gather_part(const gathering *from, unsigned worker, uint64_t index) {
+    visitor *self = from->visitor;
+    kl_set *set = self->set;
+    kl_arena arena = {self->areas[worker], 0};
+    kl_merger merger;
+    kl_merger_init(&merger, &self->job->options, set->shape, self->capacity, set->merging || set->checks_repeats,
+                   &arena);
+    merger.refuses_repeats = set->checks_repeats;
+    bool ok = read_part(from, index, kl_merge_records, &merger);
+    if (ok && merger.sums && (ok = read_part(from, index, kl_sum_records, &merger))) kl_finish_sums(&merger);
+    if (ok && merger.has_ties) ok = read_part(from, index, kl_check_ties, &merger);
+    if (merger.fault) return report_fault(set, &merger);
+    kl_part *part = &merger.part;
+    const size_t count = part->count;
+    part->index = index;
+    for (size_t i = 0; set->numbers && i < count; i++) {
+        uint64_t *value = part->records + i * set->shape.words + kl_value_word(set->shape);
+        *value = set->numbers[*value];
+    }
+    return ok && self->visit.task(self->visit.context, worker, part, &arena) && kl_advance(self->job, count);
+}
+
+static bool visit_part(void *context, unsigned worker, uint64_t item) {
+    const gathering *from = context;
+    const uint64_t part = (from->store->first_bin >> from->finer_bits) + item;
+    const kl_hash_range *range = from->visitor->set->range;
+    const unsigned bits = from->visitor->visit.part_bits;
+    if (range && (part < kl_bin_of(range->first, bits) || part > kl_bin_of(range->first + range->span, bits)))
+        return true;
+    const bool ok = gather_part(from, worker, part);
+    if (!ok && from->visitor->visit.sequencer) kl_sequencer_wake(from->visitor->visit.sequencer);
+    kl_finish_streaming();
+    return ok;
+}
+
+// ---- Splitting bins that are too coarse ----
+
+typedef struct splitting {
+    const kl_store *coarse;
+    kl_store *fine;
+    uint64_t first_bin;
+    unsigned lane;
+} splitting;
+
+static bool add_to_lane(void *context, const uint64_t *records, size_t count) {
+    const splitting *split = context;
+    return kl_store_add(split->fine, split->lane, records, count) && kl_advance(split->fine->job, 0);
+}
+
+static bool split_chain(void *context, unsigned worker, uint64_t item) {
+    splitting split = *(const splitting *)context;
+    split.lane = worker;
+    const unsigned lanes = split.coarse->lane_count;
+    const bool ok =
+        kl_store_read(split.coarse, split.first_bin + item / lanes, (unsigned)(item % lanes), add_to_lane, &split);
+    kl_finish_streaming();
+    return ok;
+}
+
+static uint64_t power_of_two_within(uint64_t most) { return (uint64_t)1 << kl_bit_width(most / 2); }
+
+static uint64_t bin_bytes(const kl_set *set, unsigned bits) {
+    return (set->records >> bits) * set->shape.words * sizeof(uint64_t) + 1;
+}
+
+// Visits the parts in the store's first `bins` bins.
+static bool visit_store(visitor *self, const kl_store *store, uint64_t bins) {
+    const unsigned part_bits = self->visit.part_bits;
+    if (store->bits >= part_bits) {
+        gathering from = {self, store, store->bits - part_bits};
+        const uint64_t first = store->first_bin >> from.finer_bits,
+                       last = (store->first_bin + bins - 1) >> from.finer_bits;
+        return kl_parallel_for(self->workers, last - first + 1, visit_part, &from);
+    }
+    const bool no_spill = self->job->options.no_spill;
+    const uint64_t cap = kl_job_room(self->job) / 2;
+    unsigned step = (unsigned)kl_min(part_bits - store->bits, KL_MOST_BIN_BITS);
+    while (step > 1 && self->workers * kl_writer_bytes((uint64_t)1 << step, store->words) > cap / 2) step--;
+    const uint64_t round = power_of_two_within(kl_min(kl_min(bins, cap / 2 / bin_bytes(self->set, store->bits)),
+                                                      (uint64_t)self->workers * ROUND_PARTS_PER_WORKER >> step));
+    kl_store fine = {.job = self->job,
+                     .words = store->words,
+                     .bits = store->bits + step,
+                     .lane_count = self->workers,
+                     .bins = round << step,
+                     .cap = no_spill ? UINT64_MAX : cap,
+                     .expected = (self->set->records >> store->bits) * round};
+    bool ok = kl_store_start(&fine);
+    for (uint64_t done = 0; ok && done < bins; done += round) {
+        splitting split = {store, &fine, store->first_bin + done, 0};
+        const uint64_t count = kl_min(round, bins - done);
+        kl_store_reset(&fine, split.first_bin << step);
+        ok = kl_parallel_for(self->workers, count * store->lane_count, split_chain, &split) &&
+             visit_store(self, &fine, count << step);
+    }
+    kl_store_free(&fine);
+    return ok;
+}
+
+// ---- Reading the source again for each range of bins ----
+
+// Visits as many bins from `*first` on as fit in memory, and moves it past them.
+static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
+    kl_set *set = self->set;
+    const unsigned lanes = set->builder->lane_count;
+    // What is left over is for the bumped keys and the like, and for splitting.
+    const uint64_t room = kl_job_room(self->job);
+    const uint64_t slack =
+        set->reserved + lanes * (KL_MIB / 2 + kl_writer_bytes(1 << KL_MOST_BIN_BITS, set->shape.words) / 4);
+    const uint64_t cap = (room - kl_min(room, slack)) / 32 * (bits < self->visit.part_bits ? 24 : 30);
+    const uint64_t per_bin = bin_bytes(set, bits) / 64 * 65 + lanes * 8 * kl_writer_bytes(1, set->shape.words);
+    const uint64_t all = (uint64_t)1 << bits;
+    const uint64_t most = set->builder->in_quarters ? kl_max(all / KL_QUARTERS, self->workers) : all;
+    const bool needs_store = most > 1 || bits < self->visit.part_bits;
+    for (uint64_t bins = kl_clamp(cap / per_bin, 1, kl_min(most, all - *first)); needs_store && bins; bins /= 2) {
+        kl_store store = {.job = self->job,
+                          .words = set->shape.words,
+                          .bits = bits,
+                          .lane_count = lanes,
+                          .first_bin = *first,
+                          .bins = bins,
+                          .cap = cap,
+                          .expected = (set->records >> bits) * bins};
+        const bool ok = kl_store_start(&store) &&
+                        kl_read_again(set->builder, kl_range_of_bins(*first, bins, bits), kl_store_block, &store) &&
+                        (store.overflowed || visit_store(self, &store, bins));
+        kl_store_free(&store);
+        if (ok && store.overflowed) continue;
+        *first += bins;
+        return ok;
+    }
+    // The range is a single part, or one bin is too large, as it is when a key repeats a great deal. The parts go from
+    // the source straight to the merger.
+    const unsigned finer_bits = self->visit.part_bits - bits;
+    for (uint64_t part = *first << finer_bits; part < (*first + 1) << finer_bits; part++)
+        if (!gather_part(&(gathering){self, NULL, 0}, 0, part)) return false;
+    ++*first;
+    return true;
+}
+
+static bool visit_source(visitor *self) {
+    // Bins are parts, unless a range would then have too many.
+    const uint64_t passes = kl_max(bin_bytes(self->set, 0) / kl_max(kl_job_room(self->job), 1), KL_QUARTERS / 2);
+    const unsigned bits = (unsigned)kl_min(self->visit.part_bits, kl_bit_width(passes) + KL_MOST_BIN_BITS + 2);
+    for (uint64_t first = 0; first >> bits == 0;)
+        if (!visit_range(self, bits, &first)) return false;
+    return true;
+}
+
+// ---- Fitting the budget ----
+
+// Gives up the memory of records that are mostly in scratch anyway, or that leave too little room to solve in.
+static bool make_room(const visitor *self, uint64_t wanted) {
+    kl_store *store = self->set->store;
+    if (!store->lanes || (!store->file_size && kl_job_room(self->job) >= wanted)) return true;
+    if (!self->job->options.no_spill) return kl_store_evict(store);
+    if (self->set->builder) kl_store_free(store);
+    return true;
+}
+
+bool kl_for_each_part(kl_set *set, kl_part_loop visit) {
+    if (set->visit_elsewhere) return set->visit_elsewhere(set, &visit);
+    kl_job *job = set->job;
+    visitor self = {.set = set, .job = job, .visit = visit, .capacity = kl_part_capacity(set->keys, visit.part_bits)};
+    kl_arena measure = {NULL, visit.work_bytes};
+    kl_merger_init(&(kl_merger){0}, &job->options, set->shape, self.capacity, set->merging || set->checks_repeats,
+                   &measure);
+    self.area_bytes = measure.used;
+    const uint64_t area = kl_footprint(self.area_bytes), spare = job->options.memory / 8 + set->reserved;
+    const uint64_t wanted = kl_min(job->options.threads, (uint64_t)1 << visit.part_bits);
+    if (!make_room(&self, wanted * area + spare)) return false;
+    const uint64_t room = kl_job_room(job) - kl_min(kl_job_room(job), spare);
+    const bool is_ready = set->store->lanes && set->store->bits >= visit.part_bits;
+    self.workers = (unsigned)kl_clamp((is_ready ? room : room / 2) / area, 1, wanted);
+    bool ok = true;
+    for (unsigned i = 0; ok && i < self.workers; i++)
+        ok = (self.areas[i] = kl_job_allocate(job, self.area_bytes)) != NULL;
+    ok = ok && (set->store->lanes ? visit_store(&self, set->store, set->store->bins) : visit_source(&self));
+    for (unsigned i = 0; i < self.workers; i++) kl_job_release(job, self.areas[i], self.area_bytes);
+    return ok;
+}

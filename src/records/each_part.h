@@ -1,0 +1,68 @@
+// Hands each part of a set of records to a task, on all threads, within the memory budget. Whether the records are in
+// memory, in scratch or read again from their source, a task sees the same parts.
+#ifndef KL_RECORDS_EACH_PART_H
+#define KL_RECORDS_EACH_PART_H
+
+#include "records/passes.h"
+#include "records/sequencer.h"
+
+typedef struct kl_part_loop kl_part_loop;
+
+typedef struct kl_set {
+    kl_job *job;
+    kl_shape shape;
+    uint64_t records, keys;
+    kl_store *store;
+    keyless_builder *builder; // if set, the source can stand in for a store that is not there
+    bool merging;             // keys may repeat
+    bool checks_repeats;      // they should not, and a visit fails as crowded if they do
+    uint64_t excluded;        // of the keys
+    const uint64_t *numbers;  // replaces each value, a string's id, by its number
+    uint64_t reserved;        // memory that a visit should leave for its task to allocate
+    // The least key that could not be merged, when a visit fails with KEYLESS_ERROR_DUPLICATE or _RANGE.
+    bool has_culprit;
+    kl_signature culprit;
+    // A cluster's share holds one range of the signatures. Its `records` and `keys` are then as for the whole range,
+    // and a visit takes the parts that overlap its own.
+    const kl_hash_range *range;
+    // A cluster's assembler has no records, and this visits what the shares send instead.
+    bool (*visit_elsewhere)(struct kl_set *set, const kl_part_loop *visit);
+} kl_set;
+
+// `work` has visit.work_bytes to spare. Workers are numbered below options.threads.
+typedef bool kl_part_fn(void *context, unsigned worker, kl_part *part, kl_arena *work);
+
+typedef struct kl_span {
+    void *data;
+    size_t size;
+} kl_span;
+
+enum { KL_SOLUTION_SECTIONS = 4 };
+
+// What a solver makes of a part; see solver.h. The receiver may overwrite it.
+typedef struct kl_solution {
+    uint64_t word;
+    kl_span sections[KL_SOLUTION_SECTIONS];
+} kl_solution;
+
+typedef bool kl_place_fn(void *context, unsigned worker, uint64_t part, const kl_solution *solution);
+
+struct kl_part_loop {
+    unsigned part_bits;
+    size_t work_bytes;
+    kl_part_fn *task;
+    void *context;
+    kl_sequencer *sequencer; // the one that the task uses, if any
+    kl_place_fn *place;      // stands in for the task, for a part that was solved elsewhere
+};
+
+// The signatures in `count` of the 2^bits bins, or parts, from `first` on.
+KL_INLINE kl_hash_range kl_range_of_bins(uint64_t first, uint64_t count, unsigned bits) {
+    return (kl_hash_range){(uint64_t)((kl_u128)first << (64 - bits)), (uint64_t)(((kl_u128)count << (64 - bits)) - 1)};
+}
+
+KL_INLINE uint64_t kl_bin_of(uint64_t high, unsigned bits) { return high >> 1 >> (63 - bits); }
+
+bool kl_for_each_part(kl_set *set, kl_part_loop visit);
+
+#endif

@@ -1,0 +1,78 @@
+// Where records come in: the builder's state, its share of the budget, and the lanes that one thread holds at a time.
+#ifndef KL_RECORDS_INTAKE_H
+#define KL_RECORDS_INTAKE_H
+
+#include "records/dictionary.h"
+#include "records/profile.h"
+#include "records/select.h"
+#include "records/store.h"
+#include "records/values.h"
+
+// Records made from a batch, which match its records from `first` on if the pass wants all. A pass may overwrite them.
+typedef struct kl_block {
+    uint64_t *records;
+    size_t count;
+    unsigned lane;
+    const keyless_batch *batch;
+    size_t first;
+} kl_block;
+
+static inline uint64_t kl_place_in(const keyless_batch *batch, size_t i) {
+    return batch->places ? batch->places[i] : batch->first_place + i;
+}
+
+typedef bool kl_pass_fn(void *context, kl_block piece);
+
+// Room for a block of records on their way in, which would take too much of the caller's stack.
+typedef struct kl_block_room {
+    _Alignas(KL_CACHE_LINE) uint64_t records[KL_SIGN_BLOCK * KL_MOST_RECORD_WORDS];
+    uint64_t signatures[2 * KL_SIGN_BLOCK];
+    uint64_t values[KL_SIGN_BLOCK]; // strings' ids, or whether keys are members
+    kl_selection kept;
+} kl_block_room;
+
+typedef struct kl_adder {
+    _Alignas(KL_CACHE_LINE) _Atomic pthread_t last_user; // on a cache line that is seldom written
+    _Alignas(KL_CACHE_LINE) pthread_mutex_t lock;
+    kl_value_range values;
+    uint64_t records, digest;
+    kl_profile profile;
+} kl_adder;
+
+// A digest is the sum of the signatures and numeric values, by which a later pass knows that it saw the same records.
+struct keyless_builder {
+    kl_job job;
+    kl_shape shape;
+    keyless_source source; // zeroed for the streaming builder
+    bool is_array;         // the source is the caller's arrays: its context is their batch, and `expected` is exact
+    bool rereads;          // the first pass keeps no records
+    bool in_quarters;      // and later ones keep a quarter each, though more would fit
+    bool passes_strings;   // a record has its string value's size, not an id, and no dictionary is kept
+    kl_dictionary dictionary;
+    kl_store store;
+    unsigned lane_count;
+    kl_adder *lanes;
+    kl_block_room *rooms; // one for each lane
+    kl_hash_range range;  // of the records that the pass wants
+    kl_pass_fn *pass;
+    void *pass_context;
+    atomic_uint_fast64_t added, excluded; // the batches' items in this pass; records in the first
+    uint64_t count, digest;               // of the first pass
+    atomic_uint_fast64_t skipped;         // by the caller
+    kl_value_range values;
+    kl_profile profile;
+    bool finished;
+    char *tmpdir;
+    void *node; // the step of a cluster build that it belongs to, if any
+};
+
+enum { KL_QUARTERS = 4 };
+
+bool kl_start_intake(keyless_builder *builder);
+void kl_free_intake(keyless_builder *builder);
+
+// A thread holds a lane while it adds records.
+unsigned kl_take_adder(keyless_builder *builder);
+void kl_leave_adder(keyless_builder *builder, unsigned lane);
+
+#endif

@@ -1,0 +1,122 @@
+#include "records/job.h"
+
+#include "read/hash.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
+
+bool kl_fail_with(kl_job *job, const keyless_error *error) {
+    pthread_mutex_lock(&job->lock);
+    if (!job->failed) job->error = *error;
+    job->failed = true;
+    pthread_mutex_unlock(&job->lock);
+    return false;
+}
+
+bool kl_fail(kl_job *job, keyless_status status, const char *format, ...) {
+    keyless_error error;
+    va_list arguments;
+    va_start(arguments, format);
+    kl_format_error(&error, status, 0, format, arguments);
+    va_end(arguments);
+    return kl_fail_with(job, &error);
+}
+
+bool kl_fail_crowded(kl_job *job) {
+    job->is_crowded = true;
+    return kl_fail(job, KEYLESS_ERROR_LIMIT,
+                   "these keys crowd together under seed %" PRIu64
+                   ", as they do when another table's numbers or answers picked them; build with another seed",
+                   job->options.seed);
+}
+
+bool kl_fail_dtype(kl_job *job) {
+    return kl_fail(job, KEYLESS_ERROR_RANGE, "a value does not fit in dtype %s; give a wider one, or none",
+                   keyless_dtype_name(job->options.value_dtype));
+}
+
+bool kl_fail_changed(kl_job *job) {
+    return kl_fail(job, KEYLESS_ERROR_IO, "the input changed while it was being read; build again");
+}
+
+bool kl_fail_scratch(kl_job *job) {
+    keyless_error error;
+    kl_system_error(&error, "cannot keep scratch files in %s (choose another tmpdir, or allow more memory)",
+                    job->scratch_folder);
+    return kl_fail_with(job, &error);
+}
+
+keyless_status kl_job_status(kl_job *job, keyless_error *error) {
+    if (!job->failed) return KEYLESS_OK;
+    pthread_mutex_lock(&job->lock); // a source's threads may share one error
+    if (error) *error = job->error;
+    pthread_mutex_unlock(&job->lock);
+    return job->error.status;
+}
+
+void *kl_job_allocate(kl_job *job, size_t size) {
+    const size_t footprint = kl_footprint(size);
+    const bool fits = atomic_fetch_add(&job->allocated, footprint) + footprint <= job->options.memory;
+    void *block = fits ? kl_allocate(size) : NULL;
+    if (block) return block;
+    job->allocated -= footprint;
+    if (fits)
+        kl_fail(job, KEYLESS_ERROR_MEMORY, "out of memory");
+    else
+        kl_fail(job, KEYLESS_ERROR_MEMORY, "the memory budget is too small for this build; raise it%s",
+                job->options.no_spill ? ", or allow scratch files" : "");
+    return NULL;
+}
+
+void *kl_job_allocate_zeroed(kl_job *job, size_t size) {
+    void *block = kl_job_allocate(job, size);
+    if (block && !kl_comes_zeroed(size)) memset(block, 0, size);
+    return block;
+}
+
+void kl_job_release(kl_job *job, void *block, size_t size) {
+    if (!block) return;
+    kl_release(block, size);
+    job->allocated -= kl_footprint(size);
+}
+
+void *kl_job_allocate_frame(kl_job *job, size_t size) {
+    void *block = malloc(size);
+    if (!block) kl_fail(job, KEYLESS_ERROR_MEMORY, "out of memory");
+    return block;
+}
+
+uint64_t kl_job_room(const kl_job *job) { return job->options.memory - kl_min(job->allocated, job->options.memory); }
+
+uint64_t kl_job_side_share(const kl_job *job) { return job->options.no_spill ? UINT64_MAX : job->options.memory / 32; }
+
+uint64_t kl_secret_salt(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return kl_salt((uint64_t)now.tv_nsec ^ (uintptr_t)&now);
+}
+
+bool kl_begin_phase(kl_job *job, const char *phase, uint64_t total) {
+    job->phase = phase;
+    job->total = total;
+    job->reported = 0;
+    job->done = 0;
+    return kl_advance(job, 0);
+}
+
+enum { REPORT_RECORDS = 1 << 14 };
+
+bool kl_advance(kl_job *job, uint64_t records) {
+    if (job->failed) return false;
+    if (!job->options.progress) return true;
+    const uint64_t done = atomic_fetch_add(&job->done, records) + records;
+    if (!pthread_equal(pthread_self(), job->owner) ||
+        (records && done - job->reported < REPORT_RECORDS && done < job->total))
+        return true;
+    job->reported = done;
+    if (job->options.progress(job->options.progress_context, job->phase, done,
+                              job->total ? kl_max(job->total, done) : 0))
+        return true;
+    return kl_fail(job, KEYLESS_ERROR_CANCELLED, "the build was cancelled");
+}
