@@ -1,20 +1,16 @@
 #include "budget.h"
 
-#include <malloc.h>
-#include <pthread.h>
-
 #include "input/decoder.h"
+#include "support/platform.h"
 
 enum {
     KIB = 1 << 10,
     MIB = 1 << 20,
-    LEAST_CAP = 32 * MIB,      /* leaves the library more than the 16 MiB that it needs */
-    PROGRAM_BYTES = 4 * MIB,   /* code, the C library, and gaps in the heap */
-    THREAD_BYTES = 256 * KIB,  /* the part of a stack that gets used */
-    CHUNK_BYTES = 2560 * KIB,  /* the arrays for a chunk of the shortest records, and its reader's stack */
-    PATH_BYTES = 256,          /* an input's name among the arguments */
-    STACK_ADDRESSES = 1 * MIB, /* the usual 8 MiB for each thread would use up `ulimit -v` */
-    LEAST_MAPPED = 256 * KIB,
+    LEAST_CAP = 32 * MIB,     /* leaves the library more than the 16 MiB that it needs */
+    PROGRAM_BYTES = 4 * MIB,  /* code, the C library, and gaps in the heap */
+    THREAD_BYTES = 256 * KIB, /* the part of a stack that gets used */
+    CHUNK_BYTES = 2560 * KIB, /* the arrays for a chunk of the shortest records, and its reader's stack */
+    PATH_BYTES = 256,         /* an input's name among the arguments */
     /* The most that each of these may take is the cap divided by: */
     THREADS_DIVISOR = 16,
     READERS_DIVISOR = 6,
@@ -25,17 +21,6 @@ enum {
 
 static uint64_t smaller(uint64_t left, uint64_t right) { return left < right ? left : right; }
 static uint64_t larger(uint64_t left, uint64_t right) { return left > right ? left : right; }
-
-/* Left alone, malloc keeps freed memory in an arena for each thread, and stops returning large blocks to the system. */
-static void restrain_runtime(void) {
-    (void)mallopt(M_ARENA_MAX, 1);
-    (void)mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_ADDRESSES);
-    pthread_setattr_default_np(&attributes);
-    pthread_attr_destroy(&attributes);
-}
 
 /* Limits zstd's window, and returns the memory for decoding. One input is decoded at a time. */
 static uint64_t limit_decoding(input_set *set, uint64_t cap) {
@@ -49,7 +34,7 @@ static uint64_t limit_decoding(input_set *set, uint64_t cap) {
 bool share_memory(keyless_options *options, input_set *set, problem *why) {
     const uint64_t cap = options->memory ? options->memory : larger(keyless_available_memory() / 2, LEAST_CAP);
     if (cap < LEAST_CAP) return fail(why, "--memory is too small; a build needs at least %dM", LEAST_CAP / MIB);
-    restrain_runtime();
+    limit_runtime_memory();
 
     input_options *reading = &set->options;
     reading->threads = (unsigned)smaller(reading->threads, cap / THREADS_DIVISOR / THREAD_BYTES);

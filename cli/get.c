@@ -80,7 +80,7 @@ static void append_bare_integers(const printer style, const records queries, ans
         if (has_answer(&style, &queries, given, i))
             cursor = print_number(cursor, given.values[i], style.value_type);
         else if (style.missing.size)
-            cursor = mempcpy(cursor, style.missing.data, style.missing.size);
+            cursor = copy_bytes(cursor, style.missing.data, style.missing.size);
         *cursor++ = '\n';
     }
     out->size = (size_t)(cursor - out->data);

@@ -149,7 +149,7 @@ static bool settle_layout(joiner *state, task *work, problem *why) {
 static void append_resized(const joiner *state, row found, buffer *out) {
     const char *start = found.text.data, *end = start + found.text.size;
     for (size_t count = found.count; count > state->width; count--)
-        end = memrchr(start, state->style.delimiter, (size_t)(end - start));
+        end = find_last_byte(start, state->style.delimiter, (size_t)(end - start));
     buffer_append(out, start, (size_t)(end - start));
     for (size_t count = found.count; count < state->width; count++) buffer_push(out, state->style.delimiter);
 }

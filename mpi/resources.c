@@ -1,14 +1,13 @@
 #include "resources.h"
 
 #include <inttypes.h>
-#include <sched.h>
 
 #include "budget.h"
 #include "exchange.h"
+#include "support/platform.h"
 
 enum {
     MIB = 1 << 20,
-    MOST_CPUS = 8192,
     MPI_BYTES = 32 * MIB,      /* its code, its tables and the shared memory that a rank touches */
     PEER_BYTES = 256 << 10,    /* what it holds for each other rank */
     LEAST_OWN = 88 * MIB,      /* leaves the share and the side what they need */
@@ -23,13 +22,11 @@ static uint64_t least_cap(const team *ranks) { return (overhead(ranks) + LEAST_O
 
 /* The most ranks that may run on any one of this rank's CPUs. A launcher may have bound each to its own. */
 static unsigned count_rivals(MPI_Comm node) {
-    cpu_set_t allowed[MOST_CPUS / CPU_SETSIZE] = {0};
-    unsigned users[MOST_CPUS], most = 1;
-    (void)sched_getaffinity(0, sizeof allowed, allowed);
-    for (size_t cpu = 0; cpu < MOST_CPUS; cpu++) users[cpu] = CPU_ISSET_S(cpu, sizeof allowed, allowed);
-    MPI_Allreduce(MPI_IN_PLACE, users, MOST_CPUS, MPI_UNSIGNED, MPI_SUM, node);
+    unsigned allowed[MOST_CPUS], users[MOST_CPUS], most = 1;
+    find_allowed_cpus(allowed);
+    MPI_Allreduce(allowed, users, MOST_CPUS, MPI_UNSIGNED, MPI_SUM, node);
     for (size_t cpu = 0; cpu < MOST_CPUS; cpu++)
-        if (CPU_ISSET_S(cpu, sizeof allowed, allowed) && users[cpu] > most) most = users[cpu];
+        if (allowed[cpu] && users[cpu] > most) most = users[cpu];
     return most;
 }
 

@@ -29,7 +29,7 @@ static void advance_cut(cut *search, const chunk *piece) {
         const char *end = quotes_pass_all(&search->quotes, start, start + size);
         if (end) search->whole = (size_t)(end - piece->bytes.data);
     } else {
-        const char *line_feed = memrchr(start, '\n', size);
+        const char *line_feed = find_last_byte(start, '\n', size);
         if (line_feed) search->whole = (size_t)(line_feed + 1 - piece->bytes.data);
     }
 }
@@ -146,7 +146,7 @@ static void end_preamble(chunk *piece, const char *end, bool is_answered) {
 static bool take_preamble(chunker *cutter, chunk *piece, const head *text) {
     const input_options *options = &piece->set->options;
     const char declared = find_declared_delimiter(text);
-    const char *end = declared ? (const char *)rawmemchr(text->start, '\n') + 1 : skip_preamble(text);
+    const char *end = declared ? find_line_feed(text->start) + 1 : skip_preamble(text);
     if (end == text->start) return false;
     if (declared) cutter->declared_delimiter = declared;
     end_preamble(piece, end, !declared && !options->header && options->for_queries);
@@ -154,7 +154,7 @@ static bool take_preamble(chunker *cutter, chunk *piece, const head *text) {
 }
 
 static head describe_head(const chunker *cutter, const chunk *piece, const buffer *bytes, uint64_t place) {
-    const char *line_feed = memrchr(bytes->data, '\n', bytes->size);
+    const char *line_feed = find_last_byte(bytes->data, '\n', bytes->size);
     return (head){
         .set = piece->set,
         .source = piece->source,

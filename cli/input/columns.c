@@ -35,7 +35,7 @@ static bool add_column(columns *choice, const char *option, keyless_bytes text, 
 static bool add_key_columns(columns *choice, const char *list, problem *why) {
     for (const char *end;; list = end + 1) {
         if (choice->count == MOST_KEY_COLUMNS) return fail(why, "--key takes at most %d columns", MOST_KEY_COLUMNS);
-        end = strchrnul(list, ',');
+        end = list + strcspn(list, ",");
         if (!add_column(choice, "--key", bytes_between(list, end), why)) return false;
         if (!*end) return true;
     }

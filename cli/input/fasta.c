@@ -28,7 +28,7 @@ static void close_fragment(parser *at, bool is_last) {
     fasta_state *state = at->state;
     const keyless_bytes letters = bytes_between(at->letters, at->out);
     const keyless_bytes name = {at->out, state->part == IN_NAME ? 0 : state->name.size};
-    if (name.size) at->out = mempcpy(at->out, state->name.data, name.size);
+    if (name.size) at->out = copy_bytes(at->out, state->name.data, name.size);
     const fragment closed = {
         .letters = letters,
         .name = name,
@@ -69,7 +69,7 @@ static bool open_record(parser *at) {
             return fail_at(at->why, at->piece->set, at->place,
                            "expected a header that starts with > (FASTA) or @ (FASTQ), not %s; fix the line, or give "
                            "another --format",
-                           quote(until_line_end(at->next, strchrnul(at->next, '\n'))).text);
+                           quote(until_line_end(at->next, at->next + strcspn(at->next, "\n"))).text);
         state->part = IN_NAME;
         state->is_fastq = mark == '@';
         state->records++;
@@ -203,7 +203,7 @@ uint64_t fasta_parse(fasta_state *state, chunk *piece) {
     problem why;
     char *out = buffer_reserve(&piece->letters, state->overlap.size + state->name.size + bytes->size + SCAN_LANES);
     parser at = {state, piece, piece->start, piece->end, piece->first_place, out, piece->start, out, &why};
-    if (state->overlap.size) at.out = mempcpy(out, state->overlap.data, state->overlap.size);
+    if (state->overlap.size) at.out = copy_bytes(out, state->overlap.data, state->overlap.size);
     if (!parse_bytes(&at, is_at_end)) buffer_append(&piece->fault, why.message, strlen(why.message) + 1);
     piece->most_records = piece->fragments.size / sizeof(fragment);
     return place_line(at.place);

@@ -12,7 +12,7 @@ bool is_ready(const head *text) {
     if (memchr(text->start, '"', size)) return false; /* lines may then be fewer rows */
     size_t rows = 0;
     for (const char *start = text->start, *line_feed; start < text->end; start = line_feed + 1) {
-        line_feed = rawmemchr(start, '\n');
+        line_feed = find_line_feed(start);
         const keyless_bytes line = until_line_end(start, line_feed);
         const bool is_blank = strspn(start, " \r" USUAL_DELIMITERS) >= line.size;
         rows += !is_blank && !is_comment(line, text->set->options.comment);
@@ -23,7 +23,7 @@ bool is_ready(const head *text) {
 const char *skip_preamble(const head *text) {
     const char *start = text->start;
     while (start < text->end && start < text->start + HEAD_SIZE) {
-        const char *line_feed = rawmemchr(start, '\n');
+        const char *line_feed = find_line_feed(start);
         const keyless_bytes line = until_line_end(start, line_feed);
         if (line.size > 0 && !is_comment(line, text->set->options.comment)) break;
         start = line_feed + 1;
@@ -35,7 +35,7 @@ const char *skip_preamble(const head *text) {
 static const char *sample_end(const head *text) {
     const size_t longest = text->set->options.longest_record, size = (size_t)(text->end - text->start);
     const size_t most = longest < HEAD_SIZE ? longest : HEAD_SIZE;
-    const char *line_feed = memrchr(text->start, '\n', size < most ? size : most);
+    const char *line_feed = find_last_byte(text->start, '\n', size < most ? size : most);
     return line_feed ? line_feed + 1 : text->start;
 }
 
@@ -44,7 +44,7 @@ bool next_row(row_walk *walk) {
     if (walk->rows == (text->is_live ? 1 : HEAD_ROWS)) return false;
     const char *end = walk->rows == 0 ? text->end : sample_end(text);
     while (walk->next < end) {
-        const char *start = walk->next, *line_feed = rawmemchr(start, '\n');
+        const char *start = walk->next, *line_feed = find_line_feed(start);
         const keyless_bytes line = until_line_end(start, line_feed);
         walk->next = line_feed + 1;
         if (without_spaces(line).size == 0 || is_comment(line, text->set->options.comment)) continue;
@@ -111,7 +111,7 @@ static bool is_address(const row_walk *walk) {
     if (!holds_any(path, host ? "/?" : "/\\") || (!host && count_leading_digits(first) > 0)) return false;
     if (host && holds_any(path, "?#@=")) return true;
     if (after_scheme(last) || starts_with(last, bytes_of("/"))) return false;
-    const char *dot = memrchr(last.data, '.', last.size), *last_end = (const char *)last.data + last.size;
+    const char *dot = find_last_byte(last.data, '.', last.size), *last_end = (const char *)last.data + last.size;
     const bool has_suffix = dot && dot + 1 < last_end && isalpha((unsigned char)dot[1]) && !holds_any(last, "@");
     return has_suffix || holds_any(last, "/\\=") || starts_with(last, bytes_of("_")); /* a space, in a page's title */
 }

@@ -77,7 +77,7 @@ bool start_layout(const input_set *set, input *source, problem *why) {
 char find_declared_delimiter(const head *text) {
     const format *named = text->source->named_format;
     if (text->start == text->end || place_line(text->place) != 1 || (named && !named->has_quotes)) return 0;
-    return declared_delimiter(until_line_end(text->start, rawmemchr(text->start, '\n')));
+    return declared_delimiter(until_line_end(text->start, find_line_feed(text->start)));
 }
 
 /* ---- Text that is not records ---- */

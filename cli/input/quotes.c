@@ -81,7 +81,7 @@ __attribute__((always_inline)) static inline const char *pass_marks(quote_tracke
 /* This runs on one thread at a time, so where there are no quotes it goes straight to the last line. */
 const char *quotes_pass_all(quote_tracker *tracker, const char *start, const char *end) {
     if (!tracker->is_quoted && !memchr(start, '"', (size_t)(end - start))) {
-        const char *last = memrchr(start, '\n', (size_t)(end - start));
+        const char *last = find_last_byte(start, '\n', (size_t)(end - start));
         if (last) start = last;
     }
     return tracker->comment.size ? pass_marks(tracker, true, start, end) : pass_marks(tracker, false, start, end);
@@ -91,13 +91,13 @@ const char *unquote(const char *opening, const char *end, char **spare, keyless_
     const char *from = opening + 1, *mark;
     char *out = *spare;
     while ((mark = memchr(from, '"', (size_t)(end - from))) && mark[1] == '"') {
-        out = mempcpy(out, from, (size_t)(mark + 1 - from));
+        out = copy_bytes(out, from, (size_t)(mark + 1 - from));
         from = mark + 2;
     }
     if (!mark) return NULL;
     *content = bytes_between(from, mark);
     if (out == *spare) return mark;
-    *content = bytes_between(*spare, mempcpy(out, from, content->size));
+    *content = bytes_between(*spare, copy_bytes(out, from, content->size));
     *spare += content->size;
     return mark;
 }

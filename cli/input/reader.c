@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "input/chunker.h"
 #include "input/convert.h"
+#include "support/interrupt.h"
 
 enum { MOST_THREADS = 64 }; /* more would only queue for the next chunk */
 static const uint64_t NO_FAILURE = UINT64_MAX;
@@ -30,6 +30,7 @@ typedef struct reader {
     uint64_t sampled, sampled_bytes; /* counted only when there is one thread */
     pthread_mutex_t failure_lock;
     _Atomic uint64_t first_failed; /* a chunk's sequence number */
+    int cancel;                    /* the writing end of the pipe that the chunker polls */
     problem *why;
 } reader;
 
@@ -68,7 +69,7 @@ static void record_failure(const task *work, const problem *why) {
         *shared->why = *why;
     }
     pthread_mutex_unlock(&shared->failure_lock);
-    (void)eventfd_write(shared->chunker.cancel, 1); /* frees a thread that waits on an idle pipe */
+    wake_pollers(shared->cancel); /* frees a thread that waits on an idle pipe */
 }
 
 static bool has_whole_sample(const reader *shared) {
@@ -141,12 +142,13 @@ static size_t threads_for(const input_set *set, const consumer *target) {
 }
 
 bool read_records(input_set *set, const consumer *target, problem *why) {
-    int cancel = eventfd(0, EFD_CLOEXEC);
-    if (cancel < 0) return fail(why, "cannot start reading: %s", strerror(errno));
+    int cancel[2];
+    if (pipe(cancel) != 0) return fail(why, "cannot start reading: %s", strerror(errno));
     reader shared = {
         .target = target,
         .chunker_lock = PTHREAD_MUTEX_INITIALIZER,
-        .chunker = chunker_start(set, target->sample > 0, cancel),
+        .chunker = chunker_start(set, target->sample > 0, cancel[0]),
+        .cancel = cancel[1],
         .rows = set->part.rows_before,
         .failure_lock = PTHREAD_MUTEX_INITIALIZER,
         .first_failed = NO_FAILURE,
@@ -156,15 +158,20 @@ bool read_records(input_set *set, const consumer *target, problem *why) {
     turnstile_init(&shared.consuming);
 
     /* If the system refuses a thread, the others do its share. */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_t others[MOST_THREADS];
     size_t started = 0, threads = threads_for(set, target);
-    while (started + 1 < threads && pthread_create(&others[started], NULL, run_thread, &shared) == 0) started++;
+    while (started + 1 < threads && pthread_create(&others[started], &attributes, run_thread, &shared) == 0) started++;
+    pthread_attr_destroy(&attributes);
     run_thread(&shared);
     while (started > 0) pthread_join(others[--started], NULL);
 
     turnstile_destroy(&shared.numbering);
     turnstile_destroy(&shared.consuming);
     chunker_free(&shared.chunker);
-    close(cancel);
+    close(cancel[0]);
+    close(cancel[1]);
     return shared.first_failed == NO_FAILURE;
 }

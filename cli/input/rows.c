@@ -66,7 +66,7 @@ static inline keyless_bytes join_key(const columns *choice, const keyless_bytes 
     const char *start = *out;
     for (size_t i = 0; i < choice->key_count; i++) {
         keyless_bytes field = fields[choice->chosen[i].index];
-        *out = mempcpy(*out, field.data, field.size);
+        *out = copy_bytes(*out, field.data, field.size);
         *(*out)++ = '\t';
     }
     return bytes_between(start, *out - 1);

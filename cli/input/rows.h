@@ -48,7 +48,7 @@ __attribute__((always_inline)) static inline row split_row(splitter *text, bool 
         if (has_quotes && *next == '"') {
             end = split_quoted(text, next, &field, &found.line_breaks);
             if (!end) {
-                end = rawmemchr(start, '\n');
+                end = find_line_feed(start);
                 return (row){until_line_end(start, end), end + 1, found.count + 1, found.count + 1, 0, true};
             }
         } else {

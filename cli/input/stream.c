@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "support/interrupt.h"
+#include "support/platform.h"
 
 static bool cannot_read(const stream *bytes, int error, problem *why) {
     return fail(why, "%s: cannot read: %s", bytes->name, strerror(error));
@@ -39,18 +40,21 @@ size_t stream_peek(const stream *bytes, char *out, size_t most) {
     return size < 0 ? 0 : (size_t)size;
 }
 
+static bool has_changed(const struct stat *before, const struct stat *now) {
+    const struct timespec old_time = modification_time(before), new_time = modification_time(now);
+    return now->st_ino != before->st_ino || now->st_size != before->st_size || new_time.tv_sec != old_time.tv_sec ||
+           new_time.tv_nsec != old_time.tv_nsec;
+}
+
 static bool rewind_file(stream *bytes, problem *why) {
     struct stat now;
-    const struct stat *before = &bytes->status;
     if (fstat(bytes->descriptor, &now) != 0 || lseek(bytes->descriptor, bytes->origin, SEEK_SET) < 0)
         return cannot_read(bytes, errno, why);
-    if (bytes->was_started &&
-        (now.st_ino != before->st_ino || now.st_size != before->st_size ||
-         now.st_mtim.tv_sec != before->st_mtim.tv_sec || now.st_mtim.tv_nsec != before->st_mtim.tv_nsec))
+    if (bytes->was_started && has_changed(&bytes->status, &now))
         return fail(why, "%s: changed while it was being read; try again when it is complete", bytes->name);
     bytes->status = now;
     bytes->was_started = true;
-    (void)posix_fadvise(bytes->descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
+    advise_sequential_reading(bytes->descriptor);
     return true;
 }
 

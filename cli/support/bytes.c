@@ -46,7 +46,7 @@ static inline void copy_character(char **out, const char **next, const char *end
         return;
     }
     size_t size = byte >= 0x80 ? character_size(*next, end) : 0;
-    *out = size ? mempcpy(*out, *next, size) : print_escape(*out, byte, style);
+    *out = size ? copy_bytes(*out, *next, size) : print_escape(*out, byte, style);
     *next += size ? size : 1;
 }
 

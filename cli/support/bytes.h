@@ -5,12 +5,21 @@
 #include <keyless.h>
 
 #include "support/buffer.h"
+#include "support/platform.h"
 
 static inline keyless_bytes bytes_of(const char *text) { return (keyless_bytes){text, strlen(text)}; }
 
 static inline keyless_bytes bytes_between(const char *start, const char *end) {
     return (keyless_bytes){start, (size_t)(end - start)};
 }
+
+/* Returns the end of the copy. */
+static inline char *copy_bytes(char *out, const void *data, size_t size) {
+    return (char *)memcpy(out, data, size) + size;
+}
+
+/* The text must have a line feed at or after `start`. */
+static inline const char *find_line_feed(const char *start) { return memchr(start, '\n', PTRDIFF_MAX); }
 
 static inline bool starts_with(keyless_bytes text, keyless_bytes prefix) {
     return text.size >= prefix.size && (prefix.size == 0 || memcmp(text.data, prefix.data, prefix.size) == 0);

@@ -4,15 +4,20 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/eventfd.h>
+#include <unistd.h>
 
 static atomic_int caught;
-static int wake_up = -1;
+static int wake_up[2] = {-1, -1}; /* a pipe */
+
+void wake_pollers(int pipe_end) {
+    const ssize_t written = write(pipe_end, "", 1);
+    (void)written;
+}
 
 static void note_signal(int number) {
     int saved = errno;
     caught = number;
-    (void)eventfd_write(wake_up, 1);
+    wake_pollers(wake_up[1]);
     errno = saved;
 }
 
@@ -22,22 +27,21 @@ static void catch_signal(int number, int flags) {
 }
 
 bool catch_interrupts(problem *why) {
-    wake_up = eventfd(0, EFD_CLOEXEC);
-    if (wake_up < 0) return fail(why, "cannot start: %s", strerror(errno));
+    if (pipe(wake_up) != 0) return fail(why, "cannot start: %s", strerror(errno));
     catch_signal(SIGINT, SA_RESTART);
     catch_signal(SIGTERM, SA_RESTART);
     return true;
 }
 
 void interrupt_waits(void) {
-    if (wake_up < 0 || caught) return;
+    if (wake_up[0] < 0 || caught) return;
     catch_signal(SIGINT, 0);
     catch_signal(SIGTERM, 0);
 }
 
 bool was_interrupted(void) { return caught != 0; }
 
-int interrupt_descriptor(void) { return wake_up; }
+int interrupt_descriptor(void) { return wake_up[0]; }
 
 void end_if_interrupted(void) {
     if (caught) (void)raise(caught);

@@ -16,6 +16,9 @@ bool was_interrupted(void);
 /* Readable once a signal has come; -1, which poll skips, if they are not being caught. */
 int interrupt_descriptor(void);
 
+/* Writes a byte to a pipe, which ends every poll on its other end. A signal handler may call it. */
+void wake_pollers(int pipe_end);
+
 /* Dies of the signal that came, if one did, so that a shell stops its script too. */
 void end_if_interrupted(void);
 

@@ -7,8 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A nameless file can get a name only through this folder, which some chroots lack. */
-#define OWN_FILES "/proc/self/fd"
+#include "support/platform.h"
 
 enum { MOST_LINKS = 40, MOST_HIDDEN_NAMES = 4096 };
 
@@ -34,9 +33,7 @@ static bool claim_hidden_name(new_file *file, mode_t mode) {
         file->descriptor = open(file->hidden, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         return file->descriptor >= 0;
     }
-    char own[sizeof OWN_FILES + 16];
-    (void)snprintf(own, sizeof own, OWN_FILES "/%d", file->descriptor);
-    return linkat(AT_FDCWD, own, AT_FDCWD, file->hidden, AT_SYMLINK_FOLLOW) == 0;
+    return link_nameless(file->descriptor, file->hidden);
 }
 
 static bool take_hidden_name(new_file *file, mode_t mode) {
@@ -49,8 +46,7 @@ static bool take_hidden_name(new_file *file, mode_t mode) {
 }
 
 static bool create(new_file *file, mode_t mode) {
-    if (access(OWN_FILES, F_OK) != 0) return take_hidden_name(file, mode);
-    file->descriptor = open(file->folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    file->descriptor = open_nameless(file->folder, mode);
     return file->descriptor >= 0 || (errno == EOPNOTSUPP && take_hidden_name(file, mode));
 }
 

@@ -113,7 +113,7 @@ double float_from_bits(uint64_t bits) {
 }
 
 static inline char *print_digits(char *out, uint64_t digits, int count) {
-    uint64_t text = htole64((digits | ZERO_DIGITS) >> 8 * (GROUP_DIGITS - count));
+    uint64_t text = little_endian((digits | ZERO_DIGITS) >> 8 * (GROUP_DIGITS - count));
     memcpy(out, &text, sizeof text);
     return out + count;
 }

@@ -2,7 +2,6 @@
 #ifndef KEYLESS_CLI_SCAN_H
 #define KEYLESS_CLI_SCAN_H
 
-#include <endian.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -28,10 +27,15 @@ static inline byte_vector load_vector(const char *data) {
     return vector;
 }
 
+/* Converts to little-endian order, or from it. */
+static inline uint64_t little_endian(uint64_t word) {
+    return __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? __builtin_bswap64(word) : word;
+}
+
 static inline uint64_t load_le64(const void *data) {
     uint64_t word;
     memcpy(&word, data, sizeof word);
-    return le64toh(word);
+    return little_endian(word);
 }
 
 #ifdef __ARM_NEON
