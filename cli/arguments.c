@@ -39,12 +39,12 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
 
     word_list *operands = &parsed->operands;
     int after_exclude = 0;
-    const char *doubtful = NULL; /* an input right after an excluded file, which must be the only one */
+    const char *after_excluded_file = NULL; /* an input right after an excluded file, which must be the only one */
     for (int code, at = optind; (code = getopt_long(argc, argv, LETTERS, known, NULL)) != -1; at = optind) {
         if (code == 1 || (code >= '0' && code <= '9')) {
             const bool has_input = operands->count > 1; /* the first is a kind or a table */
-            if (at == after_exclude && operands->count && !doubtful) doubtful = argv[at];
-            if (doubtful && has_input) return refuse_input_after_exclude(doubtful, why);
+            if (at == after_exclude && operands->count && !after_excluded_file) after_excluded_file = argv[at];
+            if (after_excluded_file && has_input) return refuse_input_after_exclude(after_excluded_file, why);
             operands->words[operands->count++] = argv[at];
             continue;
         }

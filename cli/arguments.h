@@ -1,4 +1,4 @@
-/* A command's words, sorted into options and operands. */
+/* A command's words, divided into options and operands. */
 #ifndef KEYLESS_CLI_ARGUMENTS_H
 #define KEYLESS_CLI_ARGUMENTS_H
 

@@ -92,11 +92,11 @@ static bool answer_kmers(const printer *style, task *work, problem *why) {
     buffer *out = &work->output;
     uint64_t kmers = 0, matched = 0;
     for (kmer_walk walk = look_up_kmers(job->table, &work->chunk.records, &work->answers); next_kmer(&walk); kmers++) {
-        const fragment *part = &fragments_of(&work->chunk)[walk.record];
-        buffer_append(out, part->name.data, part->name.size);
+        const fragment *current = &fragments_of(&work->chunk)[walk.record];
+        buffer_append(out, current->name.data, current->name.size);
         char *cursor = buffer_reserve(out, NUMBER_ROOM + 2);
         *cursor++ = '\t';
-        cursor = print_uint(cursor, part->offset + walk.offset);
+        cursor = print_uint(cursor, current->offset + walk.offset);
         *cursor++ = '\t';
         out->size = (size_t)(cursor - out->data);
         append_line(style, &(records){.keys = &walk.kmer}, kmer_answer(&walk), 0, out);

@@ -29,15 +29,15 @@ typedef struct joiner {
 
 /* Counts the columns of a chunk's records, in order. */
 typedef struct row_reader {
-    const chunk *piece;
+    const input_chunk *chunk;
     splitter text;
     const char *next; /* where the splitter stands */
     buffer spare;
 } row_reader;
 
-static field_style style_of(const chunk *piece) {
-    const format *kind = piece->format;
-    return (field_style){.delimiter = kind->has_columns ? piece->delimiter : '\t', .is_csv = kind->has_quotes};
+static field_style style_of(const input_chunk *chunk) {
+    const format *kind = chunk->format;
+    return (field_style){.delimiter = kind->has_columns ? chunk->delimiter : '\t', .is_csv = kind->has_quotes};
 }
 
 static keyless_bytes without_line_end(keyless_bytes line) {
@@ -47,36 +47,36 @@ static keyless_bytes without_line_end(keyless_bytes line) {
 /* Splits a record or the header, which ends with a line feed, and stores its first `room` fields. */
 __attribute__((always_inline)) static inline row read_row(row_reader *reader, keyless_bytes line, keyless_bytes *fields,
                                                           size_t room) {
-    const chunk *piece = reader->piece;
-    const format *kind = piece->format;
+    const input_chunk *chunk = reader->chunk;
+    const format *kind = chunk->format;
     if (!kind->has_columns) {
         const keyless_bytes text = without_line_end(line);
         if (room > 0) fields[0] = text;
         return (row){.text = text, .count = 1, .filled = 1};
     }
     if (!reader->next || line.data != reader->next) {
-        const size_t size = (size_t)(piece->end - (const char *)line.data);
+        const size_t size = (size_t)(chunk->end - (const char *)line.data);
         char *spare = kind->has_quotes ? buffer_reserve(&reader->spare, size) : NULL;
-        reader->text = splitter_start(line.data, piece->end, piece->delimiter, spare);
+        reader->text = splitter_start(line.data, chunk->end, chunk->delimiter, spare);
     }
     const row found = split_row(&reader->text, kind->has_quotes, line.data, fields, room);
     reader->next = found.next;
     return found;
 }
 
-static size_t count_columns(const chunk *piece, keyless_bytes line) {
-    row_reader reader = {.piece = piece};
+static size_t count_columns(const input_chunk *chunk, keyless_bytes line) {
+    row_reader reader = {.chunk = chunk};
     const size_t count = read_row(&reader, line, NULL, 0).count;
     buffer_free(&reader.spare);
     return count;
 }
 
-static void fix_layout(joiner *state, const chunk *piece, keyless_bytes first_row) {
-    state->style = style_of(piece);
+static void fix_layout(joiner *state, const input_chunk *chunk, keyless_bytes first_row) {
+    state->style = style_of(chunk);
     const char delimiter = state->style.delimiter;
     state->has_bare_numbers = !isalnum((unsigned char)delimiter) && !strchr("+-.", delimiter);
     append_field(&state->missing_field, state->style, state->missing, false);
-    state->width = count_columns(piece, first_row);
+    state->width = count_columns(chunk, first_row);
 }
 
 /* A line with nothing on it is no row of the table. A row of empty cells is one. */
@@ -86,61 +86,61 @@ static inline bool is_blank_line(const records *queries, size_t index) {
 
 /* ---- The header ---- */
 
-static bool check_name_is_new(const joiner *state, const chunk *piece, problem *why) {
+static bool check_name_is_new(const joiner *state, const input_chunk *chunk, problem *why) {
     const size_t count = state->width;
     keyless_bytes *names = allocate(count, sizeof *names);
-    row_reader reader = {.piece = piece};
-    (void)read_row(&reader, piece->header, names, count);
+    row_reader reader = {.chunk = chunk};
+    (void)read_row(&reader, chunk->header, names, count);
     bool is_new = true;
     for (size_t i = 0; i < count; i++) is_new &= !same_bytes(names[i], bytes_of(state->name));
     buffer_free(&reader.spare);
     free(names);
     return is_new || fail(why, "%s: already has a column named %s; give the new one another name with --as",
-                          piece->source->stream.name, quote(bytes_of(state->name)).text);
+                          chunk->source->stream.name, quote(bytes_of(state->name)).text);
 }
 
 /* The first header gets the new name. Later ones must repeat it, and are left out. */
 static bool join_header(joiner *state, task *work, problem *why) {
-    const chunk *piece = &work->chunk;
-    const keyless_bytes names = without_line_end(piece->header);
+    const input_chunk *chunk = &work->chunk;
+    const keyless_bytes names = without_line_end(chunk->header);
     if (state->width) {
         if (same_bytes(names, (keyless_bytes){state->header.data, state->header.size})) return true;
         return fail(why, "%s: the header %s is not that of the inputs before it; join each input on its own",
-                    piece->source->stream.name, quote(names).text);
+                    chunk->source->stream.name, quote(names).text);
     }
     buffer_append(&state->header, names.data, names.size);
-    fix_layout(state, piece, piece->header);
-    if (!check_name_is_new(state, piece, why)) return false;
+    fix_layout(state, chunk, chunk->header);
+    if (!check_name_is_new(state, chunk, why)) return false;
     buffer *out = &work->output;
     buffer_append(out, names.data, names.size);
     buffer_push(out, state->style.delimiter);
     append_field(out, state->style, bytes_of(state->name), false);
-    buffer_append(out, (const char *)names.data + names.size, piece->header.size - names.size);
+    buffer_append(out, (const char *)names.data + names.size, chunk->header.size - names.size);
     return true;
 }
 
-static void note_unused_name(const joiner *state, const chunk *piece) {
+static void note_unused_name(const joiner *state, const input_chunk *chunk) {
     const arguments *given = state->job->given;
     if (given->column_name && !given->quiet)
         complain("%s: note: there is no header to take the name from --as; if the first line is one, give --header",
-                 piece->source->stream.name);
+                 chunk->source->stream.name);
 }
 
 /* Until the first row has been seen, a chunk waits for those before it, since one of them may hold that row. */
 static bool settle_layout(joiner *state, task *work, problem *why) {
-    const chunk *piece = &work->chunk;
+    const input_chunk *chunk = &work->chunk;
     if (!state->width && !await_turn(work)) return false;
-    if (piece->header.size && !join_header(state, work, why)) return false;
-    for (size_t i = 0; !state->width && i < piece->records.count; i++) {
-        if (is_blank_line(&piece->records, i)) continue;
-        fix_layout(state, piece, piece->records.spans[i]);
-        note_unused_name(state, piece);
+    if (chunk->header.size && !join_header(state, work, why)) return false;
+    for (size_t i = 0; !state->width && i < chunk->records.count; i++) {
+        if (is_blank_line(&chunk->records, i)) continue;
+        fix_layout(state, chunk, chunk->records.spans[i]);
+        note_unused_name(state, chunk);
     }
-    const field_style own = style_of(piece);
-    if (!state->width || !piece->delimiter) return true; /* there are only blank lines */
+    const field_style own = style_of(chunk);
+    if (!state->width || !chunk->delimiter) return true; /* there are only blank lines */
     if (own.delimiter == state->style.delimiter && own.is_csv == state->style.is_csv) return true;
     return fail(why, "%s: has another format or delimiter than the inputs before it; join each input on its own",
-                piece->source->stream.name);
+                chunk->source->stream.name);
 }
 
 /* ---- Records ---- */
@@ -154,9 +154,9 @@ static void append_resized(const joiner *state, row found, buffer *out) {
     for (size_t count = found.count; count < state->width; count++) buffer_push(out, state->style.delimiter);
 }
 
-static bool refuse_wide_row(const joiner *state, const chunk *piece, size_t index, row found, problem *why) {
+static bool refuse_wide_row(const joiner *state, const input_chunk *chunk, size_t index, row found, problem *why) {
     const size_t width = state->width;
-    return fail_at(why, piece->set, piece->records.places[index],
+    return fail_at(why, chunk->set, chunk->records.places[index],
                    "%s has %zu columns, but the first row has %zu, so its answer would be in another column; fix the "
                    "line, or fill the first row up with empty columns",
                    quote(found.text).text, found.filled, width);
@@ -230,7 +230,7 @@ static bool join_records(void *context, task *work, problem *why) {
     answers given;
     const bool is_whole = answer_chunk(state->job, work, true, &given, why);
     if (!settle_layout(state, work, why)) return false;
-    row_reader reader = {.piece = &work->chunk};
+    row_reader reader = {.chunk = &work->chunk};
     const bool is_joined = join_rows(state, work, &reader, given, why);
     buffer_free(&reader.spare);
     return is_joined && is_whole;

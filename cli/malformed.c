@@ -50,13 +50,13 @@ static size_t find_key_column(const keyless_table *table, keyless_bytes text, ch
 }
 
 /* Finds a key among other text, as in the lines that sha1sum prints, and gives the options that pick it out. */
-static bool advise_on_columns(const keyless_table *table, keyless_bytes line, advice *cure) {
+static bool advise_on_columns(const keyless_table *table, keyless_bytes line, advice *remedy) {
     for (const char *delimiter = "\t ,;:|"; *delimiter; delimiter++) {
         const size_t number = find_key_column(table, line, *delimiter);
         if (!number) continue;
-        const char *spelled = *delimiter == '\t' ? "\\t" : (char[]){*delimiter, '\0'};
-        (void)snprintf(cure->text, sizeof cure->text,
-                       "the line holds more than the key; add --delimiter '%s' --key %zu", spelled, number);
+        const char *typed = *delimiter == '\t' ? "\\t" : (char[]){*delimiter, '\0'};
+        (void)snprintf(remedy->text, sizeof remedy->text,
+                       "the line holds more than the key; add --delimiter '%s' --key %zu", typed, number);
         return true;
     }
     return false;
@@ -81,41 +81,41 @@ static const char *advise_on_length(const keyless_table *table, keyless_bytes te
 }
 
 /* A key that was unquoted, or joined from several columns, lies outside the chunk's text. */
-static bool is_whole_line(const chunk *piece, keyless_bytes key) {
+static bool is_whole_line(const input_chunk *chunk, keyless_bytes key) {
     const char *start = key.data, *end = start + key.size;
-    if ((uintptr_t)start < (uintptr_t)piece->start || (uintptr_t)end >= (uintptr_t)piece->end) return false;
-    return (start == piece->start || start[-1] == '\n') && (*end == '\n' || *end == '\r');
+    if ((uintptr_t)start < (uintptr_t)chunk->start || (uintptr_t)end >= (uintptr_t)chunk->end) return false;
+    return (start == chunk->start || start[-1] == '\n') && (*end == '\n' || *end == '\r');
 }
 
 /* --skip-invalid is offered only when nothing better is known, since it may call a member absent. */
-static advice advise_on_record(const chunk *piece, size_t index) {
-    const input_options *options = &piece->set->options;
-    const keyless_bytes key = piece->records.keys[index];
-    const bool is_alone = is_whole_line(piece, key);
-    const bool may_be_header = place_line(piece->records.places[index]) == 1 && !options->no_header;
-    advice cure;
-    if (is_alone && advise_on_columns(options->table, key, &cure)) return cure;
+static advice advise_on_record(const input_chunk *chunk, size_t index) {
+    const input_options *options = &chunk->set->options;
+    const keyless_bytes key = chunk->records.keys[index];
+    const bool is_alone = is_whole_line(chunk, key);
+    const bool may_be_header = place_line(chunk->records.places[index]) == 1 && !options->no_header;
+    advice remedy;
+    if (is_alone && advise_on_columns(options->table, key, &remedy)) return remedy;
     const char *on_length = advise_on_length(options->table, key);
     if (on_length)
-        (void)snprintf(cure.text, sizeof cure.text, "%s", on_length);
+        (void)snprintf(remedy.text, sizeof remedy.text, "%s", on_length);
     else
         (void)snprintf(
-            cure.text, sizeof cure.text, "fix the line%s%s, or count such records as absent with --skip-invalid",
+            remedy.text, sizeof remedy.text, "fix the line%s%s, or count such records as absent with --skip-invalid",
             may_be_header ? ", skip it with --header" : "", is_alone ? "" : ", choose another column with --key");
-    return cure;
+    return remedy;
 }
 
-bool refuse_malformed_record(const chunk *piece, size_t index, problem *why) {
+bool refuse_malformed_record(const input_chunk *chunk, size_t index, problem *why) {
     keyless_error reason;
-    (void)keyless_check_keys(piece->set->options.table, &piece->records.keys[index], 1, &reason);
-    return fail_at(why, piece->set, piece->records.places[index], "%s; %s", reason.message,
-                   advise_on_record(piece, index).text);
+    (void)keyless_check_keys(chunk->set->options.table, &chunk->records.keys[index], 1, &reason);
+    return fail_at(why, chunk->set, chunk->records.places[index], "%s; %s", reason.message,
+                   advise_on_record(chunk, index).text);
 }
 
 bool refuse_malformed_argument(const keyless_table *table, keyless_bytes key, problem *why) {
     keyless_error reason;
     (void)keyless_check_keys(table, &key, 1, &reason);
-    const char *cure = advise_on_length(table, key);
+    const char *remedy = advise_on_length(table, key);
     return fail(why, "%s; %s", reason.message,
-                cure ? cure : "give the key alone, in the form that the table was built from");
+                remedy ? remedy : "give the key alone, in the form that the table was built from");
 }

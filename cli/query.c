@@ -52,12 +52,12 @@ static void make_absent(answers given, size_t index) {
 
 /* A table with no check has an answer for anything, so records with no key, and skipped ones, are made absent here. A
  * table of format 1 may have the empty key as a member. */
-static void make_missing_keys_absent(const chunk *piece, answers given) {
-    const records queries = piece->records;
-    const bool may_have_empty_key = reads_for_version_1(&piece->set->options);
+static void make_missing_keys_absent(const input_chunk *chunk, answers given) {
+    const records queries = chunk->records;
+    const bool may_have_empty_key = reads_for_version_1(&chunk->set->options);
     for (size_t i = 0; queries.keys && i < queries.count; i++)
         if (queries.keys[i].size == 0 && !(may_have_empty_key && queries.keys[i].data)) make_absent(given, i);
-    for (size_t i = 0; piece->skipped && i < queries.count; i++)
+    for (size_t i = 0; chunk->skipped && i < queries.count; i++)
         if (queries.is_skipped[i]) make_absent(given, i);
 }
 

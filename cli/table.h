@@ -37,7 +37,7 @@ answers look_up(const keyless_table *table, const records *queries, buffer *stor
 /* The same, when only presence matters. */
 bool *look_up_presence(const keyless_table *table, const records *queries, buffer *storage);
 
-/* Visits the k-mers of records whose keys are sequences, in order. */
+/* Iterates over the k-mers of records whose keys are sequences, in order. */
 typedef struct kmer_walk {
     answers given;       /* for every window */
     const bool *is_kmer; /* likewise */

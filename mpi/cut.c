@@ -10,27 +10,27 @@ static uint64_t pass_head(input_set *set, size_t number) {
     input *source = &set->inputs[number];
     if (holds_sequences(source)) return 0;
     input_set alone = {set->options, set->inputs, set->count, .part = {.from.input = number, .to.input = number + 1}};
-    chunker cutter = chunker_start(&alone, false, -1);
-    chunk piece = {0};
+    chunker self = chunker_start(&alone, false, -1);
+    input_chunk chunk = {0};
     problem ignored;
     bool is_read;
     do {
-        is_read = chunker_next(&cutter, &piece, &ignored) == CHUNK_READY && cutter.is_reading;
-    } while (is_read && !cutter.has_layout);
-    const decoder *text = &cutter.decoder;
+        is_read = chunker_next(&self, &chunk, &ignored) == CHUNK_READY && self.is_reading;
+    } while (is_read && !self.has_layout);
+    const decoder *text = &self.decoder;
     const bool is_plain = text->unpacker.is_plain && !text->encoding && !text->ends_lines_with_return;
     const bool may_be_cut = is_read && is_plain && !source->format->has_quotes;
-    chunker_free(&cutter);
-    chunk_free(&piece);
+    chunker_free(&self);
+    chunk_free(&chunk);
     return may_be_cut ? UINT64_MAX - source->stream.left : 0;
 }
 
-/* Passes the bytes from `begin` up to `end` to `visit`, a block at a time, while it returns true. */
-static bool scan(stream *bytes, uint64_t begin, uint64_t end, bool (*visit)(const buffer *block, uint64_t *result),
-                 uint64_t *result, problem *why) {
+/* Passes the bytes from `begin` up to `end` to `take`, a block at a time, while it returns true. */
+static bool for_each_block(stream *bytes, uint64_t begin, uint64_t end,
+                           bool (*take)(const buffer *block, uint64_t *result), uint64_t *result, problem *why) {
     buffer block = {0};
     bool ok = stream_start(bytes, false, why) && stream_narrow(bytes, begin, end, why);
-    while (ok && (ok = stream_read(bytes, &block, READ_STEP, -1, why)) && block.size && visit(&block, result))
+    while (ok && (ok = stream_read(bytes, &block, READ_STEP, -1, why)) && block.size && take(&block, result))
         block.size = 0;
     stream_stop(bytes);
     buffer_free(&block);
@@ -57,7 +57,7 @@ bool find_cut(input_set *set, input_point *point, problem *why) {
         offset = offset > size / 2 ? size : 0;
     else if (!source->format->is_text)
         offset -= offset % binary_record_size(&set->options);
-    else if (!scan(&source->stream, offset, UINT64_MAX, pass_line, &offset, why))
+    else if (!for_each_block(&source->stream, offset, UINT64_MAX, pass_line, &offset, why))
         return false;
     *point = offset < size ? (input_point){point->input, offset} : (input_point){point->input + 1, 0};
     return true;
@@ -66,7 +66,7 @@ bool find_cut(input_set *set, input_point *point, problem *why) {
 bool count_lines(input_set *set, size_t number, uint64_t begin, uint64_t end, uint64_t *lines, problem *why) {
     input *source = &set->inputs[number];
     *lines = 0;
-    if (source->format->is_text) return scan(&source->stream, begin, end, add_lines, lines, why);
+    if (source->format->is_text) return for_each_block(&source->stream, begin, end, add_lines, lines, why);
     *lines = (end - begin) / binary_record_size(&set->options);
     return true;
 }

@@ -70,11 +70,11 @@ static bool take_parcels(void *context) {
     return has_taken;
 }
 
-static void take_or_rest(exchange *post, unsigned *idle) {
+static void take_or_back_off(exchange *post, unsigned *idle) {
     if (take_parcels(post))
         *idle = 0;
     else
-        rest(idle);
+        back_off(idle);
 }
 
 /* A record is at most LONGEST_RECORD, so a parcel's size fits an int. */
@@ -105,7 +105,7 @@ keyless_status exchange_send(void *context, uint32_t share, keyless_bytes parcel
     if (news == ALL_IS_WELL && (int)share == post->ranks->rank)
         add_parcel(post, parcel);
     else if (news == ALL_IS_WELL)
-        for (unsigned idle = 0; !try_sending(post, (int)share, parcel);) take_or_rest(post, &idle);
+        for (unsigned idle = 0; !try_sending(post, (int)share, parcel);) take_or_back_off(post, &idle);
     take_parcels(post);
     return KEYLESS_OK;
 }
@@ -115,12 +115,12 @@ keyless_status exchange_send(void *context, uint32_t share, keyless_bytes parcel
 bool exchange_finish(exchange *post, bool ok) {
     unsigned idle = 0;
     for (box *slot = post->out; slot < post->out + OUTBOXES; slot++) {
-        while (slot->state == BOX_MOVING && !has_arrived(slot)) take_or_rest(post, &idle);
+        while (slot->state == BOX_MOVING && !has_arrived(slot)) take_or_back_off(post, &idle);
         buffer_free(&slot->parcel);
     }
     team_agree_doing(post->ranks, ok, take_parcels, post);
     for (box *slot = post->in; slot < post->in + INBOXES; slot++) {
-        while (slot->state == BOX_MOVING) take_or_rest(post, &idle);
+        while (slot->state == BOX_MOVING) take_or_back_off(post, &idle);
         buffer_free(&slot->parcel);
     }
     return team_agree(post->ranks, true);

@@ -40,8 +40,8 @@ int main(int argc, char **argv) {
     problem why = {0};
     bool ok = team_join(&ranks) || fail(&why, "this MPI cannot be called from threads; use one that can");
     ok = ok && (ranks.rank == 0 || freopen("/dev/null", "w", stdout)) && run(argc, argv, &why) && flush_output(&why);
-    if (team_culprit(&ranks) < 0 && team_agree(&ranks, ok)) return MPI_Finalize();
-    if (team_culprit(&ranks) == ranks.rank) {
+    if (team_failed_rank(&ranks) < 0 && team_agree(&ranks, ok)) return MPI_Finalize();
+    if (team_failed_rank(&ranks) == ranks.rank) {
         complain("%s", was_interrupted() ? "interrupted" : why.message);
         MPI_Abort(MPI_COMM_WORLD, EXIT_ERROR);
     }

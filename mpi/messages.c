@@ -1,49 +1,49 @@
 #include "messages.h"
 
-enum { CHUNK_BYTES = 1 << 20 };
+enum { PACKET_BYTES = 1 << 20 };
 
-static int chunk_size(size_t left) { return left < CHUNK_BYTES ? (int)left : CHUNK_BYTES; }
+static int packet_size(size_t left) { return left < PACKET_BYTES ? (int)left : PACKET_BYTES; }
 
 void broadcast(const team *ranks, keyless_bytes *message, buffer *room) {
     uint64_t size = ranks->rank == 0 ? message->size : 0;
     combine(&size, 1, MPI_SUM);
     if (ranks->rank > 0) *message = (keyless_bytes){buffer_reserve(room, size), size};
-    for (size_t done = 0; done < size; done += CHUNK_BYTES) {
+    for (size_t done = 0; done < size; done += PACKET_BYTES) {
         MPI_Request request;
-        MPI_Ibcast((char *)message->data + done, chunk_size(size - done), MPI_BYTE, 0, MPI_COMM_WORLD, &request);
+        MPI_Ibcast((char *)message->data + done, packet_size(size - done), MPI_BYTE, 0, MPI_COMM_WORLD, &request);
         await(&request, MPI_STATUS_IGNORE);
     }
 }
 
-static void send_chunk(int peer, int tag, const void *data, int size) {
+static void send_packet(int peer, int tag, const void *data, int size) {
     MPI_Request request;
     MPI_Issend(data, size, MPI_BYTE, peer, tag, MPI_COMM_WORLD, &request);
     await(&request, MPI_STATUS_IGNORE);
 }
 
-/* Appends the chunk, and returns its tag. */
-static int receive_chunk(int peer, buffer *room) {
+/* Appends the packet, and returns its tag. */
+static int receive_packet(int peer, buffer *room) {
     MPI_Request request;
     MPI_Status status;
     int size;
-    MPI_Irecv(buffer_reserve(room, CHUNK_BYTES), CHUNK_BYTES, MPI_BYTE, peer, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+    MPI_Irecv(buffer_reserve(room, PACKET_BYTES), PACKET_BYTES, MPI_BYTE, peer, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
     await(&request, &status);
     MPI_Get_count(&status, MPI_BYTE, &size);
     room->size += (size_t)size;
     return status.MPI_TAG;
 }
 
-/* A message ends with its first chunk that is not full. */
+/* A message ends with its first packet that is not full. */
 static bool send_messages(const collection *all) {
     keyless_bytes message;
     do {
         if (!all->produce(all->context, &message)) {
-            send_chunk(0, TAG_FAILURE, NULL, 0);
+            send_packet(0, TAG_FAILURE, NULL, 0);
             return false;
         }
         const char *data = message.size ? message.data : "";
-        for (size_t done = 0; done <= message.size; done += CHUNK_BYTES)
-            send_chunk(0, TAG_CHUNK, data + done, chunk_size(message.size - done));
+        for (size_t done = 0; done <= message.size; done += PACKET_BYTES)
+            send_packet(0, TAG_PACKET, data + done, packet_size(message.size - done));
     } while (message.size);
     return true;
 }
@@ -54,8 +54,8 @@ static keyless_bytes receive_message(collection *all) {
     all->room.size = 0;
     do {
         before = all->room.size;
-        all->sender_failed = receive_chunk(all->sender, &all->room) == TAG_FAILURE;
-    } while (all->room.size - before == CHUNK_BYTES);
+        all->sender_failed = receive_packet(all->sender, &all->room) == TAG_FAILURE;
+    } while (all->room.size - before == PACKET_BYTES);
     return (keyless_bytes){all->room.data, all->room.size};
 }
 
@@ -69,7 +69,7 @@ keyless_status collect_next(void *context, keyless_bytes *message, keyless_error
             *message = receive_message(all);
         if (all->sender_failed) return error->status = KEYLESS_ERROR_CANCELLED;
         if (message->size) break;
-        if (++all->sender < all->ranks->size) send_chunk(all->sender, TAG_TURN, NULL, 0);
+        if (++all->sender < all->ranks->size) send_packet(all->sender, TAG_TURN, NULL, 0);
     }
     return KEYLESS_OK;
 }
@@ -78,12 +78,12 @@ keyless_status collect_next(void *context, keyless_bytes *message, keyless_error
 static void dismiss_senders(collection *all) {
     if (all->sender > 0 && all->sender < all->ranks->size && !all->sender_failed)
         while (receive_message(all).size) continue;
-    for (int peer = all->sender + 1; peer < all->ranks->size; peer++) send_chunk(peer, TAG_FAILURE, NULL, 0);
+    for (int peer = all->sender + 1; peer < all->ranks->size; peer++) send_packet(peer, TAG_FAILURE, NULL, 0);
 }
 
 bool collection_finish(collection *all, bool ok) {
     if (all->ranks->rank > 0) {
-        ok = receive_chunk(0, &all->room) != TAG_TURN || send_messages(all);
+        ok = receive_packet(0, &all->room) != TAG_TURN || send_messages(all);
     } else {
         dismiss_senders(all);
         ok |= all->sender_failed && all->sender > 0; /* that rank has the reason */

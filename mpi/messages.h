@@ -1,11 +1,11 @@
-/* Messages of any size between rank 0 and the others. They go in chunks, since MPI counts in ints. */
+/* Messages of any size between rank 0 and the others. They go in packets, since MPI counts in ints. */
 #ifndef KEYLESS_MPI_MESSAGES_H
 #define KEYLESS_MPI_MESSAGES_H
 
 #include "support/buffer.h"
 #include "team.h"
 
-enum { TAG_PARCEL, TAG_TURN, TAG_CHUNK, TAG_FAILURE };
+enum { TAG_PARCEL, TAG_TURN, TAG_PACKET, TAG_FAILURE };
 
 /* Replaces the other ranks' `message` with rank 0's. Their copies lie in `room`. */
 void broadcast(const team *ranks, keyless_bytes *message, buffer *room);

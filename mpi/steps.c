@@ -81,7 +81,7 @@ static bool start(job *self, arguments given) {
     given.input.quiet = true;
     share_node(self->ranks, &given);
     if (!team_agree(self->ranks, prepare(self, &given)) || !take_part(self->ranks, &self->set, self->why)) return false;
-    for (size_t i = 0; i < self->set.count; i++) self->set.inputs[i].has_told_of_titles = false;
+    for (size_t i = 0; i < self->set.count; i++) self->set.inputs[i].has_noted_titles = false;
     self->set.options.quiet = given.quiet;
     combine(&self->memory.message, 1, MPI_MIN);
     return true;
@@ -95,7 +95,7 @@ static keyless_status discard(void *context, uint32_t share, keyless_bytes parce
 /* Meets a fault after a cut again, to name its true line. */
 static void reword_fault(job *self) {
     const bool is_numbered = number_lines(self->ranks, &self->set, self->why);
-    if (is_numbered && team_culprit(self->ranks) == self->ranks->rank && self->set.part.from.offset)
+    if (is_numbered && team_failed_rank(self->ranks) == self->ranks->rank && self->set.part.from.offset)
         check(self, keyless_route(&self->options, &self->input.source, 1, discard, NULL, &self->error));
 }
 
@@ -139,11 +139,11 @@ static bool give_report(void *context, keyless_bytes *message) {
     return may_send(self, *message);
 }
 
-static bool give_piece(void *context, keyless_bytes *piece) {
+static bool give_piece(void *context, keyless_bytes *chunk) {
     job *self = context;
     keyless_error error;
-    return feed_check(&self->input, &self->options, keyless_share_next(self->share, piece, &error), &error) &&
-           may_send(self, *piece);
+    return feed_check(&self->input, &self->options, keyless_share_next(self->share, chunk, &error), &error) &&
+           may_send(self, *chunk);
 }
 
 static bool collect_reports(job *self) {

@@ -5,7 +5,7 @@
 #include "arguments.h"
 #include "team.h"
 
-/* All ranks get the same result. After a failure, the message that counts is that of team_culprit. */
+/* All ranks get the same result. After a failure, the message that counts is that of team_failed_rank. */
 bool build_together(team *ranks, arguments given, problem *why);
 
 #endif

@@ -21,7 +21,7 @@ bool team_join(team *ranks) {
     return level >= MPI_THREAD_SERIALIZED;
 }
 
-void rest(unsigned *idle) {
+void back_off(unsigned *idle) {
     if (*idle < YIELDS + LONGEST_REST) ++*idle;
     if (*idle <= YIELDS)
         sched_yield();
@@ -31,7 +31,7 @@ void rest(unsigned *idle) {
 
 void await(MPI_Request *request, MPI_Status *status) {
     int is_complete;
-    for (unsigned idle = 0; MPI_Test(request, &is_complete, status), !is_complete;) rest(&idle);
+    for (unsigned idle = 0; MPI_Test(request, &is_complete, status), !is_complete;) back_off(&idle);
 }
 
 void combine(uint64_t *numbers, int count, MPI_Op operation) {
@@ -75,7 +75,7 @@ bool team_agree_doing(team *ranks, bool ok, bool (*chore)(void *context), void *
         if (chore && chore(context))
             idle = 0;
         else
-            rest(&idle);
+            back_off(&idle);
     ranks->own.is_done = ranks->known.is_done = false;
     return ranks->known.failure == NO_FAILURE;
 }
@@ -87,6 +87,6 @@ bool team_progress(void *context, const char *phase, uint64_t done, uint64_t tot
     return team_poll(context) != MUST_STOP && !was_interrupted();
 }
 
-int team_culprit(const team *ranks) {
+int team_failed_rank(const team *ranks) {
     return ranks->known.failure == NO_FAILURE ? -1 : (ranks->known.failure + ranks->size) % ranks->size;
 }

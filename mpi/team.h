@@ -41,11 +41,11 @@ team_news team_poll(team *ranks);
 keyless_progress team_progress;
 
 /* The rank whose failure was agreed on, or -1; and whether that was an alarm. */
-int team_culprit(const team *ranks);
+int team_failed_rank(const team *ranks);
 static inline bool team_is_alarmed(const team *ranks) { return ranks->known.failure < 0; }
 
 /* Gives up the CPU, for longer as `idle` counts more calls. Zero it when there was work. */
-void rest(unsigned *idle);
+void back_off(unsigned *idle);
 void await(MPI_Request *request, MPI_Status *status);
 
 /* Replaces each number with its sum, least or greatest over the ranks. */

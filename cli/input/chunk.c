@@ -1,24 +1,24 @@
 #include "input/chunk.h"
 
-void chunk_clear_records(chunk *piece) {
-    size_t room = piece->most_records;
+void chunk_clear_records(input_chunk *chunk) {
+    size_t room = chunk->most_records;
     keyless_bytes *strings =
-        buffer_reserve(&piece->arrays, room * (3 * sizeof(keyless_bytes) + 3 * sizeof(uint64_t) + sizeof(bool)));
+        buffer_reserve(&chunk->arrays, room * (3 * sizeof(keyless_bytes) + 3 * sizeof(uint64_t) + sizeof(bool)));
     uint64_t *numbers = (uint64_t *)(strings + 3 * room);
-    piece->skipped = 0;
-    piece->records = (records){
+    chunk->skipped = 0;
+    chunk->records = (records){
         .keys = strings,
         .values = strings + room,
         .key_numbers = numbers,
         .value_numbers = numbers + room,
         .places = numbers + 2 * room,
         .is_skipped = (bool *)(numbers + 3 * room),
-        .spans = piece->set->options.for_copying ? strings + 2 * room : NULL,
+        .spans = chunk->set->options.for_copying ? strings + 2 * room : NULL,
     };
 }
 
-void chunk_drop_skipped(chunk *piece) {
-    const records found = piece->records;
+void chunk_drop_skipped(input_chunk *chunk) {
+    const records found = chunk->records;
     size_t kept = 0;
     for (size_t i = 0; i < found.count; i++) {
         if (!found.keys[i].data) continue;
@@ -28,15 +28,15 @@ void chunk_drop_skipped(chunk *piece) {
         found.value_numbers[kept] = found.value_numbers[i];
         found.places[kept++] = found.places[i];
     }
-    piece->records.count = kept;
+    chunk->records.count = kept;
 }
 
-void chunk_free(chunk *piece) {
-    buffer_free(&piece->bytes);
-    buffer_free(&piece->arrays);
-    buffer_free(&piece->fields);
-    buffer_free(&piece->joined_keys);
-    buffer_free(&piece->fragments);
-    buffer_free(&piece->letters);
-    buffer_free(&piece->fault);
+void chunk_free(input_chunk *chunk) {
+    buffer_free(&chunk->bytes);
+    buffer_free(&chunk->arrays);
+    buffer_free(&chunk->fields);
+    buffer_free(&chunk->joined_keys);
+    buffer_free(&chunk->fragments);
+    buffer_free(&chunk->letters);
+    buffer_free(&chunk->fault);
 }

@@ -18,7 +18,7 @@ typedef struct records {
 } records;
 
 /* Whole records from one input. In a text format, the last ends with a line feed, and a scanner may be used. */
-typedef struct chunk {
+typedef struct input_chunk {
     const input_set *set;
     input *source;
     const char *start, *end;
@@ -35,19 +35,19 @@ typedef struct chunk {
                        `records` */
     buffer bytes, arrays, fields, joined_keys; /* storage, reused from chunk to chunk */
     buffer fragments, letters, fault;          /* likewise, for fasta_parse */
-} chunk;
+} input_chunk;
 
 /* What a chunk counts for against sample_bytes. A pipe's bytes are kept as they came, which may be the larger form. */
-static inline uint64_t sampled_size(const chunk *piece) {
-    uint64_t size = (uint64_t)(piece->end - piece->start), stored = (uint64_t)piece->stored_size;
+static inline uint64_t sampled_size(const input_chunk *chunk) {
+    uint64_t size = (uint64_t)(chunk->end - chunk->start), stored = (uint64_t)chunk->stored_size;
     return size > stored ? size : stored;
 }
 
 /* Points piece->records at empty arrays with room for all of its records. */
-void chunk_clear_records(chunk *piece);
+void chunk_clear_records(input_chunk *chunk);
 
 /* Removes the records that have no key. */
-void chunk_drop_skipped(chunk *piece);
-void chunk_free(chunk *piece);
+void chunk_drop_skipped(input_chunk *chunk);
+void chunk_free(input_chunk *chunk);
 
 #endif

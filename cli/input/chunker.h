@@ -31,7 +31,7 @@ chunker chunker_start(input_set *set, bool keep, int cancel);
 
 /* Returns as soon as it has one whole record, so that a pipe of queries is answered line by line. A chunk may be empty.
  */
-chunk_result chunker_next(chunker *cutter, chunk *piece, problem *why);
-void chunker_free(chunker *cutter);
+chunk_result chunker_next(chunker *self, input_chunk *chunk, problem *why);
+void chunker_free(chunker *self);
 
 #endif

@@ -43,9 +43,9 @@ bool convert_value(keyless_bytes value, keyless_value_type type, uint64_t *numbe
 }
 
 /* Drops record `index` and those after it, and returns its place. */
-static uint64_t stop_at(chunk *piece, size_t index) {
-    piece->records.count = index;
-    return piece->records.places[index];
+static uint64_t stop_at(input_chunk *chunk, size_t index) {
+    chunk->records.count = index;
+    return chunk->records.places[index];
 }
 
 /* Such as 1.23E+15, or 1,23E+15 */
@@ -58,102 +58,102 @@ const char *header_advice(const input_options *options, keyless_bytes field, uin
     return may_be_header ? ", skip it with --header if it names the columns" : "";
 }
 
-static bool refuse_key(chunk *piece, size_t index, const char *fault, problem *why) {
-    bool is_fixed = piece->set->options.types_are_fixed;
-    quotation key = quote(piece->records.keys[index]);
-    uint64_t place = stop_at(piece, index);
+static bool refuse_key(input_chunk *chunk, size_t index, const char *fault, problem *why) {
+    bool is_fixed = chunk->set->options.types_are_fixed;
+    quotation key = quote(chunk->records.keys[index]);
+    uint64_t place = stop_at(chunk, index);
     if (fault == NOT_UTF8)
-        return fail_at(why, piece->set, place, "key %s %s; %s%s", key.text, fault, NAME_ENCODING,
+        return fail_at(why, chunk->set, place, "key %s %s; %s%s", key.text, fault, NAME_ENCODING,
                        is_fixed ? "" : ", or keep the bytes with --key-type bytes");
-    if (piece->set->options.key_type == KEYLESS_KEY_INT && is_in_scientific_form(piece->records.keys[index]))
-        return fail_at(why, piece->set, place,
+    if (chunk->set->options.key_type == KEYLESS_KEY_INT && is_in_scientific_form(chunk->records.keys[index]))
+        return fail_at(why, chunk->set, place,
                        "key %s looks like an integer that a spreadsheet has rounded, so digits are lost; export the "
                        "column again as text%s",
                        key.text, is_fixed ? "" : ", or keep it as it is with --key-type text");
-    return fail_at(why, piece->set, place, "key %s %s; fix the line%s, pass over it with --skip-invalid, or %s",
-                   key.text, fault, header_advice(&piece->set->options, piece->records.keys[index], place),
+    return fail_at(why, chunk->set, place, "key %s %s; fix the line%s, pass over it with --skip-invalid, or %s",
+                   key.text, fault, header_advice(&chunk->set->options, chunk->records.keys[index], place),
                    is_fixed ? "choose the column with --key" : "use --key-type text");
 }
 
 /* A query keeps its text, for --with-key. */
-static void skip_key(chunk *piece, size_t index) {
-    const records *found = &piece->records;
-    if (!piece->set->options.for_queries) found->keys[index].data = NULL;
-    if (piece->skipped++ == 0) memset(found->is_skipped, 0, found->count * sizeof *found->is_skipped);
+static void skip_key(input_chunk *chunk, size_t index) {
+    const records *found = &chunk->records;
+    if (!chunk->set->options.for_queries) found->keys[index].data = NULL;
+    if (chunk->skipped++ == 0) memset(found->is_skipped, 0, found->count * sizeof *found->is_skipped);
     found->is_skipped[index] = true;
 }
 
-static bool convert_keys(chunk *piece, problem *why) {
-    const records found = piece->records;
-    const keyless_key_type type = piece->set->options.key_type;
+static bool convert_keys(input_chunk *chunk, problem *why) {
+    const records found = chunk->records;
+    const keyless_key_type type = chunk->set->options.key_type;
     for (size_t i = 0; i < found.count; i++) {
         found.key_numbers[i] = 0;
         const char *fault = found.keys[i].data ? key_fault(found.keys[i], type, &found.key_numbers[i]) : NULL;
         if (__builtin_expect(!fault, 1)) continue;
-        if (found.keys[i].size == 0 && piece->set->options.for_queries)
+        if (found.keys[i].size == 0 && chunk->set->options.for_queries)
             found.keys[i].data = NULL;
-        else if (piece->set->options.skip_invalid)
-            skip_key(piece, i);
+        else if (chunk->set->options.skip_invalid)
+            skip_key(chunk, i);
         else
-            return refuse_key(piece, i, fault, why);
+            return refuse_key(chunk, i, fault, why);
     }
     return true;
 }
 
-static bool check_text_values(chunk *piece, problem *why) {
-    const records found = piece->records;
+static bool check_text_values(input_chunk *chunk, problem *why) {
+    const records found = chunk->records;
     for (size_t i = 0; i < found.count; i++)
         if (found.keys[i].data && !field_is_text(found.values[i]))
-            return fail_at(why, piece->set, stop_at(piece, i),
+            return fail_at(why, chunk->set, stop_at(chunk, i),
                            "value %s %s; %s, or keep the bytes with --value-type bytes", quote(found.values[i]).text,
                            NOT_UTF8, NAME_ENCODING);
     return true;
 }
 
-static bool refuse_number(chunk *piece, size_t index, parse_result result, problem *why) {
-    const input_options *options = &piece->set->options;
-    const keyless_bytes text = piece->records.values[index];
+static bool refuse_number(input_chunk *chunk, size_t index, parse_result result, problem *why) {
+    const input_options *options = &chunk->set->options;
+    const keyless_bytes text = chunk->records.values[index];
     quotation value = quote(text);
     const char *fault = number_fault(result);
     const char *type = keyless_value_type_name(options->value_type);
-    uint64_t place = stop_at(piece, index);
+    uint64_t place = stop_at(chunk, index);
     if (marks_missing_number(text))
-        return fail_at(why, piece->set, place,
+        return fail_at(why, chunk->set, place,
                        "value %s is a missing number, which type %s cannot hold; fill it in or remove the line%s",
                        value.text, type,
                        options->needs_numbers || options->types_are_fixed ? "" : ", or keep it with --value-type text");
     if (!is_word(text) && memchr(text.data, ',', text.size))
-        return fail_at(why, piece->set, place,
+        return fail_at(why, chunk->set, place,
                        "value %s has a comma, so it does not fit type %s; write numbers with a decimal point and no "
                        "thousands separators",
                        value.text, type);
     if (options->values_are_guessed)
-        return fail_at(why, piece->set, place,
+        return fail_at(why, chunk->set, place,
                        "value %s %s type %s, which the first records suggested; fix the line, or choose with "
                        "--value-type uint|int|float%s",
                        value.text, fault, type,
                        options->needs_numbers ? " (a mutable map holds only numbers)" : "|text");
-    return fail_at(why, piece->set, place, "value %s %s type %s; fix the line%s, or build with another --value-type",
+    return fail_at(why, chunk->set, place, "value %s %s type %s; fix the line%s, or build with another --value-type",
                    value.text, fault, type, header_advice(options, text, place));
 }
 
-static bool convert_numbers(chunk *piece, keyless_value_type type, problem *why) {
+static bool convert_numbers(input_chunk *chunk, keyless_value_type type, problem *why) {
     number_parser *parse = parser_for(type);
-    const records found = piece->records;
-    const bool must_be_plain = piece->set->options.values_are_guessed;
+    const records found = chunk->records;
+    const bool must_be_plain = chunk->set->options.values_are_guessed;
     bool (*is_plain)(keyless_bytes) = type == KEYLESS_VALUE_FLOAT ? is_plain_float : is_canonical;
     for (size_t i = 0; i < found.count; i++) {
         parse_result result = parse(found.values[i], &found.value_numbers[i]);
         if (result == PARSED && (!must_be_plain || is_plain(found.values[i]))) continue;
-        if (found.keys[i].data) return refuse_number(piece, i, result, why);
+        if (found.keys[i].data) return refuse_number(chunk, i, result, why);
     }
     return true;
 }
 
 /* Tells of the first query that is absent only because of the spaces or quotes around it. */
-static void note_odd_queries(const chunk *piece) {
-    const keyless_table *table = piece->set->options.table;
-    const records *found = &piece->records;
+static void note_odd_queries(const input_chunk *chunk) {
+    const keyless_table *table = chunk->set->options.table;
+    const records *found = &chunk->records;
     for (size_t i = 0; i < found->count && place_line(found->places[i]) <= SAMPLE_RECORDS; i++) {
         const keyless_bytes key = found->keys[i];
         if (key.size == 0) continue;
@@ -161,32 +161,33 @@ static void note_odd_queries(const chunk *piece) {
         if (is_in_quotes(bare)) bare = (keyless_bytes){(const char *)bare.data + 1, bare.size - 2};
         if (bare.size == key.size || keyless_contains_bytes(table, key.data, key.size)) continue;
         if (!keyless_contains_bytes(table, bare.data, bare.size)) continue;
-        if (!atomic_exchange(&piece->source->has_told_of_odd_query, true))
+        if (!atomic_exchange(&chunk->source->has_noted_odd_query, true))
             complain("%s: note: %s is absent, but %s is present; spaces are never trimmed, and quotes only with "
                      "--format csv",
-                     name_place(piece->set, found->places[i]).text, quote(key).text, quote(bare).text);
+                     name_place(chunk->set, found->places[i]).text, quote(key).text, quote(bare).text);
         return;
     }
 }
 
-bool convert_records(chunk *piece, problem *why) {
-    if (!piece->format->is_text || holds_sequences(piece->source)) return true;
-    const keyless_key_type key_type = piece->set->options.key_type;
+bool convert_records(input_chunk *chunk, problem *why) {
+    if (!chunk->format->is_text || holds_sequences(chunk->source)) return true;
+    const keyless_key_type key_type = chunk->set->options.key_type;
     const keyless_value_type value_type =
-        has_value_field(&piece->set->options) ? piece->set->options.value_type : KEYLESS_VALUE_DEFAULT;
-    if (key_type == KEYLESS_KEY_TEXT && piece->set->options.for_queries && !piece->set->options.quiet)
-        note_odd_queries(piece);
-    /* One scan clears a whole chunk. Only if it fails are the fields checked, since unused ones may hold anything. */
+        has_value_field(&chunk->set->options) ? chunk->set->options.value_type : KEYLESS_VALUE_DEFAULT;
+    if (key_type == KEYLESS_KEY_TEXT && chunk->set->options.for_queries && !chunk->set->options.quiet)
+        note_odd_queries(chunk);
+    /* One check of the encoding covers a whole chunk. Only if it fails are the fields checked, since unused ones may
+     * hold anything. */
     bool suspect = (key_type == KEYLESS_KEY_TEXT || value_type == KEYLESS_VALUE_TEXT) &&
-                   !field_is_text(bytes_between(piece->start, piece->end));
+                   !field_is_text(bytes_between(chunk->start, chunk->end));
 
     /* Values are checked after a bad key too: one of them may be an earlier fault. */
-    bool keys_fit = !(key_type == KEYLESS_KEY_INT || suspect) || convert_keys(piece, why);
+    bool keys_fit = !(key_type == KEYLESS_KEY_INT || suspect) || convert_keys(chunk, why);
     switch (value_type) {
     case KEYLESS_VALUE_UINT:
     case KEYLESS_VALUE_INT:
-    case KEYLESS_VALUE_FLOAT: return convert_numbers(piece, value_type, why) && keys_fit;
-    case KEYLESS_VALUE_TEXT: return (!suspect || check_text_values(piece, why)) && keys_fit;
+    case KEYLESS_VALUE_FLOAT: return convert_numbers(chunk, value_type, why) && keys_fit;
+    case KEYLESS_VALUE_TEXT: return (!suspect || check_text_values(chunk, why)) && keys_fit;
     default: return keys_fit;
     }
 }

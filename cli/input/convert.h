@@ -5,7 +5,7 @@
 #include "input/chunk.h"
 
 /* On failure, the chunk keeps the records before the first fault. */
-bool convert_records(chunk *piece, problem *why);
+bool convert_records(input_chunk *chunk, problem *why);
 
 /* The same for one key that is looked up. `number` is set for a key of type int. */
 bool convert_key(keyless_bytes key, keyless_key_type type, uint64_t *number, problem *why);

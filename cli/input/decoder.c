@@ -45,7 +45,7 @@ void decoder_free(decoder *text) {
 }
 
 static bool read_encoded(decoder *text, bool *is_at_end, problem *why) {
-    buffer *encoded = intake_compact(&text->encoded);
+    buffer *encoded = queue_compact(&text->encoded);
     size_t before = encoded->size;
     if (!unpacker_read(&text->unpacker, encoded, why)) return false;
     *is_at_end = encoded->size == before;
@@ -54,19 +54,19 @@ static bool read_encoded(decoder *text, bool *is_at_end, problem *why) {
 
 static bool settle_encoding(decoder *text, problem *why) {
     const input_options *options = &text->set->options;
-    for (bool is_at_end = false; !is_at_end && may_become_mark(intake_rest(&text->encoded), options->key_type);)
+    for (bool is_at_end = false; !is_at_end && may_become_mark(queue_bytes(&text->encoded), options->key_type);)
         if (!read_encoded(text, &is_at_end, why)) return false;
-    const char *encoding = choose_encoding(intake_rest(&text->encoded), options);
+    const char *encoding = choose_encoding(queue_bytes(&text->encoded), options);
     if (encoding && !open_converter(&text->converter, encoding))
         return fail(why, "%s: cannot convert from %s: %s", text->unpacker.stream->name, encoding, strerror(errno));
     text->encoding = encoding;
     return true;
 }
 
-/* Converts whole characters from the intake. At the end, it gives any that the converter has held back. */
+/* Converts whole characters from the queue. At the end, it gives any that the converter has held back. */
 static void convert_some(decoder *text, buffer *out, bool is_at_end) {
     char *next = text->encoded.bytes.data + text->encoded.used, *room = buffer_reserve(out, READ_STEP);
-    size_t size = intake_size(&text->encoded), left = size, room_left = READ_STEP;
+    size_t size = queue_size(&text->encoded), left = size, room_left = READ_STEP;
     if (iconv(text->converter, is_at_end ? NULL : &next, &left, &room, &room_left) == (size_t)-1 && errno == EILSEQ)
         text->fault = TEXT_IS_INVALID;
     if (is_at_end && left > 0) text->fault = TEXT_IS_CUT;
@@ -79,13 +79,13 @@ static void convert_some(decoder *text, buffer *out, bool is_at_end) {
 /* As unpacker_read, in UTF-8. */
 static bool read_converted(decoder *text, buffer *out, problem *why) {
     if (!text->encoding) {
-        if (intake_size(&text->encoded) == 0) return unpacker_read(&text->unpacker, out, why);
-        intake_give(&text->encoded, out, READ_STEP);
+        if (queue_size(&text->encoded) == 0) return unpacker_read(&text->unpacker, out, why);
+        queue_move(&text->encoded, out, READ_STEP);
         return true;
     }
     const size_t before = out->size;
     for (bool is_at_end = false; !text->fault;) {
-        if (is_at_end || intake_size(&text->encoded)) convert_some(text, out, is_at_end);
+        if (is_at_end || queue_size(&text->encoded)) convert_some(text, out, is_at_end);
         if (is_at_end || out->size > before || text->fault) break;
         if (!read_encoded(text, &is_at_end, why)) return false;
     }
@@ -231,10 +231,10 @@ bool decoder_read(decoder *text, buffer *out, size_t most, uint64_t place, probl
     if (text->awaits_head && !read_head(text, why)) return false;
     const size_t before = out->size;
     const bool may_give_too_much = most < READ_STEP || text->ends_lines_with_return || text->held_mark;
-    if (intake_size(&text->decoded) == 0 &&
-        !read_decoded(text, may_give_too_much ? intake_compact(&text->decoded) : out, why))
+    if (queue_size(&text->decoded) == 0 &&
+        !read_decoded(text, may_give_too_much ? queue_compact(&text->decoded) : out, why))
         return false;
-    intake_give(&text->decoded, out, most);
+    queue_move(&text->decoded, out, most);
     return out->size > before || check_end(text, place, why);
 }
 

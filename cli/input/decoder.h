@@ -24,7 +24,7 @@ typedef struct decoder {
     bool holds_return;    /* a quoted one, until the next byte shows whether it is part of a CRLF */
     const char *encoding; /* NULL if the bytes are not converted, and there is no `converter` */
     iconv_t converter;
-    intake encoded, decoded;
+    byte_queue encoded, decoded;
     uint64_t bytes_in, bytes_out; /* of the converter */
     enum { TEXT_IS_SOUND, TEXT_IS_INVALID, TEXT_IS_CUT, TEXT_MIXES_LINE_ENDS } fault;
 } decoder;

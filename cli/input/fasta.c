@@ -9,7 +9,7 @@ enum { LONGEST_NAME = 4096 };
 
 typedef struct parser {
     fasta_state *state;
-    chunk *piece;
+    input_chunk *chunk;
     const char *next, *end;
     uint64_t place;
     char *out;                  /* where the next letter goes */
@@ -17,7 +17,7 @@ typedef struct parser {
     problem *why;
 } parser;
 
-#define refuse(at, ...) fail_at((at)->why, (at)->piece->set, (at)->place, __VA_ARGS__)
+#define refuse(at, ...) fail_at((at)->why, (at)->chunk->set, (at)->place, __VA_ARGS__)
 
 void fasta_state_free(fasta_state *state) {
     buffer_free(&state->name);
@@ -27,7 +27,7 @@ void fasta_state_free(fasta_state *state) {
 static void close_fragment(parser *at, bool is_last) {
     fasta_state *state = at->state;
     const keyless_bytes letters = bytes_between(at->letters, at->out);
-    const keyless_bytes name = {at->out, state->part == IN_NAME ? 0 : state->name.size};
+    const keyless_bytes name = {at->out, state->section == IN_NAME ? 0 : state->name.size};
     if (name.size) at->out = copy_bytes(at->out, state->name.data, name.size);
     const fragment closed = {
         .letters = letters,
@@ -38,12 +38,12 @@ static void close_fragment(parser *at, bool is_last) {
         .place = state->place,
         .is_last = is_last,
     };
-    buffer_append(&at->piece->fragments, &closed, sizeof closed);
-    const size_t wanted = is_last ? 0 : at->piece->set->options.kmer_length - 1;
+    buffer_append(&at->chunk->fragments, &closed, sizeof closed);
+    const size_t wanted = is_last ? 0 : at->chunk->set->options.kmer_length - 1;
     const size_t kept = letters.size < wanted ? letters.size : wanted;
     state->overlap.size = 0;
     buffer_append(&state->overlap, at->letters + letters.size - kept, kept);
-    if (is_last) state->part = BETWEEN_RECORDS;
+    if (is_last) state->section = BETWEEN_RECORDS;
 }
 
 static bool is_space(char byte) { return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n'; }
@@ -66,11 +66,11 @@ static bool open_record(parser *at) {
     const char mark = *at->next;
     if (!is_space(mark)) {
         if (mark != '>' && mark != '@')
-            return fail_at(at->why, at->piece->set, at->place,
+            return fail_at(at->why, at->chunk->set, at->place,
                            "expected a header that starts with > (FASTA) or @ (FASTQ), not %s; fix the line, or give "
                            "another --format",
                            quote(until_line_end(at->next, at->next + strcspn(at->next, "\n"))).text);
-        state->part = IN_NAME;
+        state->section = IN_NAME;
         state->is_fastq = mark == '@';
         state->records++;
         state->place = at->place;
@@ -88,22 +88,22 @@ static bool take_name(parser *at) {
     const char *start = at->next;
     while (at->next < at->end && !is_space(*at->next)) at->next++;
     buffer_append(name, start, (size_t)(at->next - start));
-    if (at->next < at->end) at->state->part = IN_DESCRIPTION;
+    if (at->next < at->end) at->state->section = IN_DESCRIPTION;
     return name->size <= LONGEST_NAME ||
            refuse(at, "the record's name is longer than the limit of %d bytes; shorten it", LONGEST_NAME);
 }
 
 static bool take_description(parser *at) {
     const keyless_bytes text = take_line(at);
-    if (!at->state->is_inside_line) at->state->part = IN_SEQUENCE;
+    if (!at->state->is_inside_line) at->state->section = IN_SEQUENCE;
     return !memchr(text.data, '\r', text.size) ||
-           fail_at(at->why, at->piece->set, at->state->place,
+           fail_at(at->why, at->chunk->set, at->state->place,
                    "the header holds a carriage return; convert such line ends with `tr '\\r' '\\n'`");
 }
 
 /* Copies letters up to the first other byte, which the zeros after the chunk guarantee. */
 static size_t copy_letters(char *out, const char *text) {
-    for (size_t size = 0;; size += SCAN_LANES) {
+    for (size_t size = 0;; size += VECTOR_BYTES) {
         const byte_vector bytes = load_vector(text + size);
         memcpy(out + size, &bytes, sizeof bytes);
         const uint64_t others = lane_bits((lane_flags)((bytes | ('a' - 'A')) - 'a' > 'z' - 'a'));
@@ -117,7 +117,7 @@ static bool take_sequence(parser *at) {
     const char first = *at->next;
     if (!state->is_inside_line && first == (state->is_fastq ? '+' : '>')) {
         if (state->is_fastq)
-            state->part = IN_PLUS;
+            state->section = IN_PLUS;
         else
             close_fragment(at, true);
         return true;
@@ -140,7 +140,7 @@ static bool take_sequence(parser *at) {
 }
 
 static bool refuse_qualities(const parser *at) {
-    return fail_at(at->why, at->piece->set, at->state->place,
+    return fail_at(at->why, at->chunk->set, at->state->place,
                    "this FASTQ record has %" PRIu64 " letter%s, but not as many qualities; it is damaged or cut short",
                    at->state->letters, plural(at->state->letters));
 }
@@ -158,7 +158,7 @@ static bool take_qualities(parser *at) {
 static bool starts_comment(const parser *at) {
     const fasta_state *state = at->state;
     if (*at->next != ';' || state->is_inside_line) return false;
-    return state->part == BETWEEN_RECORDS || (state->part == IN_SEQUENCE && !state->is_fastq);
+    return state->section == BETWEEN_RECORDS || (state->section == IN_SEQUENCE && !state->is_fastq);
 }
 
 static bool take_next(parser *at) {
@@ -167,7 +167,7 @@ static bool take_next(parser *at) {
         at->state->is_in_comment = at->state->is_inside_line;
         return true;
     }
-    switch (at->state->part) {
+    switch (at->state->section) {
     case BETWEEN_RECORDS: return open_record(at);
     case IN_NAME: return take_name(at);
     case IN_DESCRIPTION: return take_description(at);
@@ -175,7 +175,7 @@ static bool take_next(parser *at) {
     case IN_QUALITIES: return take_qualities(at);
     case IN_PLUS:
         take_line(at);
-        if (!at->state->is_inside_line) at->state->part = IN_QUALITIES;
+        if (!at->state->is_inside_line) at->state->section = IN_QUALITIES;
     }
     return true;
 }
@@ -184,46 +184,46 @@ static bool parse_bytes(parser *at, bool is_at_end) {
     fasta_state *state = at->state;
     while (at->next < at->end)
         if (!take_next(at)) return false;
-    if (state->part == BETWEEN_RECORDS) return true;
-    if (is_at_end && state->is_fastq && (state->part != IN_QUALITIES || state->qualities < state->letters))
+    if (state->section == BETWEEN_RECORDS) return true;
+    if (is_at_end && state->is_fastq && (state->section != IN_QUALITIES || state->qualities < state->letters))
         return refuse_qualities(at);
     close_fragment(at, is_at_end);
     return true;
 }
 
-uint64_t fasta_parse(fasta_state *state, chunk *piece) {
-    buffer *bytes = &piece->bytes;
+uint64_t fasta_parse(fasta_state *state, input_chunk *chunk) {
+    buffer *bytes = &chunk->bytes;
     const bool is_at_end = bytes->size == 0;
     if (is_at_end && state->is_inside_line) buffer_push(bytes, '\n');
-    memset(buffer_reserve(bytes, SCAN_LANES), 0, SCAN_LANES);
-    piece->start = bytes->data;
-    piece->end = bytes->data + bytes->size;
-    piece->fragments.size = piece->fault.size = 0;
+    memset(buffer_reserve(bytes, VECTOR_BYTES), 0, VECTOR_BYTES);
+    chunk->start = bytes->data;
+    chunk->end = bytes->data + bytes->size;
+    chunk->fragments.size = chunk->fault.size = 0;
 
     problem why;
-    char *out = buffer_reserve(&piece->letters, state->overlap.size + state->name.size + bytes->size + SCAN_LANES);
-    parser at = {state, piece, piece->start, piece->end, piece->first_place, out, piece->start, out, &why};
+    char *out = buffer_reserve(&chunk->letters, state->overlap.size + state->name.size + bytes->size + VECTOR_BYTES);
+    parser at = {state, chunk, chunk->start, chunk->end, chunk->first_place, out, chunk->start, out, &why};
     if (state->overlap.size) at.out = copy_bytes(out, state->overlap.data, state->overlap.size);
-    if (!parse_bytes(&at, is_at_end)) buffer_append(&piece->fault, why.message, strlen(why.message) + 1);
-    piece->most_records = piece->fragments.size / sizeof(fragment);
+    if (!parse_bytes(&at, is_at_end)) buffer_append(&chunk->fault, why.message, strlen(why.message) + 1);
+    chunk->most_records = chunk->fragments.size / sizeof(fragment);
     return place_line(at.place);
 }
 
-static bool split_fragments(chunk *piece, problem *why) {
-    const input_options *options = &piece->set->options;
-    records *found = &piece->records;
-    for (size_t i = 0; i < piece->most_records; found->count = ++i) {
-        const fragment *part = &fragments_of(piece)[i];
-        if (options->value_type == KEYLESS_VALUE_TEXT && !is_text(part->name.data, part->name.size))
-            return fail_at(why, piece->set, part->place,
+static bool split_fragments(input_chunk *chunk, problem *why) {
+    const input_options *options = &chunk->set->options;
+    records *found = &chunk->records;
+    for (size_t i = 0; i < chunk->most_records; found->count = ++i) {
+        const fragment *current = &fragments_of(chunk)[i];
+        if (options->value_type == KEYLESS_VALUE_TEXT && !is_text(current->name.data, current->name.size))
+            return fail_at(why, chunk->set, current->place,
                            "name %s is not UTF-8 text; give --encoding, or keep the bytes with --value-type bytes",
-                           quote(part->name).text);
-        found->keys[i] = part->letters;
-        found->values[i] = part->name;
-        found->value_numbers[i] = options->sequence_value == SEQUENCE_COUNT ? 1 : part->number;
-        found->places[i] = part->place;
+                           quote(current->name).text);
+        found->keys[i] = current->letters;
+        found->values[i] = current->name;
+        found->value_numbers[i] = options->sequence_value == SEQUENCE_COUNT ? 1 : current->number;
+        found->places[i] = current->place;
     }
-    return piece->fault.size == 0 || fail(why, "%s", piece->fault.data);
+    return chunk->fault.size == 0 || fail(why, "%s", chunk->fault.data);
 }
 
 const format FORMAT_FASTA = {.name = "fasta", .is_text = true, .split = split_fragments};

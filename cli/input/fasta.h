@@ -16,11 +16,18 @@ typedef struct fragment {
     bool is_last;
 } fragment;
 
-typedef enum record_part { BETWEEN_RECORDS, IN_NAME, IN_DESCRIPTION, IN_SEQUENCE, IN_PLUS, IN_QUALITIES } record_part;
+typedef enum record_section {
+    BETWEEN_RECORDS,
+    IN_NAME,
+    IN_DESCRIPTION,
+    IN_SEQUENCE,
+    IN_PLUS,
+    IN_QUALITIES
+} record_section;
 
 /* What one chunk leaves for the next. It starts as zeros. */
 typedef struct fasta_state {
-    record_part part;
+    record_section section;
     bool is_fastq, is_inside_line, is_in_comment;
     uint64_t records, place, letters, qualities;
     buffer name, overlap;
@@ -30,7 +37,7 @@ void fasta_state_free(fasta_state *state);
 
 /* Turns the chunk, which may end anywhere, into fragments, and returns the number of the next line. At the end of the
  * input, piece->bytes is empty. A fault is left for `split` to report, after the records before it. */
-uint64_t fasta_parse(fasta_state *state, chunk *piece);
+uint64_t fasta_parse(fasta_state *state, input_chunk *chunk);
 
 /* Small enough for the arrays of the shortest records, and for an answer to each letter, to stay in the cache. */
 enum { FASTA_CHUNK_SIZE = 32 << 10 };
@@ -38,12 +45,12 @@ enum { FASTA_CHUNK_SIZE = 32 << 10 };
 extern const format FORMAT_FASTA;
 
 static inline bool holds_sequences(const input *source) { return source->format == &FORMAT_FASTA; }
-static inline const fragment *fragments_of(const chunk *piece) { return (const void *)piece->fragments.data; }
+static inline const fragment *fragments_of(const input_chunk *chunk) { return (const void *)chunk->fragments.data; }
 
 /* The records that end in a chunk of any format, which has a record or a fragment at least. */
-static inline size_t count_ended_records(const chunk *piece) {
-    const size_t count = piece->records.count;
-    return count - (holds_sequences(piece->source) && !fragments_of(piece)[count - 1].is_last);
+static inline size_t count_ended_records(const input_chunk *chunk) {
+    const size_t count = chunk->records.count;
+    return count - (holds_sequences(chunk->source) && !fragments_of(chunk)[count - 1].is_last);
 }
 
 #endif

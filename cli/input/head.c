@@ -127,7 +127,7 @@ static bool is_split(const row_walk *walk) {
     return walk->count > 1 && (!strchr(": ", walk->delimiter) || looks_like_digest(walk->fields[0]));
 }
 
-static void look_up_row(const row_walk *walk, survey *found) {
+static void look_up_row(const row_walk *walk, split_counts *found) {
     const input_options *options = &walk->text->set->options;
     if (!options->table || (options->key_type != KEYLESS_KEY_TEXT && options->key_type != KEYLESS_KEY_BYTES)) return;
     found->member_lines += keyless_contains_bytes(options->table, walk->row.text.data, walk->row.text.size);
@@ -137,8 +137,8 @@ static void look_up_row(const row_walk *walk, survey *found) {
     found->member_fields += has_member;
 }
 
-survey survey_rows(const head *text, char delimiter, bool has_quotes) {
-    survey found = {0};
+split_counts count_splits(const head *text, char delimiter, bool has_quotes) {
+    split_counts found = {0};
     row_walk walk = {text, delimiter, has_quotes, .next = text->start};
     while (next_row(&walk)) {
         const bool is_quoted = is_in_quotes(walk.row.text), splits = is_split(&walk);

@@ -26,7 +26,8 @@ bool is_ready(const head *text);
 /* The end of the empty lines and comments at the start. */
 const char *skip_preamble(const head *text);
 
-/* Visits the rows that are not comments or lines of spaces. Set the first four fields, zero the rest, and free it. */
+/* Iterates over the rows that are not comments or lines of spaces. Set the first four fields, zero the rest, and free
+ * it. */
 typedef struct row_walk {
     const head *text;
     char delimiter;
@@ -43,7 +44,7 @@ bool next_row(row_walk *walk);
 void row_walk_free(row_walk *walk);
 
 /* How a delimiter splits the rows. */
-typedef struct survey {
+typedef struct split_counts {
     size_t rows;
     size_t holding; /* rows that hold it outside quotes */
     size_t split;   /* those of them in which it may separate columns */
@@ -54,9 +55,9 @@ typedef struct survey {
      * field. */
     size_t member_lines, member_fields;
     keyless_bytes first, first_quoted; /* rows */
-} survey;
+} split_counts;
 
 /* A colon or a space splits only a row that starts with a hex digest. */
-survey survey_rows(const head *text, char delimiter, bool has_quotes);
+split_counts count_splits(const head *text, char delimiter, bool has_quotes);
 
 #endif

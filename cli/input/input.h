@@ -14,7 +14,7 @@
 #include "input/stream.h"
 #include "support/bytes.h"
 
-struct chunk;
+struct input_chunk;
 
 struct format {
     const char *name;
@@ -23,7 +23,7 @@ struct format {
     bool has_columns;
     bool has_quotes; /* around fields */
     /* Fills in the chunk's records. On failure, they are the records before the fault. */
-    bool (*split)(struct chunk *piece, problem *why);
+    bool (*split)(struct input_chunk *chunk, problem *why);
 };
 
 typedef struct input {
@@ -35,8 +35,8 @@ typedef struct input {
     columns columns;
     bool may_have_quotes; /* it may turn out to be CSV */
     bool is_excluded;     /* a filter must call its keys absent; such inputs come last */
-    bool has_told_of_titles;
-    _Atomic bool has_told_of_odd_query;
+    bool has_noted_titles;
+    _Atomic bool has_noted_odd_query;
 } input;
 
 enum { SAMPLE_RECORDS = 10000 }; /* these decide an inferred type, and are searched for odd fields */

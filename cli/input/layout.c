@@ -179,7 +179,7 @@ static bool keys_hold(const head *text, char delimiter) {
 
 /* A table of format version 1 does not say what its keys hold, so it takes whole lines unless their fields fare better.
  */
-static bool table_takes_lines(const head *text, const survey *rows) {
+static bool table_takes_lines(const head *text, const split_counts *rows) {
     const input_options *options = &text->set->options;
     if (!options->table || (options->key_type != KEYLESS_KEY_TEXT && options->key_type != KEYLESS_KEY_BYTES))
         return false;
@@ -188,19 +188,19 @@ static bool table_takes_lines(const head *text, const survey *rows) {
 }
 
 /* Nearly all the rows are split, or all of those below a few titles; and in a good share, not as ordinary text is. */
-static bool shows_columns(const survey *rows) {
+static bool shows_columns(const split_counts *rows) {
     const bool follow_titles =
         rows->leading + rows->split == rows->rows && rows->split >= rows->leading && rows->split > 1;
     return (5 * rows->split >= 4 * rows->rows || follow_titles) && 4 * rows->tabular > rows->split;
 }
 
-/* Where the text alone leaves doubt, the table may settle it, by holding fields of rows that it lacks as a whole. */
-static bool table_holds_fields(const head *text, const survey *rows) {
+/* Where the text alone is ambiguous, the table may settle it, by holding fields of rows that it lacks as a whole. */
+static bool table_holds_fields(const head *text, const split_counts *rows) {
     const keyless_table *table = text->set->options.table;
     return table && rows->member_fields > rows->member_lines && keyless_describe(table)->check_bits >= SURE_CHECK_BITS;
 }
 
-static bool has_columns_by(const head *text, const survey *rows, char delimiter) {
+static bool has_columns_by(const head *text, const split_counts *rows, char delimiter) {
     if (shows_columns(rows)) return true;
     if (rows->rows == 0 || rows->holding < rows->rows) return false;
     if (!strchr(": ", delimiter)) return table_holds_fields(text, rows);
@@ -218,7 +218,8 @@ static bool check_one_column(const head *text, const layout *found, problem *why
     const bool is_encoded = options->key_type == KEYLESS_KEY_HEX || options->key_type == KEYLESS_KEY_KMER;
     if (is_encoded && options->for_queries && !options->skip_invalid) return true;
     for (const char *delimiter = ALL_DELIMITERS; *delimiter; delimiter++) {
-        const survey rows = survey_rows(text, *delimiter, found->format->has_quotes || implies_quotes(*delimiter));
+        const split_counts rows =
+            count_splits(text, *delimiter, found->format->has_quotes || implies_quotes(*delimiter));
         if (keys_hold(text, *delimiter) || table_takes_lines(text, &rows)) continue;
         const quotation mark = quote((keyless_bytes){delimiter, 1});
         if (shows_columns(&rows) && rows.leading > 0)
@@ -252,7 +253,7 @@ static bool choose_delimiter(const head *text, layout *found, problem *why) {
     char rival = 0;
     keyless_bytes first = {0};
     for (const char *delimiter = candidates.text; *delimiter; delimiter++) {
-        const survey rows = survey_rows(text, *delimiter, format_for(text, *delimiter)->has_quotes);
+        const split_counts rows = count_splits(text, *delimiter, format_for(text, *delimiter)->has_quotes);
         if (rows.split == 0 || rows.leading > 0) continue;
         const int score = *delimiter == '\t' && !text->source->named_format ? 3 : rows.split == rows.rows ? 2 : 1;
         if (score == best) rival = *delimiter;

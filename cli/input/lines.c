@@ -4,14 +4,14 @@
 #include "input/chunk.h"
 #include "support/scan.h"
 
-static bool split_lines(chunk *piece, problem *why) {
+static bool split_lines(input_chunk *chunk, problem *why) {
     (void)why;
-    const keyless_bytes comment = piece->set->options.comment;
-    const bool keep_blank = piece->set->options.for_queries;
-    records found = piece->records;
-    scanner scan = scanner_start(piece->start, '\n', '\n');
-    uint64_t place = piece->first_place;
-    for (const char *start = piece->start, *end = piece->end; start < end; place++) {
+    const keyless_bytes comment = chunk->set->options.comment;
+    const bool keep_blank = chunk->set->options.for_queries;
+    records found = chunk->records;
+    scanner scan = scanner_start(chunk->start, '\n', '\n');
+    uint64_t place = chunk->first_place;
+    for (const char *start = chunk->start, *end = chunk->end; start < end; place++) {
         const char *line_feed = scanner_next(&scan);
         keyless_bytes line = until_line_end(start, line_feed);
         if (found.spans) found.spans[found.count] = bytes_between(start, line_feed + 1);
@@ -24,7 +24,7 @@ static bool split_lines(chunk *piece, problem *why) {
         found.keys[found.count] = line;
         found.places[found.count++] = place;
     }
-    piece->records.count = found.count;
+    chunk->records.count = found.count;
     return true;
 }
 

@@ -56,7 +56,7 @@ static inline const char *next_before(scanner *scan, const char *end) {
     return scanner_next(scan);
 }
 
-/* Visits only quotes and line feeds. */
+/* As quotes_pass_all. It stops only at quotes and line feeds. */
 __attribute__((always_inline)) static inline const char *pass_marks(quote_tracker *tracker, bool has_comments,
                                                                     const char *start, const char *end) {
     quote_tracker state = *tracker; /* a copy, which can stay in registers */

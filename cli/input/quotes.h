@@ -11,7 +11,7 @@
 /* The C of Excel's line `sep=C`, which may be in quotes, or 0. */
 char declared_delimiter(keyless_bytes line);
 
-/* Follows text that comes in pieces, to tell which of its line breaks end records. */
+/* Follows text that arrives a block at a time, to tell which of its line breaks end records. */
 typedef struct quote_tracker {
     keyless_bytes comment;
     char delimiter;           /* while it is 0, a quote may open after any of the usual ones */

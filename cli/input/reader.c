@@ -105,17 +105,17 @@ static void number_rows(task *work) {
 static void process_chunk(task *work, problem *why) {
     reader *shared = work->reader;
     const consumer *target = shared->target;
-    chunk *piece = &work->chunk;
-    chunk_clear_records(piece);
-    bool ok = piece->format->split(piece, why);
-    ok &= convert_records(piece, why);
-    if (piece->set->options.row_numbers) number_rows(work);
-    if (piece->skipped && !piece->set->options.for_queries) chunk_drop_skipped(piece);
-    if (piece->records.count > 0 || piece->header.size || piece->skipped)
+    input_chunk *chunk = &work->chunk;
+    chunk_clear_records(chunk);
+    bool ok = chunk->format->split(chunk, why);
+    ok &= convert_records(chunk, why);
+    if (chunk->set->options.row_numbers) number_rows(work);
+    if (chunk->skipped && !chunk->set->options.for_queries) chunk_drop_skipped(chunk);
+    if (chunk->records.count > 0 || chunk->header.size || chunk->skipped)
         ok &= target->consume(target->context, work, why);
     if (target->sample) {
-        shared->sampled += piece->records.count;
-        shared->sampled_bytes += sampled_size(piece);
+        shared->sampled += chunk->records.count;
+        shared->sampled_bytes += sampled_size(chunk);
     }
     if (!ok) record_failure(work, why);
     if (target->is_ordered) {

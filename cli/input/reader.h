@@ -8,7 +8,7 @@
 
 /* One thread's work in hand. */
 typedef struct task {
-    chunk chunk;
+    input_chunk chunk;
     buffer answers, output; /* for the consumer, and kept from one chunk to the next */
     struct reader *reader;
     uint64_t sequence;

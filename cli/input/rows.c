@@ -18,44 +18,45 @@ bool refuse_misquoted(const input_set *set, row found, uint64_t place, problem *
 }
 
 /* A comma too many is most often part of a number or a name, so no option is offered that would shift its row. */
-static bool refuse_uneven(const chunk *piece, row found, uint64_t place, problem *why) {
-    const input_options *options = &piece->set->options;
-    const bool is_wide = found.filled > piece->columns.most_width;
+static bool refuse_uneven(const input_chunk *chunk, row found, uint64_t place, problem *why) {
+    const input_options *options = &chunk->set->options;
+    const bool is_wide = found.filled > chunk->columns.most_width;
     const size_t count = is_wide ? found.filled : found.count;
-    const bool may_be_tsv = !piece->format->has_quotes && !(is_wide && columns_have_names(&piece->columns));
+    const bool may_be_tsv = !chunk->format->has_quotes && !(is_wide && columns_have_names(&chunk->columns));
     char remedy[128] = "";
     const bool may_be_quoted =
-        !piece->format->has_quotes && memchr(piece->start, '"', (size_t)(found.next - piece->start));
+        !chunk->format->has_quotes && memchr(chunk->start, '"', (size_t)(found.next - chunk->start));
     if (may_be_quoted)
         (void)snprintf(remedy, sizeof remedy, "; if quotes enclose its fields, give --format csv --delimiter %s",
-                       name_delimiter(piece->delimiter).text);
+                       name_delimiter(chunk->delimiter).text);
     else if (may_be_tsv || (!is_wide && options->header))
         (void)snprintf(remedy, sizeof remedy, "; if rows may %s, give --format %s --delimiter %s",
-                       is_wide ? "have further columns" : "leave out their last columns", piece->format->name,
-                       name_delimiter(piece->delimiter).text);
-    return fail_at(why, piece->set, place,
+                       is_wide ? "have further columns" : "leave out their last columns", chunk->format->name,
+                       name_delimiter(chunk->delimiter).text);
+    return fail_at(why, chunk->set, place,
                    "%s has %zu column%s, but the %s has %zu; fix the line (in CSV, quote a field that holds the "
                    "delimiter), or skip a title or a total with --comment%s",
                    quote(found.text).text, count, plural(count), options->header ? "header" : "first row",
-                   is_wide ? piece->columns.most_width : piece->columns.least_width, remedy);
+                   is_wide ? chunk->columns.most_width : chunk->columns.least_width, remedy);
 }
 
-__attribute__((cold, noinline)) static bool refuse_row(const chunk *piece, row found, uint64_t place, problem *why) {
-    const columns *choice = &piece->columns;
-    if (found.is_misquoted) return refuse_misquoted(piece->set, found, place, why);
+__attribute__((cold, noinline)) static bool refuse_row(const input_chunk *chunk, row found, uint64_t place,
+                                                       problem *why) {
+    const columns *choice = &chunk->columns;
+    if (found.is_misquoted) return refuse_misquoted(chunk->set, found, place, why);
     if (found.count < choice->needed) {
         const bool has_one_column = choice->least_width <= 1 && found.count == 1;
-        const bool may_number_rows = has_one_column && choice->is_value_implied && !piece->set->options.for_changes;
-        return fail_at(why, piece->set, place,
+        const bool may_number_rows = has_one_column && choice->is_value_implied && !chunk->set->options.for_changes;
+        return fail_at(why, chunk->set, place,
                        "%s has %zu column%s where %zu are needed; fix the line, skip it with --comment, or give "
                        "--delimiter if columns are not separated by %s%s",
                        quote(found.text).text, found.count, plural(found.count), choice->needed,
-                       quote((keyless_bytes){&piece->delimiter, 1}).text,
+                       quote((keyless_bytes){&chunk->delimiter, 1}).text,
                        may_number_rows ? ", or --row-numbers if there are no values" : "");
     }
     if (found.filled > choice->most_width || found.count < choice->least_width)
-        return refuse_uneven(piece, found, place, why);
-    return fail_at(why, piece->set, place, "%s has %zu columns, more than are used; choose with %s",
+        return refuse_uneven(chunk, found, place, why);
+    return fail_at(why, chunk->set, place, "%s has %zu columns, more than are used; choose with %s",
                    quote(found.text).text, found.filled,
                    choice->is_value_implied ? "--key and --value"
                                             : "--key, or take whole lines as keys with --format lines");
@@ -79,9 +80,9 @@ static inline bool has_empty_key_cell(const columns *choice, const keyless_bytes
 }
 
 /* A query keeps its empty key, which the table then calls absent. */
-__attribute__((cold, noinline)) static bool take_missing_key(chunk *piece, keyless_bytes *key, keyless_bytes line,
+__attribute__((cold, noinline)) static bool take_missing_key(input_chunk *chunk, keyless_bytes *key, keyless_bytes line,
                                                              uint64_t place, problem *why) {
-    const input_options *options = &piece->set->options;
+    const input_options *options = &chunk->set->options;
     if (reads_for_version_1(options)) return true;
     if (options->for_queries) {
         /* A check would find that a key of several columns is absent. Without one, it must be emptied. */
@@ -89,12 +90,12 @@ __attribute__((cold, noinline)) static bool take_missing_key(chunk *piece, keyle
         return true;
     }
     if (!options->skip_invalid)
-        return fail_at(why, piece->set, place,
+        return fail_at(why, chunk->set, place,
                        "%s has an empty cell where its key should be; fill it in, check --key, or leave such rows out "
                        "with --skip-invalid",
                        quote(line).text);
     *key = (keyless_bytes){0};
-    piece->skipped++;
+    chunk->skipped++;
     return true;
 }
 
@@ -107,11 +108,11 @@ __attribute__((noinline)) static bool repeats_header(const header_fingerprint *h
 }
 
 /* Joined files may name the same columns in another order. */
-__attribute__((cold, noinline)) static bool check_header_order(const chunk *piece, keyless_bytes text, uint64_t place,
-                                                               problem *why) {
-    return !columns_have_names(&piece->columns) ||
-           fingerprint_header(text).unordered_hash != piece->columns.header.unordered_hash ||
-           fail_at(why, piece->set, place,
+__attribute__((cold, noinline)) static bool check_header_order(const input_chunk *chunk, keyless_bytes text,
+                                                               uint64_t place, problem *why) {
+    return !columns_have_names(&chunk->columns) ||
+           fingerprint_header(text).unordered_hash != chunk->columns.header.unordered_hash ||
+           fail_at(why, chunk->set, place,
                    "%s looks like the header with its columns in another order; give each file as an input of its own",
                    quote(text).text);
 }
@@ -122,63 +123,63 @@ static inline bool is_blank_row(row found, size_t least_width) {
     return found.filled == 0 && (found.count > 1 || found.text.size == 0 || least_width > 1);
 }
 
-__attribute__((always_inline)) static inline bool split_chunk(chunk *piece, bool has_quotes, problem *why) {
-    const columns choice = piece->columns;
-    const keyless_bytes comment = piece->set->options.comment;
-    const bool keep_blank = piece->set->options.for_queries;
-    const size_t size = (size_t)(piece->end - piece->start);
+__attribute__((always_inline)) static inline bool split_chunk(input_chunk *chunk, bool has_quotes, problem *why) {
+    const columns choice = chunk->columns;
+    const keyless_bytes comment = chunk->set->options.comment;
+    const bool keep_blank = chunk->set->options.for_queries;
+    const size_t size = (size_t)(chunk->end - chunk->start);
     const size_t least = choice.least_width > choice.needed ? choice.least_width : choice.needed;
     const size_t most = choice.must_use_all && choice.count < choice.most_width ? choice.count : choice.most_width;
     const size_t key_index = choice.chosen[0].index, value_index = choice.chosen[choice.count - 1].index;
-    keyless_bytes *fields = buffer_reserve(&piece->fields, choice.needed * sizeof *fields);
+    keyless_bytes *fields = buffer_reserve(&chunk->fields, choice.needed * sizeof *fields);
     /* Enough for every field unquoted, and for keys that repeat the longest column. */
-    char *spare = buffer_reserve(&piece->joined_keys, (has_quotes + (choice.key_count > 1) * choice.key_count) * size);
-    splitter text = splitter_start(piece->start, piece->end, piece->delimiter, spare);
+    char *spare = buffer_reserve(&chunk->joined_keys, (has_quotes + (choice.key_count > 1) * choice.key_count) * size);
+    splitter text = splitter_start(chunk->start, chunk->end, chunk->delimiter, spare);
 
-    records found = piece->records;
+    records found = chunk->records;
     row current;
-    uint64_t place = piece->first_place;
+    uint64_t place = chunk->first_place;
     const bool has_plain_key = choice.key_count == 1, has_value = choice.count > choice.key_count;
     bool is_sound = true;
-    for (const char *start = piece->start; start < text.end; start = current.next, place += 1 + current.line_breaks) {
+    for (const char *start = chunk->start; start < text.end; start = current.next, place += 1 + current.line_breaks) {
         const bool is_skipped = is_comment(bytes_between(start, text.end), comment);
         current = split_row(&text, has_quotes && !is_skipped, start, fields, choice.needed);
         if (is_skipped) continue;
         if (__builtin_expect(starts_like_header(&choice.header, start), 0) &&
-            repeats_header(&piece->columns.header, current.text))
+            repeats_header(&chunk->columns.header, current.text))
             continue;
         if (__builtin_expect(current.text.size == choice.header.size, 0) && current.count > 1 &&
             !isdigit((unsigned char)*start)) {
-            is_sound = check_header_order(piece, current.text, place, why);
+            is_sound = check_header_order(chunk, current.text, place, why);
             if (!is_sound) break;
         }
         if (found.spans) found.spans[found.count] = bytes_between(start, current.next);
         const bool fits = !current.is_misquoted && current.count >= least && current.filled <= most;
         keyless_bytes key = {0};
         if (__builtin_expect(fits, 1)) {
-            key = has_plain_key ? fields[key_index] : join_key(&piece->columns, fields, &text.spare);
+            key = has_plain_key ? fields[key_index] : join_key(&chunk->columns, fields, &text.spare);
             if (has_value) found.values[found.count] = fields[value_index];
         }
         found.keys[found.count] = key;
-        if (__builtin_expect(key.size == 0 || (!has_plain_key && has_empty_key_cell(&piece->columns, fields)), 0)) {
+        if (__builtin_expect(key.size == 0 || (!has_plain_key && has_empty_key_cell(&chunk->columns, fields)), 0)) {
             if (is_blank_row(current, least)) {
                 if (!keep_blank) continue;
                 found.keys[found.count] = (keyless_bytes){0};
             } else {
-                is_sound = fits ? take_missing_key(piece, &found.keys[found.count], current.text, place, why)
-                                : refuse_row(piece, current, place, why);
+                is_sound = fits ? take_missing_key(chunk, &found.keys[found.count], current.text, place, why)
+                                : refuse_row(chunk, current, place, why);
                 if (!is_sound) break;
             }
         }
         found.places[found.count++] = place;
     }
-    piece->records.count = found.count;
+    chunk->records.count = found.count;
     return is_sound;
 }
 
-static bool split_rows(chunk *piece, problem *why) {
-    const bool has_quotes = piece->format->has_quotes && memchr(piece->start, '"', (size_t)(piece->end - piece->start));
-    return has_quotes ? split_chunk(piece, true, why) : split_chunk(piece, false, why);
+static bool split_rows(input_chunk *chunk, problem *why) {
+    const bool has_quotes = chunk->format->has_quotes && memchr(chunk->start, '"', (size_t)(chunk->end - chunk->start));
+    return has_quotes ? split_chunk(chunk, true, why) : split_chunk(chunk, false, why);
 }
 
 const format FORMAT_TSV = {

@@ -22,13 +22,13 @@ static void warn(warning *first, keyless_bytes field, uint64_t place) {
     if (!first->place || place < first->place) *first = (warning){place, quote(field)};
 }
 
-static void note_text(warnings *seen, const chunk *piece, keyless_bytes field, uint64_t place) {
+static void note_text(warnings *seen, const input_chunk *piece, keyless_bytes field, uint64_t place) {
     if (without_spaces(field).size < field.size) warn(&seen->padded, field, place);
     if (is_in_quotes(field) && !piece->format->has_quotes && !piece->set->options.format)
         warn(&seen->quoted, field, place);
 }
 
-void note_first_keys(input_set *set, const chunk *piece) {
+void note_first_keys(input_set *set, const input_chunk *piece) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (set->options.key_type != KEYLESS_KEY_TEXT || place_line(piece->first_place) > SAMPLE_RECORDS) return;
     const records *found = &piece->records;

@@ -11,7 +11,7 @@ bool needs_sample(const input_set *set);
 bool sample_inputs(input_set *set, uint64_t *expected, problem *why);
 
 /* Fills in set->warnings from any thread, for inputs that were not sampled. */
-void note_first_keys(input_set *set, const chunk *piece);
+void note_first_keys(input_set *set, const input_chunk *piece);
 
 /* A line on standard error for each kind of warning that the sample gave. */
 void report_warnings(const input_set *set);

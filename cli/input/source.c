@@ -14,18 +14,18 @@ static void watch_for_digests(input_set *set, const records *found) {
 
 /* A failed builder gives every thread the same error. So that the first fault in the input is the one reported, each
  * chunk tries its own keys on a fresh builder. */
-static bool find_malformed_key(const chunk *piece, problem *why) {
-    const input_options *reading = &piece->set->options;
+static bool find_malformed_key(const input_chunk *chunk, problem *why) {
+    const input_options *reading = &chunk->set->options;
     const keyless_options options = {.size = sizeof options,
                                      .kind = KEYLESS_FILTER,
                                      .key_type = reading->key_type,
                                      .kmer_length = reading->kmer_length,
                                      .hex_digits = reading->hex_digits,
                                      .threads = 1};
-    const keyless_batch keys = {.count = piece->records.count,
-                                .keys_bytes = piece->records.keys,
-                                .places = piece->records.places,
-                                .are_sequences = holds_sequences(piece->source)};
+    const keyless_batch keys = {.count = chunk->records.count,
+                                .keys_bytes = chunk->records.keys,
+                                .places = chunk->records.places,
+                                .are_sequences = holds_sequences(chunk->source)};
     keyless_builder *trial = NULL;
     keyless_error error;
     keyless_status status = keyless_builder_new(&options, &trial, &why->library);
@@ -34,17 +34,18 @@ static bool find_malformed_key(const chunk *piece, problem *why) {
     keyless_builder_free(trial);
     why->library.status = KEYLESS_OK;
     if (status != KEYLESS_ERROR_KEY) return true;
-    return fail_at(why, piece->set, error.places[0],
+    return fail_at(why, chunk->set, error.places[0],
                    "%s; fix the line%s, pass over it with --skip-invalid, or check --key-type, --key and --delimiter",
-                   error.message, header_advice(reading, piece->records.keys[0], error.places[0]));
+                   error.message, header_advice(reading, chunk->records.keys[0], error.places[0]));
 }
 
 /* The library sees only fragments, and the last of a long sequence may be short. */
-static uint64_t count_short_sequences(const chunk *piece) {
-    const fragment *parts = fragments_of(piece);
+static uint64_t count_short_sequences(const input_chunk *chunk) {
+    const fragment *fragments = fragments_of(chunk);
     uint64_t count = 0;
-    for (size_t i = 0; i < piece->records.count; i++)
-        count += parts[i].is_last && parts[i].offset + parts[i].letters.size < piece->set->options.kmer_length;
+    for (size_t i = 0; i < chunk->records.count; i++)
+        count +=
+            fragments[i].is_last && fragments[i].offset + fragments[i].letters.size < chunk->set->options.kmer_length;
     return count;
 }
 

@@ -5,12 +5,12 @@
 
 enum { WORD = sizeof(uint64_t) };
 
-static bool split_words(chunk *piece, problem *why) {
+static bool split_words(input_chunk *chunk, problem *why) {
     (void)why;
-    const size_t size = binary_record_size(&piece->set->options), count = piece->most_records;
-    const char *start = piece->start;
-    const uint64_t first_place = piece->first_place;
-    const records found = piece->records;
+    const size_t size = binary_record_size(&chunk->set->options), count = chunk->most_records;
+    const char *start = chunk->start;
+    const uint64_t first_place = chunk->first_place;
+    const records found = chunk->records;
     for (size_t i = 0; i < count; i++) {
         found.key_numbers[i] = load_le64(start + i * size);
         found.places[i] = first_place + i;
@@ -18,8 +18,8 @@ static bool split_words(chunk *piece, problem *why) {
     if (size > WORD)
         for (size_t i = 0; i < count; i++) found.value_numbers[i] = load_le64(start + i * size + WORD);
     for (size_t i = 0; found.spans && i < count; i++) found.spans[i] = (keyless_bytes){start + i * size, size};
-    piece->records.count = count;
-    piece->records.keys = NULL;
+    chunk->records.count = count;
+    chunk->records.keys = NULL;
     return true;
 }
 

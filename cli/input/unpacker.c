@@ -17,7 +17,7 @@ typedef struct codec {
     const char *magic;
     unsigned char free_bits; /* of the magic's first byte */
     void (*start_member)(unpacker *from);
-    /* Uses some of the intake, fills some of the room, and returns how much. It may end the member, or set a fault. */
+    /* Uses some of the queue, fills some of the room, and returns how much. It may end the member, or set a fault. */
     size_t (*step)(unpacker *from, char *room, size_t size);
 } codec;
 
@@ -52,7 +52,7 @@ static void start_gzip(unpacker *from) {
 
 static size_t step_gzip(unpacker *from, char *room, size_t size) {
     z_stream *inflater = &from->gzip->inflater;
-    keyless_bytes packed = intake_rest(&from->packed);
+    keyless_bytes packed = queue_bytes(&from->packed);
     inflater->next_in = packed.data;
     inflater->avail_in = (uInt)packed.size;
     inflater->next_out = (Bytef *)room;
@@ -98,7 +98,7 @@ static void refuse_zstd(unpacker *from, size_t result) {
 /* Given only what it asks for, zstd decodes one block at a time. So a fault loses no block before it, and bytes_in
  * keeps pace with bytes_out. */
 static size_t step_zstd(unpacker *from, char *room, size_t size) {
-    keyless_bytes packed = intake_rest(&from->packed);
+    keyless_bytes packed = queue_bytes(&from->packed);
     ZSTD_inBuffer in = {packed.data, packed.size < from->zstd_wants ? packed.size : from->zstd_wants, 0};
     ZSTD_outBuffer out = {room, size, 0};
     from->zstd_wants = ZSTD_decompressStream(from->zstd, &out, &in);
@@ -127,23 +127,23 @@ static const codec *find_codec(keyless_bytes head) {
 }
 
 static bool read_packed(unpacker *from, problem *why) {
-    buffer *packed = intake_compact(&from->packed);
+    buffer *packed = queue_compact(&from->packed);
     size_t before = packed->size;
     if (!stream_read(from->stream, packed, READ_STEP, from->cancel, why)) return false;
     from->is_at_end = packed->size == before;
     return true;
 }
 
-/* Whether the intake is too short to go on with. Between members, that is while it may yet become a magic. */
+/* Whether the queue is too short to go on with. Between members, that is while it may yet become a magic. */
 static bool is_starved(const unpacker *from) {
-    keyless_bytes head = intake_rest(&from->packed);
+    keyless_bytes head = queue_bytes(&from->packed);
     if (from->is_in_member) return head.size == 0 && !from->may_hold_output;
     const codec *kind = find_codec(head);
     return head.size == 0 || (kind && head.size < strlen(kind->magic));
 }
 
 static void start_member(unpacker *from) {
-    const codec *kind = find_codec(intake_rest(&from->packed));
+    const codec *kind = find_codec(queue_bytes(&from->packed));
     if (kind) {
         from->codec = kind;
         from->is_in_member = true;
@@ -161,7 +161,7 @@ static void start_member(unpacker *from) {
 static void check_end(unpacker *from) {
     if (!from->codec)
         from->is_plain = true;
-    else if (from->is_in_member || intake_size(&from->packed))
+    else if (from->is_in_member || queue_size(&from->packed))
         refuse_cut(from, from->codec->name);
     else if (from->awaits_bgzip_end)
         refuse_cut(from, "bgzip");
@@ -195,8 +195,8 @@ bool unpacker_read(unpacker *from, buffer *out, problem *why) {
         }
     }
     if (!from->is_plain) return true;
-    if (intake_size(&from->packed) == 0) return stream_read(from->stream, out, READ_STEP, from->cancel, why);
-    intake_give(&from->packed, out, READ_STEP);
+    if (queue_size(&from->packed) == 0) return stream_read(from->stream, out, READ_STEP, from->cancel, why);
+    queue_move(&from->packed, out, READ_STEP);
     return true;
 }
 

@@ -2,7 +2,7 @@
 #ifndef KEYLESS_CLI_UNPACKER_H
 #define KEYLESS_CLI_UNPACKER_H
 
-#include "input/intake.h"
+#include "input/byte_queue.h"
 #include "input/stream.h"
 
 enum {
@@ -17,7 +17,7 @@ typedef struct unpacker {
     unsigned window_bits; /* of the largest zstd window to accept */
     bool is_plain;        /* if set at first, the bytes are not looked at */
     bool is_at_end;
-    intake packed;
+    byte_queue packed;
     const struct codec *codec; /* of the latest member; NULL before the first */
     bool is_in_member, may_hold_output, awaits_bgzip_end;
     struct gzip_state *gzip;

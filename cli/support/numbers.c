@@ -24,7 +24,7 @@ static inline uint64_t group_value(uint64_t digits) {
     return (fours * 10000 + (fours >> 32)) & 0xFFFFFFFF;
 }
 
-/* The multiplications and shifts divide every lane at once, by 100 and then by 10. */
+/* The multiplications and shifts divide all fields of the word at once, by 100 and then by 10. */
 static inline uint64_t group_digits(uint64_t value) {
     uint64_t fours = value / 10000 | value % 10000 << 32;
     uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007F0000007F;

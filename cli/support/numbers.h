@@ -13,7 +13,7 @@ number_parser parse_int;      /* -2^63 to 2^63-1 */
 number_parser parse_wide_int; /* -2^63 to 2^64-1, modulo 2^64 */
 number_parser parse_float;
 
-/* Whether an integer is spelled as it would be printed: with no plus sign, leading zero or minus zero. */
+/* Whether an integer is written as it would be printed: with no plus sign, leading zero or minus zero. */
 static inline bool is_canonical(keyless_bytes integer) {
     const char *text = integer.data;
     return text[0] == '-' ? text[1] != '0' : text[0] != '+' && (text[0] != '0' || integer.size == 1);

@@ -19,12 +19,12 @@ static inline lane_flags misplaced_bytes(const char *data) {
 static inline bool block_is_text(const char *block) {
     lane_flags ascii = (lane_flags)((lane_flags)load_vector(block - LOOK_BACK) > 0);
 #pragma GCC unroll 4
-    for (int offset = 0; offset < SCAN_BLOCK; offset += SCAN_LANES)
+    for (int offset = 0; offset < SCAN_BLOCK; offset += VECTOR_BYTES)
         ascii &= (lane_flags)((lane_flags)load_vector(block + offset) > 0);
     if (lane_bits(~ascii) == 0) return true;
 
     lane_flags misplaced = {0};
-    for (int offset = 0; offset < SCAN_BLOCK; offset += SCAN_LANES) misplaced |= misplaced_bytes(block + offset);
+    for (int offset = 0; offset < SCAN_BLOCK; offset += VECTOR_BYTES) misplaced |= misplaced_bytes(block + offset);
     return lane_bits(misplaced) == 0;
 }
 
@@ -49,16 +49,16 @@ bool is_text(const char *data, size_t size) {
 }
 
 size_t count_byte(const char *data, size_t size, char byte) {
-    enum { BLOCKS_PER_SUM = UINT8_MAX / (SCAN_BLOCK / SCAN_LANES) }; /* so that no lane's count overflows */
+    enum { BLOCKS_PER_SUM = UINT8_MAX / (SCAN_BLOCK / VECTOR_BYTES) }; /* so that no lane's count overflows */
     size_t count = 0, offset = 0;
     while (size - offset >= SCAN_BLOCK) {
         byte_vector counts = {0};
         for (int block = 0; block < BLOCKS_PER_SUM && size - offset >= SCAN_BLOCK; block++, offset += SCAN_BLOCK) {
 #pragma GCC unroll 4
-            for (int lane = 0; lane < SCAN_BLOCK; lane += SCAN_LANES)
+            for (int lane = 0; lane < SCAN_BLOCK; lane += VECTOR_BYTES)
                 counts -= (byte_vector)(load_vector(data + offset + lane) == (uint8_t)byte);
         }
-        for (int lane = 0; lane < SCAN_LANES; lane++) count += counts[lane];
+        for (int lane = 0; lane < VECTOR_BYTES; lane++) count += counts[lane];
     }
     for (; offset < size; offset++) count += data[offset] == byte;
     return count;

@@ -11,10 +11,10 @@
 #include <arm_neon.h>
 #endif
 
-enum { SCAN_LANES = 16, SCAN_BLOCK = 64 };
+enum { VECTOR_BYTES = 16, SCAN_BLOCK = 64 };
 
-typedef uint8_t byte_vector __attribute__((vector_size(SCAN_LANES)));
-typedef int8_t lane_flags __attribute__((vector_size(SCAN_LANES))); /* what a comparison gives: 0 or -1 */
+typedef uint8_t byte_vector __attribute__((vector_size(VECTOR_BYTES)));
+typedef int8_t lane_flags __attribute__((vector_size(VECTOR_BYTES))); /* what a comparison gives: 0 or -1 */
 
 /* Whether the bytes are well-formed UTF-8 with no zero byte, which marks UTF-16 or binary data. */
 bool is_text(const char *data, size_t size);
@@ -70,7 +70,8 @@ static inline uint64_t block_bits(lane_flags a, lane_flags b, lane_flags c, lane
 #endif
 }
 
-/* Visits each occurrence of either of two bytes. It reads up to SCAN_BLOCK bytes past the last one that is asked for.
+/* Iterates over each occurrence of either of two bytes. It reads up to SCAN_BLOCK bytes past the last one that is asked
+ * for.
  */
 typedef struct scanner {
     const char *block;

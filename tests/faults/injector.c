@@ -146,10 +146,10 @@ WRAP(int, open, const char *path, int flags, ...) {
     return file;
 }
 
-WRAP(int, eventfd, unsigned count, int flags) {
-    const int file = breaks("open", IO_ERROR) ? -1 : real_eventfd(count, flags);
-    descriptors += file >= 0;
-    return file;
+WRAP(int, pipe, int ends[2]) {
+    if (breaks("open", IO_ERROR) || real_pipe(ends) != 0) return -1;
+    descriptors += 2;
+    return 0;
 }
 
 WRAP(int, close, int file) {
