@@ -40,7 +40,7 @@ __attribute__((constructor)) static void read_plan(void) {
 
 __attribute__((destructor)) static void log_holdings(void) {
     holdings held = current_holdings();
-    held.descriptors -= interrupt_descriptor() >= 0; /* a signal may come until the very end */
+    held.descriptors -= interrupt_descriptor() >= 0 ? 2 : 0; /* the pipe stays open, since a signal may yet come */
     if (plan.log) dprintf(plan.log, "holds %ld %ld %ld %ld\n", held.blocks, held.pages, held.descriptors, held.threads);
     inject((fault_plan){0}); /* gcov writes its counts after this, through the same calls */
 }
