@@ -6,16 +6,6 @@
 #include "support/bytes.h"
 
 static const char *kind_name(int value) { return keyless_kind_name((keyless_kind)value); }
-static const char *method_name(int value) { return keyless_method_name((keyless_method)value); }
-static const char *value_type_name(int value) { return keyless_value_type_name((keyless_value_type)value); }
-static const char *rule_name(int value) { return keyless_on_duplicate_name((keyless_on_duplicate)value); }
-
-/* The library's names, with their parameters. */
-static const char *key_type_name(int value) {
-    static const char *const FROM_KMER[] = {"kmer:K", "hex:N", "hex:any", NULL};
-    return value < KEYLESS_KEY_KMER ? keyless_key_type_name((keyless_key_type)value)
-                                    : FROM_KMER[value - KEYLESS_KEY_KMER];
-}
 
 static const char *format_name(int value) {
     const format *found = format_number((size_t)value);
@@ -35,24 +25,17 @@ const option_spec OPTIONS[OPTION_COUNT] = {
     [OUTPUT_TABLE] = {"output", "TABLE", FOR_WRITERS, .help = "the file to write", .letter = 'o'},
     [OUTPUT_TEXT] = {"output", "FILE", FOR_QUERIES, .help = "write to FILE; .gz and .zst are compressed",
                      .letter = 'o'},
-    [FP_RATE] = {"fp-rate", "P", FOR_BUILD, .is_for_library = true,
-                 .help = "how often another key may get an answer: 0.001, 1e-6, 2^-16"},
-    [METHOD] = {"method", "M", FOR_BUILD, .is_for_library = true, .choices = {method_name, KEYLESS_METHOD_AUTO}},
-    [SEED] = {"seed", "N", FOR_BUILD, .is_for_library = true, .help = "seeds the hashing (default 0)"},
+    [FP_RATE] = {"fp-rate", "P", FOR_BUILD, .is_for_library = true},
+    [METHOD] = {"method", "M", FOR_BUILD, .is_for_library = true},
+    [SEED] = {"seed", "N", FOR_BUILD, .is_for_library = true},
     [EXCLUDE] = {"exclude", "FILE", FOR_RECORDS, .help = "keys that a filter must call absent; may be repeated"},
-    [ON_DUPLICATE] = {"on-duplicate", "RULE", FOR_RECORDS, .is_for_library = true,
-                      .help = "for a repeated key: ", .choices = {rule_name, KEYLESS_DUPLICATE_ERROR}},
+    [ON_DUPLICATE] = {"on-duplicate", "RULE", FOR_RECORDS, .is_for_library = true},
     [MUTABLE] = {"mutable", NULL, FOR_BUILD, .help = "a map whose numeric values `keyless set` can change"},
-    [VALUE_BITS] = {"value-bits", "N", FOR_BUILD, .is_for_library = true,
-                    .help = "narrow a mutable map's integers (default 64)"},
-    [GAMMA] = {"gamma", "G", FOR_BUILD, .is_for_library = true,
-               .help = "bbhash: a level's bits per key, 1 to 1000 (default 2)"},
-    [RANK_INTERVAL] = {"rank-interval", "N", FOR_BUILD, .is_for_library = true,
-                       .help = "bbhash: the bits between ranks (default 512)"},
-    [LEVELS] = {"levels", "N", FOR_BUILD, .is_for_library = true,
-                .help = "bbhash: the most levels, 1 to 64 (default 25)"},
-    [MEMORY] = {"memory", "SIZE", FOR_BUILD, .is_for_library = true,
-                .help = "cap on peak memory: 512M, 4G (default: half of all)"},
+    [VALUE_BITS] = {"value-bits", "N", FOR_BUILD, .is_for_library = true},
+    [GAMMA] = {"gamma", "G", FOR_BUILD, .is_for_library = true},
+    [RANK_INTERVAL] = {"rank-interval", "N", FOR_BUILD, .is_for_library = true},
+    [LEVELS] = {"levels", "N", FOR_BUILD, .is_for_library = true},
+    [MEMORY] = {"memory", "SIZE", FOR_BUILD, .is_for_library = true},
     [TMPDIR] = {"tmpdir", "DIR", FOR_BUILD, .help = "for scratch files (default: the output's folder)"},
     [NO_SPILL] = {"no-spill", NULL, FOR_BUILD, .help = "write no scratch files; read the input again instead"},
     [FORCE] = {"force", NULL, FOR_WRITERS, .help = "replace a file that is no table, or empty a table"},
@@ -65,9 +48,8 @@ const option_spec OPTIONS[OPTION_COUNT] = {
     [MIN_HITS] = {"min-hits", "N", FOR_SELECT, .help = "the present k-mers that a sequence needs (default 1)"},
     [NO_VERIFY] = {"no-verify", NULL, FOR_QUERIES | FOR_INFO, .help = "skip the checksum, to open in constant time"},
     [FORMAT] = {"format", "F", FOR_READERS, .choices = {format_name, 0}},
-    [KEY_TYPE] = {"key-type", "T", FOR_ANY_KEYS, .is_for_library = true, .choices = {key_type_name, KEYLESS_KEY_TEXT}},
-    [VALUE_TYPE] = {"value-type", "T", FOR_RECORDS, .is_for_library = true,
-                    .choices = {value_type_name, KEYLESS_VALUE_UINT}},
+    [KEY_TYPE] = {"key-type", "T", FOR_ANY_KEYS, .is_for_library = true},
+    [VALUE_TYPE] = {"value-type", "T", FOR_RECORDS, .is_for_library = true},
     [KEY] = {"key", "COL", FOR_READERS, .help = "a number from 1 or a header name; 1,2 joins with a tab"},
     [VALUE] = {"value", "COL", FOR_RECORDS | FOR_SET, .help = "as --key; for sequences, count, record or name"},
     [ROW_NUMBERS] = {"row-numbers", NULL, FOR_RECORDS, .help = "a map's value is the record's position, from 0"},
@@ -78,8 +60,7 @@ const option_spec OPTIONS[OPTION_COUNT] = {
     [SKIP_INVALID] = {"skip-invalid", NULL, FOR_READERS, .help = "a malformed key is left out or absent, not an error"},
     [COMMENT] = {"comment", "PREFIX", FOR_READERS, .help = "skip the lines that start with PREFIX"},
     [ENCODING] = {"encoding", "NAME", FOR_READERS, .help = "for text that is not UTF-8: windows-1252, UTF-16LE"},
-    [THREADS] = {"threads", "N", FOR_READERS, .is_for_library = true,
-                 .help = "default: the CPUs that the process may use"},
+    [THREADS] = {"threads", "N", FOR_READERS, .is_for_library = true},
     [QUIET] = {"quiet", NULL, FOR_RECORDS | FOR_IMPORT | FOR_QUERIES, .help = "print no progress bar, notes or summary",
                .letter = 'q'},
     [HELP] = {"help", NULL, FOR_ALL, .help = "print this help", .letter = 'h'},
@@ -114,9 +95,11 @@ bool describe_option(size_t number, option_description *description) {
     const option_spec *option = &OPTIONS[number];
     *description = (option_description){.name = option->name,
                                         .argument = option->argument ? option->argument : "",
-                                        .help = option->help ? option->help : "",
-                                        .choices = list_choices(option->choices),
                                         .commands = option->commands,
                                         .letter = option->letter};
+    keyless_option_help *help = &description->help;
+    if (option->is_for_library) return keyless_describe_option(option->name, help);
+    (void)snprintf(help->text, sizeof help->text, "%s", option->help ? option->help : "");
+    (void)snprintf(help->choices, sizeof help->choices, "%s", list_choices(option->choices).text);
     return true;
 }

@@ -60,7 +60,7 @@ typedef struct option_spec {
     const char *help;
     choice_names choices;
     char letter;
-    bool is_for_library; /* keyless_set_option parses it, by the same name */
+    bool is_for_library; /* the library parses and describes it, by the same name */
 } option_spec;
 
 extern const option_spec OPTIONS[OPTION_COUNT];
@@ -74,8 +74,8 @@ bool find_choice(choice_names offered, const char *word, int *value);
 
 /* What an option does not have is empty. */
 typedef struct option_description {
-    const char *name, *argument, *help;
-    choice_list choices;
+    const char *name, *argument;
+    keyless_option_help help;
     unsigned commands;
     char letter;
 } option_description;

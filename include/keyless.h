@@ -197,6 +197,30 @@ typedef struct keyless_options {
 KEYLESS_API keyless_status keyless_set_option(keyless_options *options, const char *name, const char *text,
                                               keyless_error *error);
 
+typedef struct keyless_option_help {
+    char text[128];    /* what the option does; it may be "", or lead up to the choices */
+    char choices[256]; /* the names that it takes, as in "first|last", or ""; a capital letter stands for a number */
+} keyless_option_help;
+
+/* Fills in the help for one of those options. Returns false, and changes nothing, if no option has the name. */
+KEYLESS_API bool keyless_describe_option(const char *name, keyless_option_help *help);
+
+/* What a front end saw among a map's values. Integers from 0 to 2^63-1 need no flag. */
+enum {
+    KEYLESS_SAW_NEGATIVE = 1, /* a negative integer, or a signed column whose later values are unseen */
+    KEYLESS_SAW_UNSIGNED = 2, /* an integer of 2^63 or more, or an unsigned column */
+    KEYLESS_SAW_FLOAT = 4,
+    KEYLESS_SAW_TEXT = 8,
+    KEYLESS_SAW_BYTES = 16,
+    /* The values are parsed from text. Each one that is not a canonical integer counts as text, since a number such as
+     * 007 or 2.50 would not be printed as it was written. It may count as a float too. */
+    KEYLESS_SAW_PARSED = 32,
+};
+
+/* Sets a map's value_type, unless it is set, to the type that gives such values back exactly. `dtype` is the type that
+ * they had at their source, or 0; it becomes value_dtype if the map can keep it. Set the other options first. */
+KEYLESS_API void keyless_infer_value_type(keyless_options *options, unsigned seen, keyless_dtype dtype);
+
 /* The number of CPUs and the bytes of memory that this process may use, control groups included. */
 KEYLESS_API unsigned keyless_available_threads(void);
 KEYLESS_API uint64_t keyless_available_memory(void);

@@ -34,8 +34,8 @@ static void print_value_case(const option_description *option) {
     printf("    --%s", option->name);
     if (option->letter) printf(" | -%c", option->letter);
     printf(") ");
-    switch (sort_of_value(option)) {
-    case CHOICE_VALUE: print_offer(option->choices.text); break;
+    switch (completion_of(option)) {
+    case CHOICE_VALUE: print_offer(option->help.choices); break;
     case FILE_VALUE: printf("compopt -o default; "); break;
     case FOLDER_VALUE: printf("compopt -o dirnames; "); break;
     case OTHER_VALUE: break;

@@ -36,7 +36,7 @@ void print_command_help(const command *chosen) {
             printf("  -%c, ", option.letter);
         else
             printf("      ");
-        printf("%-21s%s%s\n", usage, option.help, option.choices.text);
+        printf("%-21s%s%s\n", usage, option.help.text, option.help.choices);
     }
 }
 
@@ -52,8 +52,8 @@ bool generate(const char *name, problem *why) {
     return true;
 }
 
-value_sort sort_of_value(const option_description *option) {
-    if (*option->choices.text) return CHOICE_VALUE;
+completion completion_of(const option_description *option) {
+    if (*option->help.choices) return CHOICE_VALUE;
     if (strcmp(option->argument, "FILE") == 0 || strcmp(option->argument, "TABLE") == 0) return FILE_VALUE;
     return strcmp(option->argument, "DIR") == 0 ? FOLDER_VALUE : OTHER_VALUE;
 }

@@ -31,8 +31,8 @@ void print_zsh_completion(void);
 
 /* ---- For completion ---- */
 
-typedef enum value_sort { OTHER_VALUE, CHOICE_VALUE, FILE_VALUE, FOLDER_VALUE } value_sort;
-value_sort sort_of_value(const option_description *option);
+typedef enum completion { OTHER_VALUE, CHOICE_VALUE, FILE_VALUE, FOLDER_VALUE } completion;
+completion completion_of(const option_description *option);
 
 /* The choices that the command's first operand has, as in "a|b", or none if it is a file. */
 choice_list first_operand_choices(const command *chosen);

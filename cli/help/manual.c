@@ -40,8 +40,8 @@ static void print_option(const option_description *option) {
     if (option->letter) printf("\\fB\\-%c\\fR, ", option->letter);
     print_between("\\fB\\-\\-", option->name, "\\fR");
     print_between(" \\fI", option->argument, "\\fR\n");
-    print_between("", option->help, "");
-    print_between("", option->choices.text, "\n.br\n");
+    print_between("", option->help.text, "");
+    print_between("", option->help.choices, "\n.br\n");
     const char *before = "(for ";
     for (const command *const *each = COMMANDS; *each; each++) {
         if (!(option->commands & (*each)->bit)) continue;

@@ -36,12 +36,12 @@ static void print_option(const option_description *option) {
         printf("{-%c,--%s%s}'[", option->letter, option->name, equals);
     else
         printf("'--%s%s[", option->name, equals);
-    print_escaped(option->help);
-    print_escaped(option->choices.text);
+    print_escaped(option->help.text);
+    print_escaped(option->help.choices);
     putchar(']');
     if (*option->argument) printf(":%s:", option->argument);
-    switch (sort_of_value(option)) {
-    case CHOICE_VALUE: print_offer(option->choices.text); break;
+    switch (completion_of(option)) {
+    case CHOICE_VALUE: print_offer(option->help.choices); break;
     case FILE_VALUE: printf("_files"); break;
     case FOLDER_VALUE: printf("_files -/"); break;
     case OTHER_VALUE: break;

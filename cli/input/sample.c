@@ -12,8 +12,8 @@ typedef struct sample {
     double stored_size;
     uint64_t integers, others; /* among the values of the first SAMPLE_RECORDS */
     uint64_t numbers;          /* among the same, however they are written */
-    bool has_negative, has_fraction;
-    warning first_word; /* if the first value is one */
+    unsigned flags;            /* for keyless_infer_value_type */
+    warning first_word;        /* if the first value is one */
     warning first_other;
     warnings warnings;
 } sample;
@@ -44,13 +44,14 @@ static void note_value(sample *seen, keyless_bytes value, uint64_t place) {
     bool is_integer = parse_wide_int(value, &number) != NOT_A_NUMBER;
     seen->numbers += is_integer || parse_float(value, &number) != NOT_A_NUMBER;
     if (!is_integer || !is_canonical(value)) {
-        seen->has_fraction = seen->has_fraction || (!is_integer && parse_float(value, &number) == PARSED);
+        seen->flags |= KEYLESS_SAW_TEXT;
+        if (!is_integer && parse_float(value, &number) == PARSED) seen->flags |= KEYLESS_SAW_FLOAT;
         seen->others++;
         warn(&seen->first_other, value, place);
         return;
     }
     seen->integers++;
-    seen->has_negative |= *(const char *)value.data == '-';
+    if (*(const char *)value.data == '-') seen->flags |= KEYLESS_SAW_NEGATIVE;
 }
 
 static bool note_records(void *context, task *work, problem *why) {
@@ -80,12 +81,9 @@ static bool infer_value_type(input_set *set, const sample *seen, problem *why) {
                        "choose the column with --value, or drop --mutable",
                        seen->first_word.field.text);
     options->values_are_guessed = true;
-    if (seen->others > 0 && !options->needs_numbers)
-        options->value_type = KEYLESS_VALUE_TEXT;
-    else if (seen->has_fraction)
-        options->value_type = KEYLESS_VALUE_FLOAT;
-    else
-        options->value_type = seen->has_negative ? KEYLESS_VALUE_INT : KEYLESS_VALUE_UINT;
+    keyless_options map = {.size = sizeof map, .is_mutable = options->needs_numbers};
+    keyless_infer_value_type(&map, seen->flags | KEYLESS_SAW_PARSED, KEYLESS_DTYPE_DEFAULT);
+    options->value_type = map.value_type;
     return true;
 }
 

@@ -148,7 +148,7 @@ static PyObject *column_read_as(column *self, PyObject *number) {
 
 static PyObject *column_dtype(column *self, void *closure) {
     (void)closure;
-    return Py_BuildValue("z", keyless_dtype_name(dtype_of_view(&self->run.items)));
+    return PyLong_FromLong(dtype_of_view(&self->run.items));
 }
 
 bool add_columns(PyObject *module) {

@@ -53,6 +53,19 @@ static PyObject *options_set(options *self, PyObject *args) {
     return raise_error(&error);
 }
 
+static PyObject *options_infer_value_type(options *self, PyObject *args) {
+    static const unsigned flags[ITEM_INT_KEY + 1] = {
+        [ITEM_NONE] = KEYLESS_SAW_BYTES,  [ITEM_UINT] = KEYLESS_SAW_UNSIGNED, [ITEM_INT] = KEYLESS_SAW_NEGATIVE,
+        [ITEM_FLOAT] = KEYLESS_SAW_FLOAT, [ITEM_TEXT] = KEYLESS_SAW_TEXT,     [ITEM_BYTES] = KEYLESS_SAW_BYTES,
+        [ITEM_STRING] = KEYLESS_SAW_BYTES};
+    item_type found;
+    keyless_dtype dtype;
+    if (!PyArg_ParseTuple(args, "ii", &found, &dtype)) return NULL;
+    if (found > ITEM_INT_KEY) return PyErr_Format(PyExc_ValueError, "no such item type");
+    keyless_infer_value_type(&self->fields, flags[found], found == ITEM_BOOL ? KEYLESS_DTYPE_BOOL : dtype);
+    return Py_NewRef(Py_None);
+}
+
 static PyObject *options_key_type(options *self, void *closure) {
     (void)closure;
     return PyLong_FromLong(type_of_keys(self->fields.key_type));
@@ -64,15 +77,17 @@ static PyObject *options_value_type(options *self, void *closure) {
 }
 
 bool add_options(PyObject *module) {
-    static PyMethodDef methods[] = {{"set", (PyCFunction)options_set, METH_VARARGS, NULL}, {0}};
+    static PyMethodDef methods[] = {
+        {"set", (PyCFunction)options_set, METH_VARARGS, NULL},
+        {"infer_value_type", (PyCFunction)options_infer_value_type, METH_VARARGS, NULL},
+        {0},
+    };
     static PyMemberDef members[] = {
         {"threads", T_UINT, offsetof(options, fields.threads), 0, NULL},
         {"memory", T_ULONGLONG, offsetof(options, fields.memory), 0, NULL},
         {"no_spill", T_BOOL, offsetof(options, fields.no_spill), 0, NULL},
         {"mutable", T_BOOL, offsetof(options, fields.is_mutable), 0, NULL},
         {"has_exclusions", T_BOOL, offsetof(options, fields.has_exclusions), 0, NULL},
-        {"value_dtype", T_UINT, offsetof(options, fields.value_dtype), 0, NULL},
-        {"value_bits", T_UINT, offsetof(options, fields.value_bits), READONLY, NULL},
         {"usual_digits", T_ULONGLONG, offsetof(options, report.usual_digits), READONLY, NULL},
         {"stray_keys", T_ULONGLONG, offsetof(options, report.stray_keys), READONLY, NULL},
         {"first_stray_place", T_ULONGLONG, offsetof(options, report.first_stray_place), READONLY, NULL},

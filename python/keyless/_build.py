@@ -9,7 +9,6 @@ from typing import Any
 
 from keyless import _core
 from keyless._core import BOOL, BYTES, FLOAT, INT, SMALL_UINT, STRING, TEXT, UINT
-from keyless._dtypes import settle_values
 from keyless._inputs import PIECE, Input, Rows, only_piece, to_column, to_input, to_records, type_of
 from keyless._options import read_options
 from keyless._output import read_output, refuse_emptying
@@ -110,9 +109,9 @@ def build(cls: type, kind: str, keys: Any, values: Any, exclude: Any, keywords: 
     first = members.peek()
     if kind == "map":
         sample = first[-1] if first else values.blank
-        dtype = sample.dtype if isinstance(sample, _core.Column) else None
+        dtype = sample.dtype if isinstance(sample, _core.Column) else 0
         found = options.value_type or _find_value_type(values, options.mutable)
-        settle_values(options, found, dtype, keywords.get("on_duplicate") == "sum")
+        options.infer_value_type(found, dtype)
     if not options.key_type:
         options.set("key_type", _find_key_type(first or inputs[-1].peek()))
     refuse_emptying(output, lambda: first is None)

@@ -35,7 +35,7 @@ class Column:
     @property
     def type(self) -> int: ...
     @property
-    def dtype(self) -> str | None: ...  # of numbers
+    def dtype(self) -> int: ...  # in DTYPES, or 0 for strings
     def read_as(self, wanted: int, /) -> Column: ...  # raises unless every item can be; returns itself
     def __len__(self) -> int: ...
     @overload
@@ -50,14 +50,12 @@ class Options:
     no_spill: bool
     mutable: bool
     has_exclusions: bool
-    value_dtype: int  # in DTYPES
     def set(self, keyword: str, text: str, /) -> None: ...  # by keyless_set_option
+    def infer_value_type(self, found: int, dtype: int, /) -> None: ...  # `found` is the values' narrowest item type
     @property
     def key_type(self) -> int: ...  # of the items that keys are made from, or 0 if it is not set
     @property
     def value_type(self) -> int: ...
-    @property
-    def value_bits(self) -> int: ...
     # From the keyless_report of the build that used these options:
     @property
     def usual_digits(self) -> int: ...

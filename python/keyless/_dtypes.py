@@ -1,4 +1,4 @@
-"""The dtype that a map records for its values, and the dtype of answers that are mixed with a default."""
+"""The dtype of answers that are mixed with a default."""
 
 from __future__ import annotations
 
@@ -8,15 +8,9 @@ import struct
 import sys
 from typing import TYPE_CHECKING, Any
 
-from keyless import _core
-from keyless._core import BOOL, FLOAT, INT, SMALL_UINT, TEXT, UINT
-
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-_VALUE_TYPES = {BOOL: "uint", SMALL_UINT: "uint", UINT: "uint", INT: "int", FLOAT: "float", TEXT: "text"}
-# The dtypes that are kept with each value type. With another, the library picks one of 64 bits.
-_FAMILIES = {UINT: ("bool", "int", "uint"), INT: ("int",), FLOAT: ("float",)}
 _WIDTHS = (8, 16, 32, 64)
 _RANGES = (
     {"bool": range(2)}
@@ -25,21 +19,6 @@ _RANGES = (
 )
 _FLOAT_FORMATS = {"float16": "<e", "float32": "<f", "float64": "<d"}
 _EXACT_IN_FLOAT64 = range(-(2**53), 2**53 + 1)
-
-
-def settle_values(options: _core.Options, found: int, dtype: str | None, is_sum: bool) -> None:
-    """Sets the options' value type, unless that is given, and the dtype.
-
-    `found` is the narrowest type that holds the values, and `dtype` is the input's, if it has one.
-    """
-    if found == BOOL or dtype == "bool":
-        dtype = None if is_sum or options.mutable or options.value_type else "bool"
-    if not options.value_type:
-        # Cells of 64 unsigned bits would come back as uint64, which wraps around below 0.
-        is_signed = options.mutable and options.value_bits in (0, 64) and found in (BOOL, SMALL_UINT)
-        options.set("value_type", "int" if is_signed else _VALUE_TYPES.get(found, "bytes"))
-    if dtype and dtype.startswith(_FAMILIES.get(options.value_type, ())):
-        options.value_dtype = _core.DTYPES.index(dtype)
 
 
 def _as_number(default: object) -> int | float | None:

@@ -5,7 +5,13 @@
 #include "keyless.h"
 #include "read/record.h"
 
-// From the struct of the caller's version of the header.
+// The defaults for bbhash are those of its paper.
+enum { KL_DEFAULT_VALUE_BITS = 64, KL_DEFAULT_GAMMA = 2, KL_DEFAULT_RANK_INTERVAL = 512, KL_DEFAULT_LEVELS = 25 };
+
+// Refuses a field that is set, and lies outside the limits in the table of options.
+keyless_status kl_check_limits(const keyless_options *options, keyless_error *error);
+
+// Copies a caller's options, whose struct may come from another version of the header.
 keyless_status kl_copy_options(const keyless_options *given, keyless_options *options, keyless_error *error);
 
 // `count` is the exact number of records, or UINT64_MAX. A small build does not ask the system what it may use.

@@ -1,5 +1,6 @@
 /* Options have their stated defaults, and ones that make no sense are refused. */
 #include <math.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "support/tables.h"
@@ -137,6 +138,74 @@ static void constants_have_the_names_of_the_command_line(void **state) {
     assert_string_equal(keyless_version(), KEYLESS_VERSION);
 }
 
+static void every_choice_in_the_help_is_taken(void **state) {
+    (void)state;
+    const char *const names[] = {"method", "on-duplicate", "key-type", "value-type"};
+    keyless_option_help help;
+    for (size_t i = 0; i < COUNT(names); i++) {
+        assert_true(keyless_describe_option(names[i], &help));
+        assert_non_null(strchr(help.choices, '|'));
+        for (char *choice = strtok(help.choices, "|"); choice; choice = strtok(NULL, "|")) {
+            char *placeholder = strpbrk(choice, "KN");
+            if (placeholder) *placeholder = '8';
+            assert_int_equal(keyless_set_option(&OPTIONS(.kind = KEYLESS_MAP), names[i], choice, NULL), KEYLESS_OK);
+        }
+    }
+    assert_true(keyless_describe_option("gamma", &help));
+    assert_string_equal(help.text, "bbhash: a level's bits per key, 1 to 1000 (default 2)");
+    assert_string_equal(help.choices, "");
+    assert_false(keyless_describe_option("colour", &help));
+}
+
+static void typed_options_keep_to_their_limits(void **state) {
+    (void)state;
+    const char *const last_and_next[][3] = {{"fp-rate", "2^-64", "2^-65"},
+                                            {"fp-rate", "1", "1.01"},
+                                            {"gamma", "1", "0"},
+                                            {"gamma", "1000", "1000.1"},
+                                            {"value-bits", "1", "0"},
+                                            {"value-bits", "64", "4294967297"},
+                                            {"rank-interval", "64", "32"},
+                                            {"threads", "4096", "4097"},
+                                            {"key-type", "kmer:1", "kmer:0"},
+                                            {"key-type", "kmer:64", "kmer:65"},
+                                            {"key-type", "hex:2", "hex:0"},
+                                            {"key-type", "hex:8192", "hex:8194"},
+                                            {"key-type", "hex:any", "hex:4294967295"},
+                                            {"memory", "1", "0"}};
+    for (size_t i = 0; i < COUNT(last_and_next); i++) {
+        const char *const *row = last_and_next[i];
+        keyless_options options = OPTIONS(.kind = KEYLESS_MAP);
+        assert_int_equal(keyless_set_option(&options, row[0], row[1], NULL), KEYLESS_OK);
+        assert_int_equal(keyless_set_option(&options, row[0], row[2], NULL), KEYLESS_ERROR_ARGUMENT);
+    }
+}
+
+static void the_value_type_follows_from_what_was_seen(void **state) {
+    (void)state;
+    enum { PARSED_FRACTION = KEYLESS_SAW_PARSED | KEYLESS_SAW_TEXT | KEYLESS_SAW_FLOAT };
+    const struct {
+        unsigned seen;
+        keyless_value_type read_only, when_mutable;
+    } rules[] = {
+        {0, KEYLESS_VALUE_UINT, KEYLESS_VALUE_INT},
+        {KEYLESS_SAW_UNSIGNED, KEYLESS_VALUE_UINT, KEYLESS_VALUE_UINT},
+        {KEYLESS_SAW_NEGATIVE, KEYLESS_VALUE_INT, KEYLESS_VALUE_INT},
+        {KEYLESS_SAW_NEGATIVE | KEYLESS_SAW_FLOAT, KEYLESS_VALUE_FLOAT, KEYLESS_VALUE_FLOAT},
+        {KEYLESS_SAW_TEXT, KEYLESS_VALUE_TEXT, KEYLESS_VALUE_TEXT},
+        {KEYLESS_SAW_BYTES, KEYLESS_VALUE_BYTES, KEYLESS_VALUE_BYTES},
+        {KEYLESS_SAW_PARSED, KEYLESS_VALUE_UINT, KEYLESS_VALUE_UINT},
+        {PARSED_FRACTION, KEYLESS_VALUE_TEXT, KEYLESS_VALUE_FLOAT},
+    };
+    for (size_t i = 0; i < COUNT(rules); i++) {
+        for (int is_mutable = 0; is_mutable < 2; is_mutable++) {
+            keyless_options options = OPTIONS(.is_mutable = is_mutable);
+            keyless_infer_value_type(&options, rules[i].seen, KEYLESS_DTYPE_DEFAULT);
+            assert_int_equal(options.value_type, is_mutable ? rules[i].when_mutable : rules[i].read_only);
+        }
+    }
+}
+
 static void available_resources_are_within_the_machine(void **state) {
     (void)state;
     assert_in_range(keyless_available_threads(), 1, sysconf(_SC_NPROCESSORS_CONF));
@@ -151,6 +220,9 @@ int main(int argc, char **argv) {
         PROMISE(a_table_describes_itself, EVERY_CASE),
         PROMISE(a_kind_is_all_that_options_need, EVERY_CASE),
         PROMISE(constants_have_the_names_of_the_command_line, ONCE),
+        PROMISE(every_choice_in_the_help_is_taken, ONCE),
+        PROMISE(typed_options_keep_to_their_limits, ONCE),
+        PROMISE(the_value_type_follows_from_what_was_seen, ONCE),
         PROMISE(available_resources_are_within_the_machine, ONCE),
     };
     return check_promises(promises, COUNT(promises), argc, argv);

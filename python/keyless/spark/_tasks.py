@@ -16,7 +16,6 @@ from pyspark import TaskContext
 
 from keyless import _core
 from keyless._build import Batch, to_columns
-from keyless._dtypes import settle_values
 from keyless._options import read_options
 from keyless.spark._columns import read_array
 
@@ -47,13 +46,13 @@ class Settings:
     keywords: Mapping[str, Any]
     has_exclusions: bool
     value_type: int = 0  # the narrowest that holds a map's values
-    value_dtype: str | None = None
+    value_dtype: int = 0
 
     def options(self, **more: Any) -> _core.Options:
         options = read_options(self.kind, {**self.keywords, **more})
         options.has_exclusions = self.has_exclusions
         if self.value_type:
-            settle_values(options, self.value_type, self.value_dtype, self.keywords.get("on_duplicate") == "sum")
+            options.infer_value_type(self.value_type, self.value_dtype)
         return options
 
     def task_options(self) -> _core.Options:
