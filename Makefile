@@ -94,7 +94,7 @@ test-old-x86:
 endif
 
 sysroot:
-	@scripts/sysroot
+	@scripts/sysroot arm
 
 test-pythons:
 	@scripts/need build test

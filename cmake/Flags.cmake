@@ -13,9 +13,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
 # Fused multiply-adds round differently, and results must not depend on the CPU.
-add_compile_options(-fno-semantic-interposition -ffp-contract=off)
-# A large frame must hit the guard page of a stack that is too small, rather than step over it.
-add_compile_options(-fstack-clash-protection)
+add_compile_options(-ffp-contract=off)
+# Clang rejects these two for macOS, where calls within a library are direct already.
+if(NOT APPLE)
+    add_compile_options(-fno-semantic-interposition)
+    # A large frame must hit the guard page of a stack that is too small, rather than step over it.
+    add_compile_options(-fstack-clash-protection)
+endif()
 # Pairing two words in a vector right after they were stored one by one stalls the CPU, and GCC does that to signatures.
 add_compile_options(-fno-tree-slp-vectorize)
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")

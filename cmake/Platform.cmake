@@ -1,8 +1,8 @@
-# Refuses the platforms that the library cannot work on.
+# Refuses the platforms that the library cannot work on, and picks the implementation of src/os/system.h.
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
-    message(FATAL_ERROR "keyless needs Linux, not ${CMAKE_SYSTEM_NAME}: it relies on Linux's unnamed files, "
-                        "huge pages and control groups.")
+if(NOT UNIX)
+    message(FATAL_ERROR "keyless needs a POSIX system, such as Linux or macOS, not ${CMAKE_SYSTEM_NAME}: it relies on "
+                        "POSIX files, mappings and threads.")
 endif()
 if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
     message(FATAL_ERROR "keyless needs a 64-bit target: it maps whole tables and uses 128-bit products.")
@@ -12,4 +12,21 @@ if(NOT CMAKE_C_BYTE_ORDER STREQUAL "LITTLE_ENDIAN")
 endif()
 if(NOT CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
     message(FATAL_ERROR "keyless needs GCC or Clang, not ${CMAKE_C_COMPILER_ID}: it uses their built-in functions.")
+endif()
+
+# The kernels are chosen for one processor, so a build for macOS follows its architecture and cannot have two.
+if(APPLE AND CMAKE_OSX_ARCHITECTURES)
+    list(LENGTH CMAKE_OSX_ARCHITECTURES architecture_count)
+    if(architecture_count GREATER 1)
+        message(FATAL_ERROR "keyless needs one architecture at a time, not ${CMAKE_OSX_ARCHITECTURES}: build each, and "
+                            "join them with lipo.")
+    endif()
+    set(CMAKE_SYSTEM_PROCESSOR ${CMAKE_OSX_ARCHITECTURES})
+endif()
+
+# HEADER_FILE_ONLY keeps a source file from being compiled.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT KEYLESS_PLAIN_POSIX)
+    set_source_files_properties(src/os/system_posix.c PROPERTIES HEADER_FILE_ONLY ON)
+else()
+    set_source_files_properties(src/os/system_linux.c PROPERTIES HEADER_FILE_ONLY ON)
 endif()

@@ -1,18 +1,17 @@
-// Whole reads and writes, nameless scratch files and atomic replacement. Calls that take no error leave it in errno.
+// Complete reads and writes, scratch files and atomic replacement. A call that takes no keyless_error leaves the reason
+// for a failure in errno.
 #ifndef KL_OS_FILE_H
 #define KL_OS_FILE_H
 
 #include "keyless.h"
+#include "os/system.h"
 
 #include <limits.h>
 
 bool kl_read_at(int file, void *data, size_t size, uint64_t offset);
 bool kl_write_at(int file, const void *data, size_t size, uint64_t offset);
 
-// Writes a range to disk ahead of fsync, which cannot be interrupted. It starts on the next range of that size too.
-bool kl_flush_range(int file, uint64_t offset, uint64_t size);
-
-// Returns -1 on failure.
+// Opens a file that disappears when it is closed. Returns -1 on failure.
 int kl_open_scratch(const char *folder);
 
 enum { KL_TEMPORARY_ROOM = PATH_MAX + 64 };
@@ -21,7 +20,7 @@ enum { KL_TEMPORARY_ROOM = PATH_MAX + 64 };
 // temporary name, the next replacement of that target removes it.
 typedef struct kl_replacement {
     int file;
-    bool named; // the file is linked as `temporary`
+    bool named; // The file has the name in `temporary`.
     const char *path;
     char target[PATH_MAX], folder[PATH_MAX], temporary[KL_TEMPORARY_ROOM];
 } kl_replacement;

@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-// The default is as little as 128 KiB on some systems, and follows the caller's limit on others. A worker also runs the
-// caller's callbacks, and holds the program's thread-local variables.
+// The default stack is as little as 128 KiB on some systems, and follows the caller's limit on others. A worker also
+// runs the caller's callbacks, and holds the program's thread-local variables.
 #define WORKER_STACK_BYTES (2 * KL_MIB)
 
 typedef struct loop {
@@ -17,8 +17,11 @@ typedef struct loop {
 } loop;
 
 static void run(loop *shared, unsigned worker) {
-    for (uint64_t item; !shared->failed && (item = shared->next_item++) < shared->items;)
+    while (!shared->failed) {
+        const uint64_t item = shared->next_item++;
+        if (item >= shared->items) break;
         if (!shared->task(shared->context, worker, item)) shared->failed = true;
+    }
 }
 
 static void *run_thread(void *argument) {
