@@ -31,8 +31,20 @@ function(bench_add_peer name source)
     target_link_libraries(${name} PRIVATE keyless_xxhash)
 endfunction()
 
-bench_add_program(bench-keyless bench_harness contenders/exclude.c contenders/keyless.c scale/range.c)
-target_link_libraries(bench-keyless PRIVATE keyless_static)
+function(bench_add_keyless name library)
+    bench_add_program(bench-${name} bench_harness
+        contenders/build.c contenders/exclude.c contenders/keyless.c scale/range.c)
+    target_compile_definitions(bench-${name} PRIVATE BENCH_NAME="${name}")
+    target_link_libraries(bench-${name} PRIVATE ${library})
+endfunction()
+
+bench_add_keyless(keyless keyless_static)
+
+set(BENCH_RELEASED_DIR "" CACHE PATH "The sources of the last release, with its static library in build/")
+if(EXISTS ${BENCH_RELEASED_DIR}/build/libkeyless.a)
+    bench_add_keyless(released ${BENCH_RELEASED_DIR}/build/libkeyless.a)
+    target_include_directories(bench-released BEFORE PRIVATE ${BENCH_RELEASED_DIR}/include)
+endif()
 
 bench_add_program(bench-scale bench_scale scale/keyless.c)
 target_link_libraries(bench-scale PRIVATE keyless_static)

@@ -70,9 +70,9 @@ void destroy(void *table) { delete static_cast<function *>(table); }
 
 const bench_contender contenders[] = {
     {"bbhash", BENCH_INTEGERS, BENCH_BIJECTION, build_integers, size_bytes, loop<BENCH_INTEGERS>, nullptr, destroy,
-     nullptr},
+     nullptr, nullptr},
     {"bbhash", BENCH_STRINGS, BENCH_BIJECTION, build_strings, size_bytes, loop<BENCH_STRINGS>, nullptr, destroy,
-     nullptr},
+     nullptr, nullptr},
 };
 
 } // namespace

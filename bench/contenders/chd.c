@@ -53,7 +53,7 @@ static uint64_t loop(void *table, const bench_keys *keys) {
 static void destroy(void *table) { cmph_destroy(table); }
 
 static const bench_contender contenders[] = {
-    {"chd", BENCH_INTEGERS, BENCH_BIJECTION, build, size_bytes, loop, NULL, destroy, NULL},
-    {"chd", BENCH_STRINGS, BENCH_BIJECTION, build, size_bytes, loop, NULL, destroy, NULL},
+    {"chd", BENCH_INTEGERS, BENCH_BIJECTION, build, size_bytes, loop, NULL, destroy, NULL, NULL},
+    {"chd", BENCH_STRINGS, BENCH_BIJECTION, build, size_bytes, loop, NULL, destroy, NULL, NULL},
 };
 BENCH_CONTENDERS(contenders)

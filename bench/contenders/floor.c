@@ -76,7 +76,7 @@ static void destroy(void *table) {
 }
 
 static const bench_contender contenders[] = {
-    {"floor", BENCH_INTEGERS, BENCH_NO_PROMISE, build, size_bytes, loop_integers, batch_integers, destroy, NULL},
-    {"floor", BENCH_STRINGS, BENCH_NO_PROMISE, build, size_bytes, loop_strings, batch_strings, destroy, NULL},
+    {"floor", BENCH_INTEGERS, BENCH_NO_PROMISE, build, size_bytes, loop_integers, batch_integers, destroy, NULL, NULL},
+    {"floor", BENCH_STRINGS, BENCH_NO_PROMISE, build, size_bytes, loop_strings, batch_strings, destroy, NULL, NULL},
 };
 BENCH_CONTENDERS(contenders)

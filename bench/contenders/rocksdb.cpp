@@ -132,7 +132,7 @@ void destroy(void *table) { delete static_cast<filter *>(table); }
 
 template <bench_sort sort>
 constexpr bench_contender ribbon{"rocksdb-ribbon", sort,        BENCH_MEMBERSHIP, build<sort>, size_bytes,
-                                 loop<sort>,       batch<sort>, destroy,          accepts};
+                                 loop<sort>,       batch<sort>, destroy,          accepts,     nullptr};
 
 const bench_contender contenders[] = {ribbon<BENCH_INTEGERS>, ribbon<BENCH_STRINGS>};
 

@@ -38,7 +38,7 @@ __attribute__((noreturn)) static void fail_with_usage(const char *program) {
 static bool suits(const bench_contender *contender, const bench_settings *settings) {
     bench_promise wanted = settings->check_bits ? BENCH_MEMBERSHIP : BENCH_BIJECTION;
     if (settings->value_bits) wanted = settings->has_exclusions ? BENCH_MEMBERSHIP : BENCH_VALUES;
-    if (settings->has_exclusions != (strcmp(contender->name, "keyless-exclude") == 0)) return false;
+    if (settings->has_exclusions != (strstr(contender->name, "-exclude") != NULL)) return false;
     if (contender->promise != wanted && contender->promise != BENCH_NO_PROMISE) return false;
     return !contender->accepts || contender->accepts(settings);
 }

@@ -62,6 +62,9 @@ typedef struct bench_contender {
     void (*destroy)(void *table);
     /* NULL for one that accepts any. Contenders may share a name: the first that suits the settings runs. */
     bool (*accepts)(const bench_settings *settings);
+    /* Looks up key number i + (last answer & zero) for each i, and returns the last answer. The compiler cannot know
+     * that `zero` is 0, so each look-up waits for the one before. NULL for a contender whose latency is not timed. */
+    uint64_t (*chain)(void *table, const bench_keys *keys, uint64_t zero);
 } bench_contender;
 
 /* Each program defines this: its contender number `index`, or NULL past the last. */

@@ -45,6 +45,7 @@ int main(int argc, char **argv) {
     const bench_table *table = &build.table;
     lookup_times member_times = {0};
     lookup_times other_times = {0};
+    double latency = 0;
     double false_positives = 0;
     const bool counts_false_positives = arguments.check && arguments.settings.check_bits;
     const bench_keys members = bench_slice(&table->members, 0, BENCH_MAX_QUERIES);
@@ -58,6 +59,7 @@ int main(int argc, char **argv) {
             bench_keys timed = bench_slice(&others, 0, members.count);
             member_times = time_lookups(table, &members);
             other_times = time_lookups(table, &timed);
+            if (contender->chain) latency = bench_time_chain(table, &members);
         }
         if (arguments.check && (contender->batch || counts_false_positives))
             false_positives = bench_check_others(table, &others);
@@ -73,6 +75,7 @@ int main(int argc, char **argv) {
     if (arguments.skew) printf(", \"entropy\": %.6f", entropy);
     print_lookups("members", member_times);
     print_lookups("others", other_times);
+    if (latency > 0) printf(", \"latency\": %.3f", latency);
     if (counts_false_positives) printf(", \"fp_ratio\": %.4f", false_positives);
     printf("}}\n");
     contender->destroy(table->handle);

@@ -55,6 +55,10 @@ static void loop_pass(const bench_table *table, const bench_keys *queries) {
     table->contender->loop(table->handle, queries);
 }
 
+static void chain_pass(const bench_table *table, const bench_keys *queries) {
+    table->contender->chain(table->handle, queries, 0);
+}
+
 static void batch_pass(const bench_table *table, const bench_keys *queries) {
     _Alignas(64) uint64_t answers[BENCH_BATCH_KEYS];
     for (size_t first = 0; first < queries->count; first += BENCH_BATCH_KEYS) {
@@ -82,6 +86,10 @@ static double time_passes(pass_function *pass, const bench_table *table, const b
 
 double bench_time_loop(const bench_table *table, const bench_keys *queries) {
     return time_passes(loop_pass, table, queries);
+}
+
+double bench_time_chain(const bench_table *table, const bench_keys *queries) {
+    return time_passes(chain_pass, table, queries);
 }
 
 double bench_time_batch(const bench_table *table, const bench_keys *queries) {

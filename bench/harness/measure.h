@@ -29,6 +29,7 @@ bench_build bench_time_builds(const bench_contender *contender, const bench_sett
                               size_t n);
 
 double bench_time_loop(const bench_table *table, const bench_keys *queries);
+double bench_time_chain(const bench_table *table, const bench_keys *queries);
 double bench_time_batch(const bench_table *table, const bench_keys *queries);
 
 #endif

@@ -79,6 +79,7 @@ pub struct Contender {
     answer_in_batch: Option<unsafe extern "C" fn(Table, &Keys, *mut u64)>,
     destroy: unsafe extern "C" fn(Table),
     accepts: extern "C" fn(&Settings) -> bool,
+    answer_in_chain: unsafe extern "C" fn(Table, &Keys, u64) -> u64,
 }
 
 impl Contender {
@@ -93,6 +94,7 @@ impl Contender {
             answer_in_batch: if P::BATCH.is_some() { Some(answer_in_batch::<K, P>) } else { None },
             destroy: destroy::<P>,
             accepts: accepts::<K, P>,
+            answer_in_chain: answer_in_chain::<K, P>,
         }
     }
 }
@@ -128,6 +130,17 @@ unsafe extern "C" fn answer_in_loop<K: Key, P: Peer<K>>(table: Table, keys: &Key
 #[inline(never)]
 fn sum_answers<K: Key, P: Peer<K>>(peer: &P, keys: &[K]) -> u64 {
     keys.iter().fold(0, |sum, key| sum.wrapping_add(peer.answer(key)))
+}
+
+unsafe extern "C" fn answer_in_chain<K: Key, P: Peer<K>>(table: Table, keys: &Keys, zero: u64) -> u64 {
+    unsafe { last_answer(&*table.cast::<P>(), K::all(keys), zero) }
+}
+
+/// # Safety
+/// `zero` must be 0.
+#[inline(never)]
+unsafe fn last_answer<K: Key, P: Peer<K>>(peer: &P, keys: &[K], zero: u64) -> u64 {
+    (0..keys.len()).fold(0, |answer, i| peer.answer(unsafe { keys.get_unchecked(i + (answer & zero) as usize) }))
 }
 
 unsafe extern "C" fn answer_in_batch<K: Key, P: Peer<K>>(table: Table, keys: &Keys, answers: *mut u64) {

@@ -68,6 +68,7 @@ struct Contender<T> {
     batch: *const c_void,
     destroy: extern "C" fn(Box<T>),
     accepts: extern "C" fn(&Settings) -> bool,
+    chain: *const c_void,
 }
 
 unsafe impl<T> Sync for Contender<T> {}
@@ -137,6 +138,7 @@ macro_rules! contender {
             batch: ptr::null(),
             destroy,
             accepts,
+            chain: ptr::null(),
         };
         ptr::from_ref(&CONTENDER).cast()
     }};
