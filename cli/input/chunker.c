@@ -19,7 +19,7 @@ static end_search start_search(const input_chunk *chunk, bool has_quotes, char d
 }
 
 /* Scans up to CHUNK_SIZE more of the bytes. */
-static void advance_search(end_search *search, const input_chunk *chunk) {
+static void advance_search(chunker *self, end_search *search, const input_chunk *chunk) {
     const size_t left = chunk->bytes.size - search->scanned, size = left < CHUNK_SIZE ? left : CHUNK_SIZE;
     const char *start = chunk->bytes.data + search->scanned;
     search->scanned += size;
@@ -32,6 +32,7 @@ static void advance_search(end_search *search, const input_chunk *chunk) {
         const char *line_feed = find_last_byte(start, '\n', size);
         if (line_feed) search->whole = (size_t)(line_feed + 1 - chunk->bytes.data);
     }
+    if (search->whole > 0) self->has_crlf = search->whole > 1 && chunk->bytes.data[search->whole - 2] == '\r';
 }
 
 /* A scanner reads a little way past the end. */
@@ -45,11 +46,11 @@ static bool read_more(chunker *self, input_chunk *chunk, problem *why) {
     buffer *bytes = &chunk->bytes;
     const size_t before = bytes->size, room = chunk->set->options.longest_record - before;
     const size_t most = room < CHUNK_SIZE ? room : CHUNK_SIZE;
-    buffer_reserve(bytes, most + 1 + SCAN_BLOCK);
+    buffer_reserve(bytes, most + strlen("\r\n") + SCAN_BLOCK);
     const bool is_read = decoder_read(&self->decoder, bytes, most, chunk->first_place, why);
     self->is_at_end = is_read && bytes->size == before;
-    if (self->is_at_end && chunk->format->is_text && before > 0 && bytes->data[before - 1] != '\n')
-        buffer_push(bytes, '\n');
+    if (self->is_at_end && chunk->format->is_text && before > 0)
+        end_last_line(bytes, bytes->data[before - 1], self->has_crlf);
     pad(bytes);
     return is_read;
 }
@@ -59,7 +60,7 @@ static bool fill(chunker *self, input_chunk *chunk, end_search *search, problem 
     const size_t before = search->whole;
     while (search->whole == before) {
         if (search->scanned < chunk->bytes.size)
-            advance_search(search, chunk);
+            advance_search(self, search, chunk);
         else if (!may_grow(self, chunk))
             break;
         else if (!read_more(self, chunk, why))
@@ -211,7 +212,7 @@ static bool cut_records(chunker *self, input_chunk *chunk, problem *why) {
     const size_t offset = (size_t)(chunk->start - chunk->bytes.data);
     end_search search = start_search(chunk, chunk->format->has_quotes, chunk->delimiter, offset);
     if (offset > 0) {
-        advance_search(&search, chunk);
+        advance_search(self, &search, chunk);
     } else {
         if (!fill(self, chunk, &search, why) || !check_start(self, chunk, why)) return false;
         if (search.whole == 0 && chunk->bytes.size > 0) return refuse_unfinished(self, chunk, why);
@@ -268,7 +269,7 @@ static bool start_reading(chunker *self, input *source, problem *why) {
     self->is_reading = true;
     self->is_at_start = begin == 0;
     self->line = 1 + (begin ? part->lines_before : 0);
-    self->is_at_end = self->keeps_head = false;
+    self->is_at_end = self->keeps_head = self->has_crlf = false;
     self->has_layout = begin > 0 || !source->format->is_text || holds_sequences(source);
     self->declared_delimiter = 0;
     if (!stream_start(&source->stream, self->keep, why) || !stream_narrow(&source->stream, begin, end, why))

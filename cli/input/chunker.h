@@ -15,6 +15,7 @@ typedef struct chunker {
     bool is_reading; /* that input has been started */
     decoder decoder;
     bool is_at_start, is_at_end, has_layout;
+    bool has_crlf; /* the latest whole record ended with CRLF */
     char declared_delimiter;
     /* A pipe of queries is judged by its first record. If that has one column, its head is kept to be judged again. */
     bool keeps_head;

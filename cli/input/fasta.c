@@ -191,10 +191,18 @@ static bool parse_bytes(parser *at, bool is_at_end) {
     return true;
 }
 
+static void note_line_ends(fasta_state *state, const buffer *bytes) {
+    const char *line_feed = find_last_byte(bytes->data, '\n', bytes->size);
+    if (line_feed) state->has_crlf = (line_feed > bytes->data ? line_feed[-1] : state->last_byte) == '\r';
+    if (bytes->size) state->last_byte = bytes->data[bytes->size - 1];
+}
+
 uint64_t fasta_parse(fasta_state *state, input_chunk *chunk) {
     buffer *bytes = &chunk->bytes;
     const bool is_at_end = bytes->size == 0;
-    if (is_at_end && state->is_inside_line) buffer_push(bytes, '\n');
+    if (is_at_end && state->is_inside_line) end_last_line(bytes, state->last_byte, state->has_crlf);
+    note_line_ends(state, bytes);
+    if (is_at_end) state->has_crlf = false;
     memset(buffer_reserve(bytes, VECTOR_BYTES), 0, VECTOR_BYTES);
     chunk->start = bytes->data;
     chunk->end = bytes->data + bytes->size;

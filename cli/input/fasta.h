@@ -29,6 +29,8 @@ typedef enum record_section {
 typedef struct fasta_state {
     record_section section;
     bool is_fastq, is_inside_line, is_in_comment;
+    bool has_crlf; /* the latest whole line ended with CRLF */
+    char last_byte;
     uint64_t records, place, letters, qualities;
     buffer name, overlap;
 } fasta_state;

@@ -12,6 +12,13 @@ static inline keyless_bytes until_line_end(const char *start, const char *line_f
     return bytes_between(start, line_feed);
 }
 
+/* Gives an input's last line the line end that it lacks, in the style of the line before it. */
+static inline void end_last_line(buffer *bytes, char last_byte, bool has_crlf) {
+    if (last_byte == '\n') return;
+    if (has_crlf && last_byte != '\r') buffer_push(bytes, '\r');
+    buffer_push(bytes, '\n');
+}
+
 static inline bool is_comment(keyless_bytes line, keyless_bytes prefix) {
     return prefix.size > 0 && starts_with(line, prefix);
 }

@@ -66,6 +66,8 @@ bool new_file_open(new_file *file, const char *path, const struct stat *old) {
 }
 
 bool new_file_commit(new_file *file) {
+    /* Otherwise a power cut could leave an empty file in place of the old one. Some file systems cannot sync. */
+    if (fsync(file->descriptor) != 0 && errno != EINVAL) return false;
     if (!file->has_hidden_name && !take_hidden_name(file, 0)) return false;
     /* A network file system may report a full disk only now. */
     const bool is_written = close(file->descriptor) == 0;

@@ -17,7 +17,7 @@ typedef struct new_file {
  * permissions, and symbolic links to it are kept. Close the file even on failure. */
 bool new_file_open(new_file *file, const char *path, const struct stat *old);
 
-/* Puts the file in place, all at once. */
+/* Flushes the file to disk, and then puts it in place all at once. */
 bool new_file_commit(new_file *file);
 
 /* Discards the file, unless it was committed. */

@@ -86,7 +86,7 @@ def test_records_are_split_in_order_by_any_table(keyless, many_keys, kind, metho
 def test_records_are_copied_byte_for_byte(names):
     text = b"\xef\xbb\xbf\xff 1\tada\t\r\n#\tada\n2\talan\n\r\n\t\n3\tbob\r\n4\tada"
     arguments = ["--key", 2, "--comment", "#"]
-    assert selected(names, *arguments, pipe=text) == b"\xff 1\tada\t\r\n2\talan\n4\tada\n"
+    assert selected(names, *arguments, pipe=text) == b"\xff 1\tada\t\r\n2\talan\n4\tada\r\n"
     assert selected(names, *arguments, "--invert", pipe=text) == b"\r\n\t\n3\tbob\r\n"
     assert selected(names, "--comment", "#", pipe="ada\r\n#\nalan\n\nada \n") == b"ada\r\nalan\n"
 
@@ -140,3 +140,10 @@ def test_a_pipe_is_answered_as_it_arrives(names):
         process.stdin.write(b"bob\nada\n")
         assert select.select([process.stdout], [], [], TIMEOUT)[0]
         assert process.stdout.readline() == b"ada\n"
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n"])
+def test_the_last_line_of_a_sequence_gets_the_line_end_of_the_others(keyless, end):
+    keyless.build("filter", "ACG\n", "--key-type", "kmer:3")
+    text = b">one" + end + b"ACGT"
+    assert keyless.run("select", "t.kl", keyless.write("in.fa", text)).stdout == text + end

@@ -92,6 +92,11 @@ def test_the_file_is_synced_before_it_is_named_and_its_folder_after(keyless, wri
     assert [step for step, _ in itertools.groupby(steps)] == ["write", "fsync", *naming, "fsync-folder"]
 
 
+def test_the_output_of_a_query_is_synced_before_it_is_named(keyless):
+    result = keyless.run_with(["select", "t.kl", "in.tsv", "--key", 1, "-o", "out.tsv"])
+    assert [call for call in result.calls if call in {"fsync", "link", "rename"}] == ["fsync", "link", "rename"]
+
+
 @pytest.fixture
 def pause(keyless):
     """Starts a command, and returns once it has stopped just before its rename."""
