@@ -42,10 +42,10 @@ static inline word_list operands_after_first(const arguments *given) {
     return (word_list){given->operands.words + 1, given->operands.count - 1};
 }
 
-/* The paths, or standard input if there are none. */
+/* Returns the paths, or standard input if there are none. */
 word_list or_standard_input(word_list paths);
 
-/* input_set_init for the operands after the first, followed by the files of --exclude. */
+/* Calls input_set_init for the operands after the first, followed by the files of --exclude. */
 bool gather_inputs(input_set *set, const input_options *options, const arguments *given, problem *why);
 
 /* Whether any option says where to find records, or how to read them. */

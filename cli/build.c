@@ -16,23 +16,17 @@
 #include "support/interrupt.h"
 #include "support/lock.h"
 
-static bool check_mutable(const keyless_options *options, keyless_value_type type, problem *why) {
+static bool check_options(const keyless_options *options, keyless_value_type type, problem *why) {
     if (options->value_bits && !options->is_mutable)
         return fail(why, "--value-bits needs --mutable; other maps take the width that their values need");
     if (options->is_mutable && (options->kind != KEYLESS_MAP || is_string_type(type)))
         return fail(why, "--mutable is for a map with values of type uint, int or float");
+    const bool tunes_bbhash = options->gamma != 0 || options->rank_interval || options->levels;
+    if (tunes_bbhash && options->method != KEYLESS_METHOD_BBHASH)
+        return fail(why, "--gamma, --rank-interval and --levels need an mphf with --method bbhash");
+    if (options->has_exclusions && options->kind != KEYLESS_FILTER)
+        return fail(why, "--exclude is for a filter; drop it, or start with `keyless build filter`");
     return true;
-}
-
-static bool check_bbhash(const keyless_options *options, problem *why) {
-    return options->method == KEYLESS_METHOD_BBHASH ||
-           (options->gamma == 0 && !options->rank_interval && !options->levels) ||
-           fail(why, "--gamma, --rank-interval and --levels need an mphf with --method bbhash");
-}
-
-static bool check_exclusions(const keyless_options *options, problem *why) {
-    return !options->has_exclusions || options->kind == KEYLESS_FILTER ||
-           fail(why, "--exclude is for a filter; drop it, or start with `keyless build filter`");
 }
 
 static bool check_no_spill(const keyless_options *options, const input_set *set, problem *why) {
@@ -80,10 +74,9 @@ static bool holds_keys(const char *path) {
 bool prepare_build(const arguments *given, keyless_options *options, input_set *set, problem *why) {
     *options = given->build;
     *set = (input_set){0};
-    if (!parse_kind(given->operands.words[0], &options->kind, why) ||
-        !check_mutable(options, given->input.value_type, why) || !check_bbhash(options, why) ||
-        !check_exclusions(options, why) || !check_output(given, why))
-        return false;
+    if (!parse_kind(given->operands.words[0], &options->kind, why)) return false;
+    if (!check_options(options, given->input.value_type, why)) return false;
+    if (!check_output(given, why)) return false;
 
     input_options reading = given->input;
     reading.for_map = options->kind == KEYLESS_MAP;

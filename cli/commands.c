@@ -23,7 +23,7 @@ static bool is_within(const char *typed, const char *name, size_t slips) {
            is_within(typed + 1, name + 1, slips - 1) || (is_swapped && is_within(typed + 2, name + 2, slips - 1));
 }
 
-/* The first command that starts with `typed`, or else the nearest; NULL if none is near. */
+/* Returns the first command that starts with `typed`, or else the nearest; NULL if none is near. */
 static const command *guess_command(const char *typed) {
     const size_t size = strlen(typed);
     for (const command *const *each = COMMANDS; *each && size >= SHORTEST_PREFIX; each++)
@@ -47,19 +47,19 @@ const command *find_command(const char *name, problem *why) {
     return NULL;
 }
 
+static int run_parsed(const command *chosen, const arguments *given, problem *why) {
+    if (given->help) {
+        print_command_help(chosen);
+        return EXIT_SUCCESS;
+    }
+    if (given->operands.count >= chosen->fewest_operands) return chosen->run(given, why);
+    return fail_command(why, "too few arguments; usage: keyless %s %s", chosen->name, chosen->usage);
+}
+
 int run_command(const command *chosen, int argc, char **argv, problem *why) {
     arguments given;
-    int status = EXIT_ERROR;
-    if (parse_arguments(&given, chosen->bit, argc, argv, why)) {
-        if (given.help) {
-            print_command_help(chosen);
-            status = EXIT_SUCCESS;
-        } else if (given.operands.count >= chosen->fewest_operands) {
-            status = chosen->run(&given, why);
-        } else {
-            problem_set(why, "too few arguments; usage: keyless %s %s", chosen->name, chosen->usage);
-        }
-    }
+    const bool is_parsed = parse_arguments(&given, chosen->bit, argc, argv, why);
+    const int status = is_parsed ? run_parsed(chosen, &given, why) : EXIT_ERROR;
     arguments_free(&given);
     return status;
 }

@@ -23,10 +23,6 @@ static bool read_magic(const char *path, bool *is_table) {
     return is_read;
 }
 
-static bool cannot_write(const char *path, problem *why) {
-    return fail(why, "%s: cannot write: %s", path, strerror(errno));
-}
-
 static bool check_folder(const char *path, problem *why) {
     char copy[PATH_MAX];
     (void)snprintf(copy, sizeof copy, "%s", path);

@@ -1,7 +1,5 @@
 #include "fields.h"
 
-#include <stdio.h>
-
 #include "support/bytes.h"
 
 /* A quote inside a field is an ordinary character, except in CSV. */
@@ -29,11 +27,10 @@ static void append_csv_string(buffer *out, keyless_bytes text) {
 static void append_json_without(buffer *out, keyless_bytes text, char delimiter) {
     buffer plain = {0};
     append_json_string(&plain, text);
-    char escape[sizeof "\\u0000"];
-    (void)snprintf(escape, sizeof escape, "\\u%04x", (unsigned char)delimiter);
+    const phrase escape = phrase_of("\\u%04x", (unsigned char)delimiter);
     for (size_t i = 0; i < plain.size; i++) {
         if (plain.data[i] == delimiter)
-            buffer_append(out, escape, strlen(escape));
+            buffer_append(out, escape.text, strlen(escape.text));
         else
             buffer_push(out, plain.data[i]);
     }

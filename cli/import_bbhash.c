@@ -9,8 +9,10 @@
 #include "support/interrupt.h"
 #include "support/lock.h"
 
-static bool read_whole(stream *file, buffer *content, problem *why) {
+static bool read_whole(stream *file, const input_set *keys, buffer *content, problem *why) {
     enum { STEP = 1 << 20 };
+    if (input_set_find(keys, &file->status))
+        return fail(why, "%s: is given both as the BBHash file and as its keys", file->name);
     if (!stream_start(file, false, why)) return false;
     size_t before;
     do {
@@ -23,11 +25,8 @@ static bool read_whole(stream *file, buffer *content, problem *why) {
 static bool convert(const char *path, input_set *keys, keyless_table **table, problem *why) {
     stream file;
     buffer content = {0};
-    bool converted = stream_init(&file, path, why) &&
-                     (!input_set_find(keys, &file.status) ||
-                      fail(why, "%s: is given both as the BBHash file and as its keys", file.name)) &&
-                     read_whole(&file, &content, why) &&
-                     import_with_inputs(keys, file.name, (keyless_bytes){content.data, content.size}, table, why);
+    const bool is_read = stream_init(&file, path, why) && read_whole(&file, keys, &content, why);
+    const bool converted = is_read && import_with_inputs(keys, file.name, bytes_in(&content), table, why);
     buffer_free(&content);
     stream_free(&file);
     return converted;

@@ -1,9 +1,9 @@
 /* keyless info */
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "commands.h"
-#include "support/numbers.h"
 #include "table.h"
 
 typedef struct listing {
@@ -22,17 +22,14 @@ static void print_field(listing *list, const char *name, const char *value, bool
 }
 
 static void print_count(listing *list, const char *name, uint64_t count) {
-    char digits[NUMBER_ROOM];
-    *print_uint(digits, count) = '\0';
-    print_field(list, name, digits, false);
+    print_field(list, name, phrase_of("%" PRIu64, count).text, false);
 }
 
 static void print_info(const keyless_table *table, bool json) {
     const keyless_info *info = keyless_describe(table);
     listing list = {.json = json};
-    char rate[NUMBER_ROOM], bits[NUMBER_ROOM];
-    (void)snprintf(rate, sizeof rate, "%.17g", info->fp_rate);
-    (void)snprintf(bits, sizeof bits, "%.*f", json ? 6 : 3, bits_per_key(table));
+    const phrase rate = json ? phrase_of("%.17g", info->fp_rate) : name_fp_rate(table);
+    const phrase bits = phrase_of("%.*f", json ? 6 : 3, bits_per_key(table));
 
     print_field(&list, "kind", keyless_kind_name(info->kind), true);
     print_field(&list, "method", keyless_method_name(info->method), true);
@@ -42,22 +39,19 @@ static void print_info(const keyless_table *table, bool json) {
     print_field(&list, "value_dtype", info->value_dtype ? keyless_dtype_name(info->value_dtype) : NULL, true);
     print_count(&list, "value_bits", info->value_bits);
     print_count(&list, "strings", info->strings);
-    print_field(&list, "fp_rate", json ? rate : name_fp_rate(table).text, false);
+    print_field(&list, "fp_rate", rate.text, false);
     print_count(&list, "check_bits", info->check_bits);
     print_field(&list, "exclusions", info->has_exclusions ? "true" : "false", false);
     print_field(&list, "mutable", info->is_mutable ? "true" : "false", false);
     print_count(&list, "bytes", keyless_size_bytes(table));
-    print_field(&list, "bits_per_key", info->keys ? bits : NULL, false);
+    print_field(&list, "bits_per_key", info->keys ? bits.text : NULL, false);
     print_count(&list, "seed", info->seed);
     print_count(&list, "format_version", info->format_version);
     if (json) printf("}\n");
 }
 
 static int run_info(const arguments *given, problem *why) {
-    if (given->operands.count > 1) {
-        problem_set(why, "info takes one table; run it once for each");
-        return EXIT_ERROR;
-    }
+    if (given->operands.count > 1) return fail_command(why, "info takes one table; run it once for each");
     keyless_table *table;
     if (!open_table(given->operands.words[0], !given->no_verify, &table, why)) return EXIT_ERROR;
     print_info(table, given->json);

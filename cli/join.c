@@ -16,9 +16,6 @@ enum { BLOCK = 256 }; /* records whose string values are fetched together, so th
 typedef struct joiner {
     query *job;
     const char *name; /* of the new column */
-    keyless_value_type value_type;
-    bool answers_absent; /* an absent key prints its answer, a filter's 0 */
-    keyless_bytes missing;
     /* Whoever has the turn at the first row sets these, and `width` last. They do not change after that. */
     field_style style;
     bool has_bare_numbers; /* the delimiter cannot occur in a number */
@@ -38,10 +35,6 @@ typedef struct row_reader {
 static field_style style_of(const input_chunk *chunk) {
     const format *kind = chunk->format;
     return (field_style){.delimiter = kind->has_columns ? chunk->delimiter : '\t', .is_csv = kind->has_quotes};
-}
-
-static keyless_bytes without_line_end(keyless_bytes line) {
-    return until_line_end(line.data, (const char *)line.data + line.size - 1);
 }
 
 /* Splits a record or the header, which ends with a line feed, and stores its first `room` fields. */
@@ -75,7 +68,7 @@ static void fix_layout(joiner *state, const input_chunk *chunk, keyless_bytes fi
     state->style = style_of(chunk);
     const char delimiter = state->style.delimiter;
     state->has_bare_numbers = !isalnum((unsigned char)delimiter) && !strchr("+-.", delimiter);
-    append_field(&state->missing_field, state->style, state->missing, false);
+    append_field(&state->missing_field, state->style, state->job->missing, false);
     state->width = count_columns(chunk, first_row);
 }
 
@@ -104,7 +97,7 @@ static bool join_header(joiner *state, task *work, problem *why) {
     const input_chunk *chunk = &work->chunk;
     const keyless_bytes names = without_line_end(chunk->header);
     if (state->width) {
-        if (same_bytes(names, (keyless_bytes){state->header.data, state->header.size})) return true;
+        if (same_bytes(names, bytes_in(&state->header))) return true;
         return fail(why, "%s: the header %s is not that of the inputs before it; join each input on its own",
                     chunk->source->stream.name, quote(names).text);
     }
@@ -164,20 +157,20 @@ static bool refuse_wide_row(const joiner *state, const input_chunk *chunk, size_
 
 static inline void append_number(const joiner *state, uint64_t value, buffer *out) {
     if (state->has_bare_numbers) {
-        const char *end = print_number(buffer_reserve(out, NUMBER_ROOM), value, state->value_type);
+        const char *end = print_number(buffer_reserve(out, NUMBER_ROOM), value, state->job->value_type);
         out->size = (size_t)(end - out->data);
         return;
     }
     char digits[NUMBER_ROOM];
-    append_field(out, state->style, bytes_between(digits, print_number(digits, value, state->value_type)), false);
+    append_field(out, state->style, bytes_between(digits, print_number(digits, value, state->job->value_type)), false);
 }
 
 static inline void append_answer(const joiner *state, answers given, size_t index, const keyless_bytes *string,
                                  buffer *out) {
-    if (!given.found[index] && !state->answers_absent)
+    if (!given.found[index] && !state->job->answers_absent)
         buffer_append(out, state->missing_field.data, state->missing_field.size);
-    else if (is_string_type(state->value_type))
-        append_field(out, state->style, *string, same_bytes(*string, state->missing));
+    else if (is_string_type(state->job->value_type))
+        append_field(out, state->style, *string, same_bytes(*string, state->job->missing));
     else
         append_number(state, given.values[index], out);
 }
@@ -203,7 +196,7 @@ static bool join_rows(const joiner *state, task *work, row_reader *reader, answe
     keyless_bytes strings[BLOCK];
     for (size_t i = 0; i < queries.count; i++) {
         const size_t left = queries.count - i;
-        if (i % BLOCK == 0 && is_string_type(state->value_type))
+        if (i % BLOCK == 0 && is_string_type(state->job->value_type))
             fetch_strings(state->job->table, given.values + i, left < BLOCK ? left : BLOCK, strings);
         const keyless_bytes line = queries.spans[i];
         if (is_blank_line(&queries, i)) {
@@ -251,17 +244,11 @@ static const char *default_name(keyless_kind kind) {
 
 static int join_inputs(query *job, problem *why) {
     const arguments *given = job->given;
-    const keyless_info *info = keyless_describe(job->table);
     job->reading.for_copying = true;
     if (!find_query_inputs(job, operands_after_first(given), why)) return EXIT_ERROR;
     if (!check_inputs_have_lines(&job->set, why)) return EXIT_ERROR;
-    joiner state = {
-        .job = job,
-        .name = given->column_name ? given->column_name : default_name(info->kind),
-        .value_type = info->value_type,
-        .answers_absent = info->kind == KEYLESS_FILTER && !given->missing,
-        .missing = bytes_of(given->missing ? given->missing : ""),
-    };
+    joiner state = {.job = job,
+                    .name = given->column_name ? given->column_name : default_name(keyless_describe(job->table)->kind)};
     const bool is_joined = read_queries(job, join_records, &state, why);
     buffer_free(&state.missing_field);
     buffer_free(&state.header);

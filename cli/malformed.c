@@ -1,13 +1,6 @@
 #include "malformed.h"
 
-#include <ctype.h>
-#include <stdio.h>
-
 #include "support/bytes.h"
-
-typedef struct advice {
-    char text[256];
-} advice;
 
 static bool is_well_formed(const keyless_table *table, keyless_bytes key) {
     return key.size > 0 && keyless_check_keys(table, &key, 1, NULL) == 1;
@@ -33,7 +26,7 @@ size_t find_malformed(const keyless_table *table, const records *queries, const 
     return queries->count;
 }
 
-/* The number, from 1, of the only column of the text that could be a key, or 0. */
+/* Returns the number, from 1, of the only column of the text that could be a key, or 0. */
 static size_t find_key_column(const keyless_table *table, keyless_bytes text, char delimiter) {
     const char *start = text.data, *end = start + text.size;
     size_t found = 0;
@@ -50,26 +43,18 @@ static size_t find_key_column(const keyless_table *table, keyless_bytes text, ch
 }
 
 /* Finds a key among other text, as in the lines that sha1sum prints, and gives the options that pick it out. */
-static bool advise_on_columns(const keyless_table *table, keyless_bytes line, advice *remedy) {
+static bool advise_on_columns(const keyless_table *table, keyless_bytes line, phrase *remedy) {
     for (const char *delimiter = "\t ,;:|"; *delimiter; delimiter++) {
         const size_t number = find_key_column(table, line, *delimiter);
         if (!number) continue;
         const char *typed = *delimiter == '\t' ? "\\t" : (char[]){*delimiter, '\0'};
-        (void)snprintf(remedy->text, sizeof remedy->text,
-                       "the line holds more than the key; add --delimiter '%s' --key %zu", typed, number);
+        *remedy = phrase_of("the line holds more than the key; add --delimiter '%s' --key %zu", typed, number);
         return true;
     }
     return false;
 }
 
-static bool is_all_hex(keyless_bytes text) {
-    const unsigned char *digits = text.data;
-    for (size_t i = 0; i < text.size; i++)
-        if (!isxdigit(digits[i])) return false;
-    return text.size > 0;
-}
-
-/* The cure for text that has the right letters and the wrong length, or NULL. */
+/* Returns the advice for text that has the right letters and the wrong length, or NULL. */
 static const char *advise_on_length(const keyless_table *table, keyless_bytes text) {
     const keyless_info *info = keyless_describe(table);
     if (info->hex_digits && is_all_hex(text))
@@ -88,21 +73,18 @@ static bool is_whole_line(const input_chunk *chunk, keyless_bytes key) {
 }
 
 /* --skip-invalid is offered only when nothing better is known, since it may call a member absent. */
-static advice advise_on_record(const input_chunk *chunk, size_t index) {
+static phrase advise_on_record(const input_chunk *chunk, size_t index) {
     const input_options *options = &chunk->set->options;
     const keyless_bytes key = chunk->records.keys[index];
     const bool is_alone = is_whole_line(chunk, key);
     const bool may_be_header = place_line(chunk->records.places[index]) == 1 && !options->no_header;
-    advice remedy;
+    phrase remedy;
     if (is_alone && advise_on_columns(options->table, key, &remedy)) return remedy;
     const char *on_length = advise_on_length(options->table, key);
-    if (on_length)
-        (void)snprintf(remedy.text, sizeof remedy.text, "%s", on_length);
-    else
-        (void)snprintf(
-            remedy.text, sizeof remedy.text, "fix the line%s%s, or count such records as absent with --skip-invalid",
-            may_be_header ? ", skip it with --header" : "", is_alone ? "" : ", choose another column with --key");
-    return remedy;
+    if (on_length) return phrase_of("%s", on_length);
+    return phrase_of("fix the line%s%s, or count such records as absent with --skip-invalid",
+                     may_be_header ? ", skip it with --header" : "",
+                     is_alone ? "" : ", choose another column with --key");
 }
 
 bool refuse_malformed_record(const input_chunk *chunk, size_t index, problem *why) {

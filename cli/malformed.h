@@ -14,7 +14,7 @@ static inline bool has_encoded_keys(const keyless_table *table) {
  * malformed keys to that instead of stopping at one. Empty keys are missing, not malformed. */
 size_t find_malformed(const keyless_table *table, const records *queries, const bool *found, uint64_t *skipped);
 
-/* These take a key that keyless_check_keys refuses. They set a message with the cure, and are false. */
+/* These take a key that keyless_check_keys refuses. They set a message with advice, and return false. */
 bool refuse_malformed_record(const input_chunk *chunk, size_t index, problem *why);
 bool refuse_malformed_argument(const keyless_table *table, keyless_bytes key, problem *why);
 

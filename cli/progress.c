@@ -6,15 +6,12 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "support/bytes.h"
 #include "support/interrupt.h"
 
-enum { USUAL_COLUMNS = 80, LINE_ROOM = 192 };
+enum { USUAL_COLUMNS = 80 };
 static const double SECONDS_PER_DRAWING = 0.1;
 static const char FILLED[] = "####################", UNFILLED[] = "--------------------";
-
-typedef struct label {
-    char text[32];
-} label;
 
 double seconds_now(void) {
     struct timespec now;
@@ -27,44 +24,30 @@ progress_bar progress_start(bool quiet) {
                           .next_drawing = seconds_now() + SECONDS_PER_DRAWING};
 }
 
-/* "950", "12.3M". */
-static label name_count(double count) {
+/* Gives a name such as "950" or "12.3M". */
+static phrase name_count(double count) {
     static const char *const UNITS[] = {"", "k", "M", "G", "T"};
     size_t unit = 0;
     for (; count >= 1000 && unit + 1 < sizeof UNITS / sizeof UNITS[0]; unit++) count /= 1000;
-    label name;
-    (void)snprintf(name.text, sizeof name.text, "%.*f%s", unit ? 1 : 0, count, UNITS[unit]);
-    return name;
+    return phrase_of("%.*f%s", unit ? 1 : 0, count, UNITS[unit]);
 }
 
-/* "0:07", "1:02:07". */
-static label name_duration(double seconds) {
+/* Gives a name such as "0:07" or "1:02:07". */
+static phrase name_duration(double seconds) {
     const double longest = 100 * 3600 - 1;
     unsigned whole = (unsigned)(seconds < longest ? seconds + 0.5 : longest);
-    label name;
-    if (whole < 3600)
-        (void)snprintf(name.text, sizeof name.text, "%u:%02u", whole / 60, whole % 60);
-    else
-        (void)snprintf(name.text, sizeof name.text, "%u:%02u:%02u", whole / 3600, whole / 60 % 60, whole % 60);
-    return name;
+    if (whole < 3600) return phrase_of("%u:%02u", whole / 60, whole % 60);
+    return phrase_of("%u:%02u:%02u", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-static void describe(char *line, const progress_bar *bar, uint64_t total, double seconds) {
-    if (bar->done == 0 || seconds <= 0) {
-        (void)snprintf(line, LINE_ROOM, "%s", bar->phase);
-        return;
-    }
+static phrase describe(const progress_bar *bar, uint64_t total, double seconds) {
+    if (bar->done == 0 || seconds <= 0) return phrase_of("%s", bar->phase);
     const double done = (double)bar->done, rate = done / seconds;
-    if (total == 0) {
-        (void)snprintf(line, LINE_ROOM, "%s  %s records  %s/s", bar->phase, name_count(done).text,
-                       name_count(rate).text);
-        return;
-    }
+    if (total == 0) return phrase_of("%s  %s records  %s/s", bar->phase, name_count(done).text, name_count(rate).text);
     const double share = done / (double)total;
     const int filled = (int)(share * (double)strlen(FILLED));
-    (void)snprintf(line, LINE_ROOM, "%-17s [%.*s%s] %3d%%  %s/s  %s left", bar->phase, filled, FILLED,
-                   UNFILLED + filled, (int)(share * 100), name_count(rate).text,
-                   name_duration(((double)total - done) / rate).text);
+    return phrase_of("%-17s [%.*s%s] %3d%%  %s/s  %s left", bar->phase, filled, FILLED, UNFILLED + filled,
+                     (int)(share * 100), name_count(rate).text, name_duration(((double)total - done) / rate).text);
 }
 
 /* The last column stays empty, since a line that wraps cannot be drawn over. */
@@ -86,9 +69,7 @@ static void update(progress_bar *bar, const char *phase, uint64_t done, uint64_t
     bar->done = done;
     if (now < bar->next_drawing) return;
     bar->next_drawing = now + SECONDS_PER_DRAWING;
-    char line[LINE_ROOM];
-    describe(line, bar, total, now - bar->phase_start);
-    draw(bar, line);
+    draw(bar, describe(bar, total, now - bar->phase_start).text);
 }
 
 bool report_progress(void *context, const char *phase, uint64_t done, uint64_t total) {

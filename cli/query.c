@@ -8,7 +8,7 @@
 #include "malformed.h"
 #include "support/bytes.h"
 
-/* Keys given as arguments need no summary, since the user sees each answer. Skipped records are always told of. */
+/* Keys given as arguments need no summary, since the user sees each answer. Skipped records are always reported. */
 static void print_counts(const query *job) {
     const uint64_t read = job->records, matched = job->matched, skipped = job->skipped;
     const bool is_watched = job->set.count > 0 && isatty(STDERR_FILENO);
@@ -21,6 +21,11 @@ int run_query(const arguments *given, int (*run)(query *job, problem *why), prob
     query job = {.given = given, .reading = given->input};
     job.reading.for_queries = true;
     if (!open_table(given->operands.words[0], !given->no_verify, &job.table, why)) return EXIT_ERROR;
+    const keyless_info *info = keyless_describe(job.table);
+    const char *usual_missing = given->json ? "null" : "";
+    job.value_type = info->value_type;
+    job.missing = bytes_of(given->missing ? given->missing : usual_missing);
+    job.answers_absent = info->kind == KEYLESS_FILTER && !given->missing;
     int status = adopt_table_types(&job.reading, job.table, why) ? run(&job, why) : EXIT_ERROR;
     if (status != EXIT_ERROR && !output_commit(&job.out, why)) status = EXIT_ERROR;
     if (status != EXIT_ERROR) print_counts(&job);
@@ -63,8 +68,12 @@ static void make_missing_keys_absent(const input_chunk *chunk, answers given) {
 
 bool answer_chunk(query *job, task *work, bool needs_values, answers *given, problem *why) {
     records *queries = &work->chunk.records;
-    *given = needs_values ? look_up(job->table, queries, &work->answers)
-                          : (answers){.found = look_up_presence(job->table, queries, &work->answers)};
+    if (needs_values) {
+        *given = look_up(job->table, queries, &work->answers);
+    } else {
+        *given = (answers){.found = buffer_reserve(&work->answers, queries->count * sizeof(bool))};
+        look_up_presence(job->table, queries, given->found);
+    }
     make_missing_keys_absent(&work->chunk, *given);
 
     uint64_t matched = 0, skipped = work->chunk.skipped;
@@ -94,7 +103,7 @@ bool write_in_turn(query *job, task *work, keyless_bytes text, problem *why) {
 }
 
 bool flush_in_turn(query *job, task *work, problem *why) {
-    const keyless_bytes text = {work->output.data, work->output.size};
+    const keyless_bytes text = bytes_in(&work->output);
     work->output.size = 0;
     return write_in_turn(job, work, text, why);
 }

@@ -10,6 +10,9 @@
 typedef struct query {
     const arguments *given;
     keyless_table *table;
+    keyless_value_type value_type;
+    keyless_bytes missing; /* what an absent key prints */
+    bool answers_absent;   /* an absent key prints its answer instead, which is a filter's 0 */
     input_options reading;
     input_set set;
     output_stream out;
@@ -40,7 +43,7 @@ void count_records(query *job, uint64_t read, uint64_t matched);
 /* Encodes the text while other threads work, and writes it once the earlier chunks are written. */
 bool write_in_turn(query *job, task *work, keyless_bytes text, problem *why);
 
-/* The same for work->output, which it empties. */
+/* Does the same for work->output, and empties it. */
 bool flush_in_turn(query *job, task *work, problem *why);
 
 /* Long values make a chunk's output far longer than the chunk, so a thread writes it once it has this much. */

@@ -27,7 +27,7 @@ static size_t choose_spans(const records queries, const bool *found, bool invert
     return count;
 }
 
-/* The spans as one string. Adjacent ones are copied together, and not at all if they are all there is. */
+/* Returns the spans as one string. Adjacent ones are copied together, and not at all if they are all there is. */
 static keyless_bytes join_spans(const keyless_bytes *spans, size_t count, buffer *out) {
     out->size = 0;
     for (size_t next = 0; next < count;) {
@@ -36,7 +36,7 @@ static keyless_bytes join_spans(const keyless_bytes *spans, size_t count, buffer
         if (next == count && out->size == 0) return run;
         buffer_append(out, run.data, run.size);
     }
-    return (keyless_bytes){out->data, out->size};
+    return bytes_in(out);
 }
 
 static bool write_header(selector *state, task *work, problem *why) {
@@ -44,8 +44,8 @@ static bool write_header(selector *state, task *work, problem *why) {
     if (header.size == 0) return true;
     if (!await_turn(work)) return false;
     buffer *last = &state->last_header;
-    keyless_bytes names = until_line_end(header.data, (const char *)header.data + header.size - 1);
-    if (same_bytes(names, (keyless_bytes){last->data, last->size})) return true;
+    keyless_bytes names = without_line_end(header);
+    if (same_bytes(names, bytes_in(last))) return true;
     last->size = 0;
     buffer_append(last, names.data, names.size);
     return output_print(&state->job->out, header, why);
@@ -89,7 +89,7 @@ static bool copy_fragments(selector *state, task *work, const uint64_t *hits, bu
     count_records(state->job, whole_records, matched);
 
     output_stream *out = &state->job->out;
-    keyless_bytes texts[PARTS] = {[HEAD] = fragments[0].text, [MIDDLE] = {work->output.data, work->output.size}};
+    keyless_bytes texts[PARTS] = {[HEAD] = fragments[0].text, [MIDDLE] = bytes_in(&work->output)};
     if (has_tail) texts[TAIL] = fragments[last].text;
     for (size_t part = 0; part < PARTS; part++)
         if (!output_encode(out, &texts[part], &storage[part], why)) return false;

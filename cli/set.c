@@ -73,9 +73,9 @@ static bool apply_operands(keyless_table *table, char *const *operands, problem 
     keyless_bytes key = bytes_of(operands[1]);
     uint64_t key_number = 0, value = 0;
     records change = {.count = 1, .keys = &key, .key_numbers = &key_number, .value_numbers = &value};
-    return convert_key(key, info->key_type, &key_number, why) &&
-           convert_value(bytes_of(operands[2]), info->value_type, &value, why) &&
-           (set_value(table, &change, 0, why) || refuse_change(table, operands[0], &change, 0, why));
+    if (!convert_key(key, info->key_type, &key_number, why)) return false;
+    if (!convert_value(bytes_of(operands[2]), info->value_type, &value, why)) return false;
+    return set_value(table, &change, 0, why) || refuse_change(table, operands[0], &change, 0, why);
 }
 
 static bool apply_changes(keyless_table *table, const arguments *given, problem *why) {

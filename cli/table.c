@@ -1,7 +1,5 @@
 #include "table.h"
 
-#include <stdio.h>
-
 #include "support/bytes.h"
 #include "support/numbers.h"
 
@@ -37,12 +35,10 @@ bool adopt_table_types(input_options *options, const keyless_table *table, probl
     return true;
 }
 
-type_name name_key_type(const keyless_table *table) {
+phrase name_key_type(const keyless_table *table) {
     const keyless_info *info = keyless_describe(table);
     const unsigned length = info->kmer_length ? info->kmer_length : info->hex_digits;
-    type_name name;
-    (void)snprintf(name.text, sizeof name.text, length ? "%s:%u" : "%s", keyless_key_type_name(info->key_type), length);
-    return name;
+    return phrase_of(length ? "%s:%u" : "%s", keyless_key_type_name(info->key_type), length);
 }
 
 double bits_per_key(const keyless_table *table) {
@@ -50,23 +46,16 @@ double bits_per_key(const keyless_table *table) {
     return keys ? 8.0 * (double)keyless_size_bytes(table) / (double)keys : 0;
 }
 
-rate_name name_fp_rate(const keyless_table *table) {
-    rate_name name = {"1"};
-    unsigned check_bits = keyless_describe(table)->check_bits;
-    if (check_bits) (void)snprintf(name.text, sizeof name.text, "2^-%u", check_bits);
-    return name;
+phrase name_fp_rate(const keyless_table *table) {
+    const unsigned check_bits = keyless_describe(table)->check_bits;
+    return check_bits ? phrase_of("2^-%u", check_bits) : phrase_of("1");
 }
 
-static bool *find_keys(const keyless_table *table, const records *queries, bool *found) {
+void look_up_presence(const keyless_table *table, const records *queries, bool *found) {
     if (keyless_describe(table)->key_type == KEYLESS_KEY_INT)
         keyless_contains_many_u64(table, queries->key_numbers, queries->count, found);
     else
         keyless_contains_many_bytes(table, queries->keys, queries->count, found);
-    return found;
-}
-
-bool *look_up_presence(const keyless_table *table, const records *queries, buffer *storage) {
-    return find_keys(table, queries, buffer_reserve(storage, queries->count * sizeof(bool)));
 }
 
 answers look_up(const keyless_table *table, const records *queries, buffer *storage) {
@@ -74,7 +63,7 @@ answers look_up(const keyless_table *table, const records *queries, buffer *stor
     bool *found = (bool *)(values + queries->count);
     const keyless_info *info = keyless_describe(table);
     if (info->kind == KEYLESS_FILTER) {
-        find_keys(table, queries, found);
+        look_up_presence(table, queries, found);
         for (size_t i = 0; i < queries->count; i++) values[i] = found[i];
     } else if (info->key_type == KEYLESS_KEY_INT) {
         keyless_get_many_u64(table, queries->key_numbers, queries->count, values, found);

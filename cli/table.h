@@ -10,20 +10,14 @@ bool open_table(const char *path, bool verify, keyless_table **table, problem *w
 /* Gives `options` the table's key type and, if they are for a map, its value type. The user may only repeat them. */
 bool adopt_table_types(input_options *options, const keyless_table *table, problem *why);
 
-/* "text", "hex:40" or "kmer:31". */
-typedef struct type_name {
-    char text[16];
-} type_name;
-type_name name_key_type(const keyless_table *table);
+/* Gives a name such as "text", "hex:40" or "kmer:31". */
+phrase name_key_type(const keyless_table *table);
 
-/* Of the whole file; 0 for an empty table. */
+/* Counts the whole file, and gives 0 for an empty table. */
 double bits_per_key(const keyless_table *table);
 
-/* "2^-32", or "1". */
-typedef struct rate_name {
-    char text[16];
-} rate_name;
-rate_name name_fp_rate(const keyless_table *table);
+/* Gives a name such as "2^-32", or "1". */
+phrase name_fp_rate(const keyless_table *table);
 
 /* For each record: a map's value, an mphf's number or a filter's 1 or 0, and whether the key is present. */
 typedef struct answers {
@@ -34,8 +28,8 @@ typedef struct answers {
 /* Looks up all the keys in one batch. The result lives in `storage`. */
 answers look_up(const keyless_table *table, const records *queries, buffer *storage);
 
-/* The same, when only presence matters. */
-bool *look_up_presence(const keyless_table *table, const records *queries, buffer *storage);
+/* Tells only whether each key is present. */
+void look_up_presence(const keyless_table *table, const records *queries, bool *found);
 
 /* Iterates over the k-mers of records whose keys are sequences, in order. */
 typedef struct kmer_walk {

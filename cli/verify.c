@@ -148,8 +148,8 @@ static bool check_inputs(audit *state, const arguments *given, problem *why) {
                     given->operands.words[0]);
     input_options reading = given->input;
     reading.for_map = state->info->kind == KEYLESS_MAP;
-    if (!adopt_table_types(&reading, state->table, why) || !gather_inputs(&state->set, &reading, given, why))
-        return false;
+    if (!adopt_table_types(&reading, state->table, why)) return false;
+    if (!gather_inputs(&state->set, &reading, given, why)) return false;
     bool may_repeat =
         rule_for_repeats(&state->set, state->info->kind, given->build.on_duplicate) != KEYLESS_DUPLICATE_ERROR;
     if ((reading.for_map || given->build.has_exclusions) && may_repeat && !build_reference(state, given, why))

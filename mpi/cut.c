@@ -30,8 +30,10 @@ static bool for_each_block(stream *bytes, uint64_t begin, uint64_t end,
                            bool (*take)(const buffer *block, uint64_t *result), uint64_t *result, problem *why) {
     buffer block = {0};
     bool ok = stream_start(bytes, false, why) && stream_narrow(bytes, begin, end, why);
-    while (ok && (ok = stream_read(bytes, &block, READ_STEP, -1, why)) && block.size && take(&block, result))
-        block.size = 0;
+    for (bool wants_more = ok; wants_more; block.size = 0) {
+        ok = stream_read(bytes, &block, READ_STEP, -1, why);
+        wants_more = ok && block.size && take(&block, result);
+    }
     stream_stop(bytes);
     buffer_free(&block);
     return ok;

@@ -1,6 +1,7 @@
 #include "exchange.h"
 
 #include "messages.h"
+#include "support/bytes.h"
 
 enum { MOST_TO_ONE_RANK = 4 }; /* which bounds what MPI holds for a rank that falls behind */
 
@@ -27,7 +28,7 @@ static bool has_arrived(box *slot) {
     return is_complete;
 }
 
-/* NULL if all are in use, or one holds a long parcel. */
+/* Returns NULL if all the boxes are in use, or if one holds a long parcel. */
 static box *find_empty(box *boxes, size_t count) {
     box *found = NULL;
     for (box *slot = boxes; slot < boxes + count; slot++) {
@@ -61,7 +62,7 @@ static bool take_parcels(void *context) {
         if (!has_arrived(slot)) continue;
         slot->state = BOX_OPENED;
         pthread_mutex_unlock(&post->ranks->lock);
-        add_parcel(post, (keyless_bytes){slot->parcel.data, slot->parcel.size});
+        add_parcel(post, bytes_in(&slot->parcel));
         pthread_mutex_lock(&post->ranks->lock);
         empty_box(slot);
         has_taken = true;

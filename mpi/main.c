@@ -39,7 +39,8 @@ int main(int argc, char **argv) {
     setenv("OMPI_MCA_orte_execute_quiet", "1", 0);
     problem why = {0};
     bool ok = team_join(&ranks) || fail(&why, "this MPI cannot be called from threads; use one that can");
-    ok = ok && (ranks.rank == 0 || freopen("/dev/null", "w", stdout)) && run(argc, argv, &why) && flush_output(&why);
+    if (ok && ranks.rank > 0) ok = freopen("/dev/null", "w", stdout); /* only rank 0 prints help */
+    if (ok) ok = run(argc, argv, &why) && flush_output(&why);
     if (team_failed_rank(&ranks) < 0 && team_agree(&ranks, ok)) return MPI_Finalize();
     if (team_failed_rank(&ranks) == ranks.rank) {
         complain("%s", was_interrupted() ? "interrupted" : why.message);

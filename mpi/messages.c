@@ -1,5 +1,7 @@
 #include "messages.h"
 
+#include "support/bytes.h"
+
 enum { PACKET_BYTES = 1 << 20 };
 
 static int packet_size(size_t left) { return left < PACKET_BYTES ? (int)left : PACKET_BYTES; }
@@ -48,7 +50,7 @@ static bool send_messages(const collection *all) {
     return true;
 }
 
-/* It is empty after the sender's last, or its failure. */
+/* The result is empty after the sender's last message, or after its failure. */
 static keyless_bytes receive_message(collection *all) {
     size_t before;
     all->room.size = 0;
@@ -56,7 +58,7 @@ static keyless_bytes receive_message(collection *all) {
         before = all->room.size;
         all->sender_failed = receive_packet(all->sender, &all->room) == TAG_FAILURE;
     } while (all->room.size - before == PACKET_BYTES);
-    return (keyless_bytes){all->room.data, all->room.size};
+    return bytes_in(&all->room);
 }
 
 keyless_status collect_next(void *context, keyless_bytes *message, keyless_error *error) {

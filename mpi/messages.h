@@ -24,10 +24,10 @@ typedef struct collection {
     buffer room;
 } collection;
 
-/* For rank 0. Its context is a collection. */
+/* Only rank 0 calls this. Its context is a collection. */
 keyless_receive collect_next;
 
-/* For all ranks: the others send their messages here. `ok` is rank 0's outcome, and the result is as in team_agree. */
+/* All ranks call this, and all but rank 0 send their messages in it. `ok` is rank 0's outcome; see team_agree. */
 bool collection_finish(collection *all, bool ok);
 
 #endif

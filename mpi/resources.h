@@ -15,7 +15,7 @@ typedef struct allowance {
  * together. */
 void share_node(const team *ranks, arguments *given);
 
-/* As share_memory, for a cap that must hold MPI and the exchange too. */
+/* Works like share_memory, for a cap that must hold MPI and the exchange too. */
 bool divide_memory(const team *ranks, uint64_t cap, input_set *set, allowance *memory, problem *why);
 
 #endif

@@ -37,7 +37,7 @@ static bool check(job *self, keyless_status status) {
     return feed_check(&self->input, &self->options, status, &self->error);
 }
 
-/* For a step that is not about the input, and whose failure need not wait for the earlier ranks. */
+/* Ends a step that is not about the input, and whose failure need not wait for the earlier ranks. */
 static bool agree_at_once(job *self, keyless_status status) {
     if (!check(self, status)) team_alarm(self->ranks);
     return team_agree(self->ranks, true);
@@ -57,11 +57,11 @@ static bool check_are_files(word_list paths, problem *why) {
 /* Every rank samples the start of the inputs, and so infers the same value type. */
 static bool prepare(job *self, const arguments *given) {
     problem *why = self->why;
-    const word_list members = {given->operands.words + 1, given->operands.count - 1};
-    if (!check_are_files(members, why) || !check_are_files(given->excluded_paths, why) ||
-        !prepare_build(given, &self->options, &self->set, why) ||
-        !divide_memory(self->ranks, self->options.memory, &self->set, &self->memory, why) || !catch_interrupts(why))
-        return false;
+    if (!check_are_files(operands_after_first(given), why)) return false;
+    if (!check_are_files(given->excluded_paths, why)) return false;
+    if (!prepare_build(given, &self->options, &self->set, why)) return false;
+    if (!divide_memory(self->ranks, self->options.memory, &self->set, &self->memory, why)) return false;
+    if (!catch_interrupts(why)) return false;
     (void)snprintf(self->output_folder, sizeof self->output_folder, "%s", given->output);
     if (!self->options.tmpdir) self->options.tmpdir = dirname(self->output_folder);
     self->options.progress = team_progress;
@@ -70,8 +70,9 @@ static bool prepare(job *self, const arguments *given) {
     if (!feed_start(&self->input, &self->set, &self->options, why)) return false;
     self->input.is_partial = true;
     const uint32_t shares = (uint32_t)self->ranks->size;
+    self->input.source.expected /= shares;
     const keyless_status status = keyless_share_new(&self->options, (uint32_t)self->ranks->rank, shares,
-                                                    self->input.source.expected /= shares, &self->share, &self->error);
+                                                    self->input.source.expected, &self->share, &self->error);
     self->options.memory = self->memory.side;
     return check(self, status);
 }
@@ -92,7 +93,7 @@ static keyless_status discard(void *context, uint32_t share, keyless_bytes parce
     return KEYLESS_OK;
 }
 
-/* Meets a fault after a cut again, to name its true line. */
+/* Reads the part again with true line numbers, so that the fault's message names the right line. */
 static void reword_fault(job *self) {
     const bool is_numbered = number_lines(self->ranks, &self->set, self->why);
     if (is_numbered && team_failed_rank(self->ranks) == self->ranks->rank && self->set.part.from.offset)

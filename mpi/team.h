@@ -40,7 +40,7 @@ team_news team_poll(team *ranks);
 /* Its context is a team. It also cancels after an interrupt. */
 keyless_progress team_progress;
 
-/* The rank whose failure was agreed on, or -1; and whether that was an alarm. */
+/* These give the rank whose failure was agreed on, or -1, and whether that was an alarm. */
 int team_failed_rank(const team *ranks);
 static inline bool team_is_alarmed(const team *ranks) { return ranks->known.failure < 0; }
 

@@ -1,4 +1,4 @@
-/* What the formats work on. */
+/* A chunk is the unit of parallel work: a run of whole records from one input, and the fields found in them. */
 #ifndef KEYLESS_CLI_CHUNK_H
 #define KEYLESS_CLI_CHUNK_H
 
@@ -17,7 +17,7 @@ typedef struct records {
     keyless_bytes *spans; /* each record's bytes in the chunk, with its line end; NULL unless for_copying */
 } records;
 
-/* Whole records from one input. In a text format, the last ends with a line feed, and a scanner may be used. */
+/* In a text format, the last record ends with a line feed, and a scanner may be used. */
 typedef struct input_chunk {
     const input_set *set;
     input *source;
@@ -37,7 +37,8 @@ typedef struct input_chunk {
     buffer fragments, letters, fault;          /* likewise, for fasta_parse */
 } input_chunk;
 
-/* What a chunk counts for against sample_bytes. A pipe's bytes are kept as they came, which may be the larger form. */
+/* Returns the bytes that a chunk adds to a sample. A pipe's bytes are kept as they came, which may be the larger form.
+ */
 static inline uint64_t sampled_size(const input_chunk *chunk) {
     uint64_t size = (uint64_t)(chunk->end - chunk->start), stored = (uint64_t)chunk->stored_size;
     return size > stored ? size : stored;

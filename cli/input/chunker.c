@@ -69,7 +69,7 @@ static bool fill(chunker *self, input_chunk *chunk, end_search *search, problem 
     return true;
 }
 
-/* For bytes that hold no whole record although no more can be read. */
+/* Explains why the bytes hold no whole record, although no more can be read. */
 static bool refuse_unfinished(const chunker *self, const input_chunk *chunk, problem *why) {
     const bool has_quotes = chunk->format->has_quotes;
     if (!self->is_at_end && has_quotes && memchr(chunk->bytes.data, '\n', chunk->bytes.size))
@@ -98,8 +98,7 @@ static bool refuse_unfinished(const chunker *self, const input_chunk *chunk, pro
 static bool check_start(chunker *self, const input_chunk *chunk, problem *why) {
     if (!self->is_at_start) return true;
     self->is_at_start = false;
-    const keyless_bytes bytes = {chunk->bytes.data, chunk->bytes.size};
-    return check_first_bytes(&chunk->set->options, chunk->source, bytes, why);
+    return check_first_bytes(&chunk->set->options, chunk->source, bytes_in(&chunk->bytes), why);
 }
 
 static void copy_layout(input_chunk *chunk) {
@@ -143,7 +142,7 @@ static void end_preamble(input_chunk *chunk, const char *end, bool is_answered) 
 }
 
 /* Makes a chunk of the blank lines and comments at the start, or of a `sep=` line, so that they need not be kept until
- * the layout is decided. False if there are none. */
+ * the layout is decided. It returns false if there are none. */
 static bool take_preamble(chunker *self, input_chunk *chunk, const head *text) {
     const input_options *options = &chunk->set->options;
     const char declared = find_declared_delimiter(text);
@@ -206,8 +205,7 @@ static bool judge_again(chunker *self, const input_chunk *chunk, problem *why) {
     return decide_layout(&text, &found, why) != LAYOUT_REFUSED;
 }
 
-/* Ends the chunk after its last whole record. After a header it reads nothing, since the header points into the bytes.
- */
+/* Ends the chunk after its last whole record. Reading more would move the bytes that a header points into. */
 static bool cut_records(chunker *self, input_chunk *chunk, problem *why) {
     const size_t offset = (size_t)(chunk->start - chunk->bytes.data);
     end_search search = start_search(chunk, chunk->format->has_quotes, chunk->delimiter, offset);

@@ -30,8 +30,7 @@ typedef enum chunk_result { CHUNK_READY, CHUNK_NONE_LEFT, CHUNK_FAILED } chunk_r
 
 chunker chunker_start(input_set *set, bool keep, int cancel);
 
-/* Returns as soon as it has one whole record, so that a pipe of queries is answered line by line. A chunk may be empty.
- */
+/* Returns as soon as one record is whole, so that a pipe is answered line by line. A chunk may be empty. */
 chunk_result chunker_next(chunker *self, input_chunk *chunk, problem *why);
 void chunker_free(chunker *self);
 

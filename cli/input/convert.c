@@ -12,7 +12,7 @@ static const char NAME_ENCODING[] = "name the input's encoding, as in --encoding
 
 static bool field_is_text(keyless_bytes field) { return is_text(field.data, field.size); }
 
-/* What is wrong with a key, or NULL. */
+/* Returns what is wrong with a key, or NULL. */
 static inline const char *key_fault(keyless_bytes key, keyless_key_type type, uint64_t *number) {
     if (type == KEYLESS_KEY_TEXT) return field_is_text(key) ? NULL : NOT_UTF8;
     if (type != KEYLESS_KEY_INT) return NULL;
@@ -48,7 +48,7 @@ static uint64_t stop_at(input_chunk *chunk, size_t index) {
     return chunk->records.places[index];
 }
 
-/* Such as 1.23E+15, or 1,23E+15 */
+/* Spreadsheets write a long integer as 1.23E+15 or 1,23E+15. */
 static bool is_in_scientific_form(keyless_bytes text) {
     return memmem(text.data, text.size, "E+", 2) || memmem(text.data, text.size, "e+", 2);
 }
@@ -150,7 +150,7 @@ static bool convert_numbers(input_chunk *chunk, keyless_value_type type, problem
     return true;
 }
 
-/* Tells of the first query that is absent only because of the spaces or quotes around it. */
+/* Reports the first query that is absent only because of the spaces or quotes around it. */
 static void note_odd_queries(const input_chunk *chunk) {
     const keyless_table *table = chunk->set->options.table;
     const records *found = &chunk->records;
@@ -171,11 +171,10 @@ static void note_odd_queries(const input_chunk *chunk) {
 
 bool convert_records(input_chunk *chunk, problem *why) {
     if (!chunk->format->is_text || holds_sequences(chunk->source)) return true;
-    const keyless_key_type key_type = chunk->set->options.key_type;
-    const keyless_value_type value_type =
-        has_value_field(&chunk->set->options) ? chunk->set->options.value_type : KEYLESS_VALUE_DEFAULT;
-    if (key_type == KEYLESS_KEY_TEXT && chunk->set->options.for_queries && !chunk->set->options.quiet)
-        note_odd_queries(chunk);
+    const input_options *options = &chunk->set->options;
+    const keyless_key_type key_type = options->key_type;
+    const keyless_value_type value_type = has_value_field(options) ? options->value_type : KEYLESS_VALUE_DEFAULT;
+    if (key_type == KEYLESS_KEY_TEXT && options->for_queries && !options->quiet) note_odd_queries(chunk);
     /* One check of the encoding covers a whole chunk. Only if it fails are the fields checked, since unused ones may
      * hold anything. */
     bool suspect = (key_type == KEYLESS_KEY_TEXT || value_type == KEYLESS_VALUE_TEXT) &&

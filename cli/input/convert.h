@@ -7,14 +7,14 @@
 /* On failure, the chunk keeps the records before the first fault. */
 bool convert_records(input_chunk *chunk, problem *why);
 
-/* The same for one key that is looked up. `number` is set for a key of type int. */
+/* Does the same for one key that is looked up. `number` is set for a key of type int. */
 bool convert_key(keyless_bytes key, keyless_key_type type, uint64_t *number, problem *why);
 
-/* And for one numeric value that is set. */
+/* Does the same for one numeric value that is set. */
 bool convert_value(keyless_bytes value, keyless_value_type type, uint64_t *number, problem *why);
 
-/* Part of a message about a faulty field: to skip its line as a header, if it is a word on the first. Otherwise it is
- * empty, since that would lose a record. */
+/* Returns the advice to skip a faulty field's line as a header, if the field is a word on the first line. Otherwise it
+ * returns "", since the advice would lose a record. */
 const char *header_advice(const input_options *options, keyless_bytes field, uint64_t place);
 
 #endif

@@ -76,7 +76,7 @@ static void convert_some(decoder *text, buffer *out, bool is_at_end) {
     out->size += READ_STEP - room_left;
 }
 
-/* As unpacker_read, in UTF-8. */
+/* Reads as unpacker_read does, and converts the bytes to UTF-8. */
 static bool read_converted(decoder *text, buffer *out, problem *why) {
     if (!text->encoding) {
         if (queue_size(&text->encoded) == 0) return unpacker_read(&text->unpacker, out, why);
@@ -115,7 +115,7 @@ static void drop_marks(decoder *text, buffer *bytes, size_t start) {
     if (bytes->size > start) text->last_byte = (unsigned char)bytes->data[bytes->size - 1];
 }
 
-/* As read_converted, without the marks. */
+/* Reads as read_converted does, and drops the byte-order marks. */
 static bool read_unmarked(decoder *text, buffer *out, problem *why) {
     if (!text->drops_marks) return read_converted(text, out, why);
     const size_t before = out->size;
@@ -157,7 +157,7 @@ static quote_tracker start_quotes(const decoder *text, const char *head, size_t 
     return quotes_start(options->comment, options->delimiter ? options->delimiter : declared, '\r');
 }
 
-/* Outside quotes. */
+/* The line ends outside quotes. */
 typedef struct line_ends {
     size_t feeds, returns, lone_returns;
 } line_ends;
@@ -195,7 +195,7 @@ static bool read_head(decoder *text, problem *why) {
     return true;
 }
 
-/* It may give more than READ_STEP, by the bytes that were held back. */
+/* This may give more than READ_STEP, by the bytes that were held back. */
 static bool read_decoded(decoder *text, buffer *out, problem *why) {
     if (!text->ends_lines_with_return) return text->fault || read_unmarked(text, out, why);
     const size_t before = out->size;

@@ -17,7 +17,7 @@ typedef struct decoder {
     bool awaits_head; /* the encoding and the line ends are not yet known */
     bool ends_lines_with_return;
     bool drops_marks; /* byte-order marks at the start of a line, which joined files have */
-    int last_byte;    /* that was given, or -1 */
+    int last_byte;    /* the last that was read out, or -1 */
     size_t held_mark; /* bytes that may be the start of one */
     bool has_quotes;
     quote_tracker quotes; /* followed only where lines end with a carriage return */
@@ -33,10 +33,10 @@ typedef struct decoder {
 void decoder_init(decoder *text, const input_set *set, input *source, int cancel);
 void decoder_free(decoder *text);
 
-/* As stream_read. A fault in the data comes after all the bytes before it, and is reported at `place`. */
+/* Reads as stream_read does. A fault in the data comes after all the bytes before it, and is reported at `place`. */
 bool decoder_read(decoder *text, buffer *out, size_t most, uint64_t place, problem *why);
 
-/* About how many bytes of the stream gave `size` of the bytes read so far. */
+/* Estimates how many bytes of the stream gave `size` of the bytes read so far. */
 double decoder_stored_size(const decoder *text, size_t size);
 
 bool is_known_encoding(const char *name);

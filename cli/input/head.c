@@ -31,7 +31,7 @@ const char *skip_preamble(const head *text) {
     return start;
 }
 
-/* Where the rows after the first must end. */
+/* Returns where the rows after the first must end. */
 static const char *sample_end(const head *text) {
     const size_t longest = text->set->options.longest_record, size = (size_t)(text->end - text->start);
     const size_t most = longest < HEAD_SIZE ? longest : HEAD_SIZE;
@@ -129,7 +129,7 @@ static bool is_split(const row_walk *walk) {
 
 static void look_up_row(const row_walk *walk, split_counts *found) {
     const input_options *options = &walk->text->set->options;
-    if (!options->table || (options->key_type != KEYLESS_KEY_TEXT && options->key_type != KEYLESS_KEY_BYTES)) return;
+    if (!queries_strings(options)) return;
     found->member_lines += keyless_contains_bytes(options->table, walk->row.text.data, walk->row.text.size);
     bool has_member = false;
     for (size_t i = 0; i < walk->count && !has_member; i++)

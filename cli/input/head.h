@@ -23,7 +23,7 @@ uint64_t place_in_head(const head *text, const void *byte);
 /* Whether the head has all that is judged, so that more of the input could not change the outcome. */
 bool is_ready(const head *text);
 
-/* The end of the empty lines and comments at the start. */
+/* Returns the end of the empty lines and comments at the start. */
 const char *skip_preamble(const head *text);
 
 /* Iterates over the rows that are not comments or lines of spaces. Set the first four fields, zero the rest, and free
@@ -43,7 +43,7 @@ typedef struct row_walk {
 bool next_row(row_walk *walk);
 void row_walk_free(row_walk *walk);
 
-/* How a delimiter splits the rows. */
+/* Counts of the rows by how one delimiter splits them. */
 typedef struct split_counts {
     size_t rows;
     size_t holding; /* rows that hold it outside quotes */

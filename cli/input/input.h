@@ -79,7 +79,7 @@ typedef struct input_set {
     keyless_report report;
 } input_set;
 
-/* The input that is this file, or NULL. */
+/* Returns the input that is this file, or NULL. */
 const input *input_set_find(const input_set *set, const struct stat *file);
 
 /* Whether all inputs are regular files, and the bytes in those that are. */
@@ -95,14 +95,15 @@ static inline uint64_t place_of(size_t input_number, uint64_t line) {
 static inline size_t place_input(uint64_t place) { return (size_t)(place >> PLACE_LINE_BITS); }
 static inline uint64_t place_line(uint64_t place) { return place & (((uint64_t)1 << PLACE_LINE_BITS) - 1); }
 
-/* "users.tsv:17" or "ids.u64le, record 17"; and "on line 17" or "at other.tsv:17" for a reader who is at `from`. */
+/* name_place gives "users.tsv:17" or "ids.u64le, record 17". name_other_place gives "on line 17" or "at other.tsv:17",
+ * for a message that starts with the place `from`. */
 typedef struct place_name {
     char text[PATH_MAX];
 } place_name;
 place_name name_place(const input_set *set, uint64_t place);
 place_name name_other_place(const input_set *set, uint64_t place, uint64_t from);
 
-/* Like `fail`, with the place before the message. */
+/* Works like `fail`, and puts the place before the message. */
 #define fail_at(why, set, place, message, ...) fail(why, "%s: " message, name_place(set, place).text, ##__VA_ARGS__)
 
 #endif

@@ -59,8 +59,9 @@ bool start_layout(const input_set *set, input *source, problem *why) {
     source->format = named ? named : needs_columns(options) ? &FORMAT_TSV : &FORMAT_LINES;
     source->delimiter = source->format->has_quotes ? ',' : source->format->has_columns ? '\t' : '\n';
     if (options->delimiter) source->delimiter = options->delimiter;
-    if (options->format || options->key_type != KEYLESS_KEY_KMER || holds_sequences(source) ||
-        has_line_options(options)) {
+    const bool may_hide_sequences =
+        !options->format && options->key_type == KEYLESS_KEY_KMER && !holds_sequences(source);
+    if (!may_hide_sequences || has_line_options(options)) {
         const bool may_be_csv = options->delimiter ? implies_quotes(options->delimiter) : needs_columns(options);
         source->may_have_quotes = named ? named->has_quotes : may_be_csv;
         return true;
@@ -154,7 +155,7 @@ static char stated_delimiter(const head *text) {
     return text->set->options.delimiter ? text->set->options.delimiter : text->declared_delimiter;
 }
 
-/* The first is the default. */
+/* Lists the delimiters that the input may have. The first is the default. */
 static delimiter_list list_delimiters(const head *text) {
     const format *named = text->source->named_format;
     if (stated_delimiter(text)) return (delimiter_list){{stated_delimiter(text)}};
@@ -177,12 +178,10 @@ static bool keys_hold(const head *text, char delimiter) {
     return table && strchr(keyless_describe(table)->key_delimiters, delimiter);
 }
 
-/* A table of format version 1 does not say what its keys hold, so it takes whole lines unless their fields fare better.
- */
+/* A table of format 1 does not say what its keys hold, so it takes whole lines unless fields match more often. */
 static bool table_takes_lines(const head *text, const split_counts *rows) {
     const input_options *options = &text->set->options;
-    if (!options->table || (options->key_type != KEYLESS_KEY_TEXT && options->key_type != KEYLESS_KEY_BYTES))
-        return false;
+    if (!queries_strings(options)) return false;
     if (reads_for_version_1(options)) return rows->member_lines >= rows->member_fields;
     return rows->member_lines > rows->member_fields && keyless_describe(options->table)->check_bits >= SURE_CHECK_BITS;
 }

@@ -10,7 +10,8 @@
  * whether they are sequences. Binary inputs and sequences need no more than this. */
 bool start_layout(const input_set *set, input *source, problem *why);
 
-/* The delimiter that the head declares in a line `sep=C`, if that is the first line of what may be CSV; or 0. */
+/* Returns the delimiter that the head declares in a line `sep=C`, if that is the first line of what may be CSV; or 0.
+ */
 char find_declared_delimiter(const head *text);
 
 typedef struct layout {

@@ -6,10 +6,15 @@
 
 extern const format FORMAT_LINES;
 
-/* The text from `start` up to a line feed, without the carriage returns before it. */
+/* Returns the text from `start` up to a line feed, without the carriage returns before it. */
 static inline keyless_bytes until_line_end(const char *start, const char *line_feed) {
     while (__builtin_expect(line_feed > start && line_feed[-1] == '\r', 0)) line_feed--;
     return bytes_between(start, line_feed);
+}
+
+/* The line must end with a line feed. */
+static inline keyless_bytes without_line_end(keyless_bytes line) {
+    return until_line_end(line.data, (const char *)line.data + line.size - 1);
 }
 
 /* Gives an input's last line the line end that it lacks, in the style of the line before it. */

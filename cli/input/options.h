@@ -57,6 +57,11 @@ static inline bool needs_columns(const input_options *options) {
     return has_column_option(options) || has_value_field(options);
 }
 
+/* Whether the records are looked up in a table whose keys are text or bytes. */
+static inline bool queries_strings(const input_options *options) {
+    return options->table && (options->key_type == KEYLESS_KEY_TEXT || options->key_type == KEYLESS_KEY_BYTES);
+}
+
 /* A table of format version 1 may hold the empty key, and keys that start with a byte-order mark. */
 static inline bool reads_for_version_1(const input_options *options) {
     return options->table && keyless_describe(options->table)->format_version == 1;

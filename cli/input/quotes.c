@@ -46,7 +46,7 @@ static inline void pass_plain(quote_tracker *tracker, const char *start, const c
     if (start < end) tracker->may_open = is_delimiter(end[-1], tracker->delimiter);
 }
 
-/* The scanner's next occurrence, or `end` if that comes first. */
+/* Returns the scanner's next occurrence, or `end` if that comes first. */
 static inline const char *next_before(scanner *scan, const char *end) {
     while (scan->pending == 0) {
         scan->block += SCAN_BLOCK;
@@ -56,7 +56,7 @@ static inline const char *next_before(scanner *scan, const char *end) {
     return scanner_next(scan);
 }
 
-/* As quotes_pass_all. It stops only at quotes and line feeds. */
+/* Does the work of quotes_pass_all. It stops only at quotes and line feeds. */
 __attribute__((always_inline)) static inline const char *pass_marks(quote_tracker *tracker, bool has_comments,
                                                                     const char *start, const char *end) {
     quote_tracker state = *tracker; /* a copy, which can stay in registers */

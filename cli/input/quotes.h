@@ -8,7 +8,7 @@
 
 #define USUAL_DELIMITERS ",;\t|"
 
-/* The C of Excel's line `sep=C`, which may be in quotes, or 0. */
+/* Returns the C of Excel's line `sep=C`, which may be in quotes, or 0. */
 char declared_delimiter(keyless_bytes line);
 
 /* Follows text that arrives a block at a time, to tell which of its line breaks end records. */
@@ -30,7 +30,7 @@ bool quotes_pass(quote_tracker *tracker, char byte);
 /* Takes many bytes, which a scanner may read, and returns the end of the last record that ends in them, or NULL. */
 const char *quotes_pass_all(quote_tracker *tracker, const char *start, const char *end);
 
-/* The quote that closes the field, or NULL. Content with doubled quotes is rewritten at `*spare`. */
+/* Returns the quote that closes the field, or NULL. Content with doubled quotes is rewritten at `*spare`. */
 const char *unquote(const char *opening, const char *end, char **spare, keyless_bytes *content);
 
 #endif

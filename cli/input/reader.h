@@ -6,7 +6,7 @@
 #include "input/chunk.h"
 #include "input/setup.h"
 
-/* One thread's work in hand. */
+/* The chunk that one thread is working on. */
 typedef struct task {
     input_chunk chunk;
     buffer answers, output; /* for the consumer, and kept from one chunk to the next */
@@ -15,8 +15,8 @@ typedef struct task {
 } task;
 
 typedef struct consumer {
-    /* Called on any thread, with a header, a record or a skipped one at least. After a fault in the input, it gets the
-     * records before it. */
+    /* Any thread may call this, with a header, a record or a skipped one at least. After a fault in the input, it gets
+     * the records before it. */
     bool (*consume)(void *context, task *work, problem *why);
     void *context;
     bool is_ordered; /* `consume` calls await_turn */

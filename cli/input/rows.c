@@ -1,12 +1,9 @@
 #include "input/rows.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
-delimiter_name name_delimiter(char delimiter) {
-    delimiter_name name = {"tab"};
-    if (delimiter != '\t') (void)snprintf(name.text, sizeof name.text, delimiter == '\'' ? "\\%c" : "'%c'", delimiter);
-    return name;
+phrase name_delimiter(char delimiter) {
+    return delimiter == '\t' ? phrase_of("tab") : phrase_of(delimiter == '\'' ? "\\%c" : "'%c'", delimiter);
 }
 
 bool refuse_misquoted(const input_set *set, row found, uint64_t place, problem *why) {
@@ -23,21 +20,21 @@ static bool refuse_uneven(const input_chunk *chunk, row found, uint64_t place, p
     const bool is_wide = found.filled > chunk->columns.most_width;
     const size_t count = is_wide ? found.filled : found.count;
     const bool may_be_tsv = !chunk->format->has_quotes && !(is_wide && columns_have_names(&chunk->columns));
-    char remedy[128] = "";
+    phrase remedy = {""};
     const bool may_be_quoted =
         !chunk->format->has_quotes && memchr(chunk->start, '"', (size_t)(found.next - chunk->start));
     if (may_be_quoted)
-        (void)snprintf(remedy, sizeof remedy, "; if quotes enclose its fields, give --format csv --delimiter %s",
-                       name_delimiter(chunk->delimiter).text);
+        remedy = phrase_of("; if quotes enclose its fields, give --format csv --delimiter %s",
+                           name_delimiter(chunk->delimiter).text);
     else if (may_be_tsv || (!is_wide && options->header))
-        (void)snprintf(remedy, sizeof remedy, "; if rows may %s, give --format %s --delimiter %s",
-                       is_wide ? "have further columns" : "leave out their last columns", chunk->format->name,
-                       name_delimiter(chunk->delimiter).text);
+        remedy = phrase_of("; if rows may %s, give --format %s --delimiter %s",
+                           is_wide ? "have further columns" : "leave out their last columns", chunk->format->name,
+                           name_delimiter(chunk->delimiter).text);
     return fail_at(why, chunk->set, place,
                    "%s has %zu column%s, but the %s has %zu; fix the line (in CSV, quote a field that holds the "
                    "delimiter), or skip a title or a total with --comment%s",
                    quote(found.text).text, count, plural(count), options->header ? "header" : "first row",
-                   is_wide ? chunk->columns.most_width : chunk->columns.least_width, remedy);
+                   is_wide ? chunk->columns.most_width : chunk->columns.least_width, remedy.text);
 }
 
 __attribute__((cold, noinline)) static bool refuse_row(const input_chunk *chunk, row found, uint64_t place,

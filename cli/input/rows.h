@@ -65,13 +65,10 @@ __attribute__((always_inline)) static inline row split_row(splitter *text, bool 
     }
 }
 
-/* Sets the message and is false. */
+/* Sets the message, and returns false. */
 bool refuse_misquoted(const input_set *set, row found, uint64_t place, problem *why);
 
-/* A delimiter as it is typed after --delimiter. */
-typedef struct delimiter_name {
-    char text[8];
-} delimiter_name;
-delimiter_name name_delimiter(char delimiter);
+/* Writes a delimiter as it is typed after --delimiter. */
+phrase name_delimiter(char delimiter);
 
 #endif

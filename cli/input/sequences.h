@@ -4,7 +4,7 @@
 
 #include "input/fasta.h"
 
-/* What a word after --value, which may be NULL, asks of sequences. */
+/* Returns what a word after --value, which may be NULL, asks of sequences. */
 sequence_value sequence_value_named(const char *word);
 
 /* Whether the options make sense only for lines. */
@@ -13,7 +13,7 @@ bool has_line_options(const input_options *options);
 /* If any input has format fasta, checks the options and settles a map's values. */
 bool settle_sequences(input_set *set, problem *why);
 
-/* The rule for repeats that applies when the user gave `given`: k-mers in sequences repeat by nature. */
+/* Returns the rule for repeats that applies when the user gave `given`: k-mers in sequences repeat by nature. */
 keyless_on_duplicate rule_for_repeats(const input_set *set, keyless_kind kind, keyless_on_duplicate given);
 
 #endif

@@ -1,3 +1,4 @@
+/* Opens a set of inputs, and checks the options against their formats. */
 #ifndef KEYLESS_CLI_SETUP_H
 #define KEYLESS_CLI_SETUP_H
 

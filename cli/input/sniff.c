@@ -82,7 +82,7 @@ static const foreign_format *find_foreign_format(const input *source, keyless_by
     return NULL;
 }
 
-/* The UTF-16 in which the second and third characters are Latin ones, or NULL. */
+/* Returns the UTF-16 in which the second and third characters are Latin ones, or NULL. */
 static const char *latin_utf16(keyless_bytes head) {
     const unsigned char *byte = head.data;
     if (head.size < THREE_UNITS) return NULL;

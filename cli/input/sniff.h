@@ -7,7 +7,7 @@
 /* Whether more bytes are needed to tell if text starts with a byte-order mark. */
 bool may_become_mark(keyless_bytes head, keyless_key_type key_type);
 
-/* The encoding to convert text from, or NULL for none. A byte-order mark overrules --encoding. */
+/* Returns the encoding to convert text from, or NULL for none. A byte-order mark overrules --encoding. */
 const char *choose_encoding(keyless_bytes head, const input_options *options);
 
 /* Refuses an input whose first decoded bytes show that reading it in its format would give nonsense. `head` holds a

@@ -180,8 +180,9 @@ bool build_from_inputs(input_set *set, const keyless_options *options, keyless_o
     feed state;
     keyless_options settled = *options;
     keyless_error error;
-    return feed_start(&state, set, &settled, why) &&
-           feed_check(&state, &settled, keyless_build(&settled, &state.source, output, &error), &error);
+    if (!feed_start(&state, set, &settled, why)) return false;
+    const keyless_status status = keyless_build(&settled, &state.source, output, &error);
+    return feed_check(&state, &settled, status, &error);
 }
 
 bool import_with_inputs(input_set *set, const char *name, keyless_bytes content, keyless_table **table, problem *why) {

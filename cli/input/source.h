@@ -1,3 +1,4 @@
+/* Feeds the inputs to the library, and words its errors with their files and lines. */
 #ifndef KEYLESS_CLI_SOURCE_H
 #define KEYLESS_CLI_SOURCE_H
 

@@ -79,7 +79,7 @@ void stream_stop(stream *bytes) {
     if (stream_is_repeatable(bytes) || bytes->is_spent) stream_close(bytes);
 }
 
-/* As read(2), but it waits in poll, which `cancel` can end and which also serves a non-blocking pipe. */
+/* Reads as read(2) does, but waits in poll, which `cancel` can end and which also serves a non-blocking pipe. */
 static ssize_t read_when_ready(const stream *bytes, char *out, size_t most, int cancel) {
     struct pollfd waits[] = {{.fd = bytes->descriptor, .events = POLLIN},
                              {.fd = cancel, .events = POLLIN},

@@ -34,10 +34,6 @@ static void refuse_corrupt(unpacker *from, const char *detail) {
               detail);
 }
 
-static void refuse_cut(unpacker *from, const char *name) {
-    set_fault(from, "the %s data is cut short; get a whole copy of the file", name);
-}
-
 static void refuse_for_memory(unpacker *from) { set_fault(from, "out of memory for decompressing; free some"); }
 
 static void start_gzip(unpacker *from) {
@@ -114,7 +110,7 @@ static const codec CODECS[] = {
     {"zstd", "\x50\x2a\x4d\x18", 0x0F, start_zstd, step_zstd}, /* a skippable frame */
 };
 
-/* The codec whose magic agrees with `head` as far as both go, or NULL. */
+/* Returns the codec whose magic agrees with `head` as far as both go, or NULL. */
 static const codec *find_codec(keyless_bytes head) {
     const unsigned char *byte = head.data;
     for (const codec *kind = CODECS; head.size && kind < CODECS + sizeof CODECS / sizeof CODECS[0]; kind++) {
@@ -159,12 +155,11 @@ static void start_member(unpacker *from) {
 }
 
 static void check_end(unpacker *from) {
+    const bool is_cut = from->is_in_member || queue_size(&from->packed);
     if (!from->codec)
         from->is_plain = true;
-    else if (from->is_in_member || queue_size(&from->packed))
-        refuse_cut(from, from->codec->name);
-    else if (from->awaits_bgzip_end)
-        refuse_cut(from, "bgzip");
+    else if (is_cut || from->awaits_bgzip_end)
+        set_fault(from, "the %s data is cut short; get a whole copy of the file", is_cut ? from->codec->name : "bgzip");
 }
 
 static size_t unpack_some(unpacker *from, buffer *out, size_t room) {

@@ -1,6 +1,7 @@
 #include "support/bytes.h"
 
 #include <ctype.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -15,12 +16,25 @@ bool has_extension(const char *path, const char *extension) {
     return dot && strcasecmp(dot, extension) == 0;
 }
 
+phrase phrase_of(const char *format, ...) {
+    phrase result;
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+bool is_all_hex(keyless_bytes text) {
+    const unsigned char *digits = text.data;
+    for (size_t i = 0; i < text.size; i++)
+        if (!isxdigit(digits[i])) return false;
+    return text.size > 0;
+}
+
 bool looks_like_digest(keyless_bytes text) {
     const size_t size = text.size;
-    const unsigned char *digits = text.data;
-    bool is_digest = size == 32 || size == 40 || size == 56 || size == 64 || size == 96 || size == 128;
-    for (size_t i = 0; i < size && is_digest; i++) is_digest = isxdigit(digits[i]);
-    return is_digest;
+    return (size == 32 || size == 40 || size == 56 || size == 64 || size == 96 || size == 128) && is_all_hex(text);
 }
 
 /* The size of the valid multi-byte character at `next`, or 0. */

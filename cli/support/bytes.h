@@ -21,6 +21,8 @@ static inline char *copy_bytes(char *out, const void *data, size_t size) {
 /* The text must have a line feed at or after `start`. */
 static inline const char *find_line_feed(const char *start) { return memchr(start, '\n', PTRDIFF_MAX); }
 
+static inline keyless_bytes bytes_in(const buffer *content) { return (keyless_bytes){content->data, content->size}; }
+
 static inline bool starts_with(keyless_bytes text, keyless_bytes prefix) {
     return text.size >= prefix.size && (prefix.size == 0 || memcmp(text.data, prefix.data, prefix.size) == 0);
 }
@@ -46,6 +48,15 @@ static inline bool is_string_type(keyless_value_type type) {
 }
 
 static inline const char *plural(uint64_t count) { return count == 1 ? "" : "s"; }
+
+/* Formats a few words for a message. The result is returned by value, so phrase_of(...).text lasts to the end of the
+ * statement. */
+typedef struct phrase {
+    char text[256];
+} phrase;
+__attribute__((format(printf, 1, 2))) phrase phrase_of(const char *format, ...);
+
+bool is_all_hex(keyless_bytes text);
 
 /* Whether the text is hex digits, as many as in a digest of MD5, SHA-1 or SHA-2. */
 bool looks_like_digest(keyless_bytes text);

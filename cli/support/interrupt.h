@@ -13,7 +13,7 @@ void interrupt_waits(void);
 
 bool was_interrupted(void);
 
-/* Readable once a signal has come; -1, which poll skips, if they are not being caught. */
+/* Returns a descriptor that is readable once a signal has come, or -1 (which poll skips) if none is being caught. */
 int interrupt_descriptor(void);
 
 /* Writes a byte to a pipe, which ends every poll on its other end. A signal handler may call it. */

@@ -10,8 +10,7 @@
 #include "support/interrupt.h"
 #include "support/lock.h"
 
-/* A NULL path is standard output. */
-static bool cannot_write(const char *path, problem *why) {
+bool cannot_write(const char *path, problem *why) {
     if (!path) return fail(why, "cannot write to standard output: %s", strerror(errno));
     return fail(why, "%s: cannot write: %s", path, strerror(errno));
 }
@@ -26,12 +25,6 @@ static bool choose_compression(output_stream *out, problem *why) {
     if (has_extension(out->path, ".gz")) out->method = COMPRESSION_GZIP;
     if (has_extension(out->path, ".zst")) out->method = COMPRESSION_ZSTD;
     return true;
-}
-
-static bool open_directly(output_stream *out, problem *why) {
-    out->type = OUTPUT_DIRECT;
-    out->descriptor = open(out->path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-    return out->descriptor >= 0 || cannot_write(out->path, why);
 }
 
 /* Interrupts are caught so that a file with a hidden name is removed. */
@@ -58,14 +51,17 @@ bool output_open(output_stream *out, const char *path, problem *why) {
     if (stat(path, &old) != 0) return errno == ENOENT ? open_file(out, NULL, why) : cannot_write(path, why);
     /* Replacing the file behind /dev/stdout would lose what the shell has written to it. */
     if (is_standard_output(&old)) return true;
-    return S_ISREG(old.st_mode) ? open_file(out, &old, why) : open_directly(out, why);
+    if (S_ISREG(old.st_mode)) return open_file(out, &old, why);
+    out->type = OUTPUT_DIRECT;
+    out->descriptor = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+    return out->descriptor >= 0 || cannot_write(path, why);
 }
 
 static bool compress_into(const output_stream *out, keyless_bytes *text, buffer *storage, problem *why) {
     storage->size = 0;
     if (!compress_block(out->method, *text, storage))
         return fail(why, "%s: cannot compress: out of memory; free some, or use fewer --threads", out->path);
-    *text = (keyless_bytes){storage->data, storage->size};
+    *text = bytes_in(storage);
     return true;
 }
 

@@ -32,10 +32,10 @@ bool output_open(output_stream *out, const char *path, problem *why);
 /* If the output is compressed, points `*text` at its compressed form, which replaces the content of `storage`. */
 bool output_encode(const output_stream *out, keyless_bytes *text, buffer *storage, problem *why);
 
-/* Writes now, past stdio. */
+/* Writes at once, without the buffers of stdio. */
 bool output_write(output_stream *out, keyless_bytes encoded, problem *why);
 
-/* Both steps, for text that is short or that no other thread waits behind. */
+/* Does both steps, for text that is short or that no other thread waits behind. */
 bool output_print(output_stream *out, keyless_bytes text, problem *why);
 
 /* Puts a file in its place. Closing one without this discards it, and leaves any old file as it was. */
@@ -45,6 +45,9 @@ void output_close(output_stream *out);
 /* If the program was started with a standard descriptor closed, keeps other files from taking its number. Using it
  * still fails. */
 void reserve_standard_descriptors(void);
+
+/* Words the error in errno, and returns false. A NULL path is standard output. */
+bool cannot_write(const char *path, problem *why);
 
 /* Writes what printf has buffered. */
 bool flush_output(problem *why);

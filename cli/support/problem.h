@@ -17,8 +17,9 @@ typedef struct problem {
 
 __attribute__((format(printf, 2, 3))) void problem_set(problem *why, const char *format, ...);
 
-/* Sets the message and is false, for `return fail(...)`. A macro, so that analysers see the result. */
+/* These set the message, and give false or an exit status. They are macros, so that analysers see the result. */
 #define fail(...) (problem_set(__VA_ARGS__), false)
+#define fail_command(...) (problem_set(__VA_ARGS__), EXIT_ERROR)
 
 /* Takes the message of why->library, and returns false. */
 bool fail_in_library(problem *why);

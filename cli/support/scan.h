@@ -45,7 +45,7 @@ static inline uint8x16_t spread_flags(lane_flags flags) {
 }
 #endif
 
-/* One bit for each lane. */
+/* Packs the flags into one bit for each lane. */
 static inline uint64_t lane_bits(lane_flags flags) {
 #if defined(__SSE2__)
     return (unsigned)_mm_movemask_epi8((__m128i)flags);
@@ -59,7 +59,7 @@ static inline uint64_t lane_bits(lane_flags flags) {
 #endif
 }
 
-/* Likewise for the four vectors of a block. */
+/* Does the same for the four vectors of a block. */
 static inline uint64_t block_bits(lane_flags a, lane_flags b, lane_flags c, lane_flags d) {
 #ifdef __ARM_NEON
     uint8x16_t sums =

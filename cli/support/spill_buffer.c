@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "support/bytes.h"
+
 enum { MOST_IN_MEMORY = 4 << 20, COPY_SIZE = 64 << 10 };
 
 static const char *scratch_folder(void) {
@@ -46,7 +48,7 @@ static bool write_file(FILE *file, output_stream *out, problem *why) {
 
 bool spill_buffer_write(const spill_buffer *held, output_stream *out, problem *why) {
     if (held->older && !write_file(held->older, out, why)) return false;
-    return output_write(out, (keyless_bytes){held->newer.data, held->newer.size}, why);
+    return output_write(out, bytes_in(&held->newer), why);
 }
 
 void spill_buffer_clear(spill_buffer *held) {
