@@ -21,7 +21,7 @@ static bool parse_delimiter(const char *text, char *delimiter) {
 }
 
 /* Returns NULL, or what the option takes if `text` is not that. */
-static const char *store_option(arguments *parsed, option_id id, char *text, int choice) {
+static const char *store_option(arguments *parsed, option_id id, char *text) {
     input_options *reading = &parsed->input;
     switch (id) {
     case OUTPUT_TABLE:
@@ -37,7 +37,6 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
         return is_known_encoding(text) ? NULL : "a name that `iconv -l` lists, such as windows-1252 or latin1";
     case AS: parsed->column_name = text; return *text ? NULL : "a name of one character or more";
     case MISSING: parsed->missing = text; return strpbrk(text, "\r\n") ? "text with no line break" : NULL;
-    case FORMAT: reading->format = format_number((size_t)choice); break;
     case MIN_HITS: return parse_min_hits(text, &parsed->min_hits) ? NULL : "a number from 1 to 2^32-1";
     case INPUT: parsed->input_paths.words[parsed->input_paths.count++] = text; break;
     case EXCLUDE:
@@ -65,7 +64,7 @@ static const char *store_option(arguments *parsed, option_id id, char *text, int
     case NO_VERIFY: parsed->no_verify = true; break;
     case QUIET: parsed->quiet = reading->quiet = true; break;
     case HELP: parsed->help = true; break;
-    default: break; /* the library parses the others */
+    default: break; /* apply_option deals with the others */
     }
     return NULL;
 }
@@ -83,13 +82,18 @@ static bool apply_library_option(arguments *parsed, const char *name, const char
     return true;
 }
 
+static bool find_format(const char *name, const format **found) {
+    for (size_t i = 0; (*found = format_number(i)); i++)
+        if (strcmp((*found)->name, name) == 0) return true;
+    return false;
+}
+
 bool apply_option(arguments *parsed, option_id id, char *text, problem *why) {
     const option_spec *option = &OPTIONS[id];
     if (id == ON_DUPLICATE) parsed->input.has_duplicate_rule = true;
     if (option->is_for_library) return apply_library_option(parsed, option->name, text, why);
-    choice_list offered = list_choices(option->choices);
-    int choice = 0;
-    bool is_offered = !option->choices.name || find_choice(option->choices, text, &choice);
-    const char *wanted = is_offered ? store_option(parsed, id, text, choice) : offered.text;
+    const choice_list formats = list_formats();
+    const bool is_unknown_format = id == FORMAT && !find_format(text, &parsed->input.format);
+    const char *wanted = is_unknown_format ? formats.text : store_option(parsed, id, text);
     return !wanted || fail(why, "--%s takes %s, not %s", option->name, wanted, quote(bytes_of(text)).text);
 }

@@ -5,13 +5,6 @@
 #include "input/format.h"
 #include "support/bytes.h"
 
-static const char *kind_name(int value) { return keyless_kind_name((keyless_kind)value); }
-
-static const char *format_name(int value) {
-    const format *found = format_number((size_t)value);
-    return found ? found->name : NULL;
-}
-
 enum {
     FOR_RECORDS = FOR_BUILD | FOR_VERIFY,
     FOR_WRITERS = FOR_BUILD | FOR_IMPORT,
@@ -47,7 +40,7 @@ const option_spec OPTIONS[OPTION_COUNT] = {
     [INVERT] = {"invert", NULL, FOR_SELECT, .help = "copy the records whose key is absent", .letter = 'v'},
     [MIN_HITS] = {"min-hits", "N", FOR_SELECT, .help = "the present k-mers that a sequence needs (default 1)"},
     [NO_VERIFY] = {"no-verify", NULL, FOR_QUERIES | FOR_INFO, .help = "skip the checksum, to open in constant time"},
-    [FORMAT] = {"format", "F", FOR_READERS, .choices = {format_name, 0}},
+    [FORMAT] = {"format", "F", FOR_READERS, .help = ""},
     [KEY_TYPE] = {"key-type", "T", FOR_ANY_KEYS, .is_for_library = true},
     [VALUE_TYPE] = {"value-type", "T", FOR_RECORDS, .is_for_library = true},
     [KEY] = {"key", "COL", FOR_READERS, .help = "a number from 1 or a header name; 1,2 joins with a tab"},
@@ -66,28 +59,20 @@ const option_spec OPTIONS[OPTION_COUNT] = {
     [HELP] = {"help", NULL, FOR_ALL, .help = "print this help", .letter = 'h'},
 };
 
-choice_list list_choices(choice_names offered) {
+choice_list list_formats(void) {
     choice_list list = {""};
-    size_t size = 0;
-    for (int value = offered.first; offered.name && offered.name(value) && size < sizeof list.text; value++)
-        size +=
-            (size_t)snprintf(list.text + size, sizeof list.text - size, "%s%s", size ? "|" : "", offered.name(value));
+    for (size_t i = 0; format_number(i); i++) {
+        const size_t size = strlen(list.text);
+        (void)snprintf(list.text + size, sizeof list.text - size, "%s%s", i ? "|" : "", format_number(i)->name);
+    }
     return list;
 }
 
-bool find_choice(choice_names offered, const char *word, int *value) {
-    for (*value = offered.first; offered.name(*value); ++*value)
-        if (strcmp(offered.name(*value), word) == 0) return true;
-    return false;
-}
-
 bool parse_kind(const char *word, keyless_kind *kind, problem *why) {
-    int value;
-    if (!find_choice((choice_names){kind_name, KEYLESS_MAP}, word, &value))
-        return fail(why, "cannot build a table of kind %s; start with `keyless build map`, `filter` or `mphf`",
-                    quote(bytes_of(word)).text);
-    *kind = (keyless_kind)value;
-    return true;
+    for (*kind = KEYLESS_MAP; keyless_kind_name(*kind); ++*kind)
+        if (strcmp(keyless_kind_name(*kind), word) == 0) return true;
+    return fail(why, "cannot build a table of kind %s; start with `keyless build map`, `filter` or `mphf`",
+                quote(bytes_of(word)).text);
 }
 
 bool describe_option(size_t number, option_description *description) {
@@ -99,7 +84,7 @@ bool describe_option(size_t number, option_description *description) {
                                         .letter = option->letter};
     keyless_option_help *help = &description->help;
     if (option->is_for_library) return keyless_describe_option(option->name, help);
-    (void)snprintf(help->text, sizeof help->text, "%s", option->help ? option->help : "");
-    (void)snprintf(help->choices, sizeof help->choices, "%s", list_choices(option->choices).text);
+    (void)snprintf(help->text, sizeof help->text, "%s", option->help);
+    if (number == FORMAT) (void)snprintf(help->choices, sizeof help->choices, "%s", list_formats().text);
     return true;
 }

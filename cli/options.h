@@ -4,12 +4,6 @@
 
 #include "arguments.h"
 
-/* The names that an option takes: name(first), name(first + 1) and so on, up to a NULL. */
-typedef struct choice_names {
-    const char *(*name)(int value);
-    int first;
-} choice_names;
-
 typedef enum option_id {
     OUTPUT_TABLE,
     OUTPUT_TEXT,
@@ -58,7 +52,6 @@ typedef struct option_spec {
     const char *argument; /* its placeholder, or NULL if it takes none */
     unsigned commands;
     const char *help;
-    choice_names choices;
     char letter;
     bool is_for_library; /* the library parses and describes it, by the same name */
 } option_spec;
@@ -69,8 +62,7 @@ typedef struct choice_list {
     char text[256]; /* as in "a|b" */
 } choice_list;
 
-choice_list list_choices(choice_names offered);
-bool find_choice(choice_names offered, const char *word, int *value);
+choice_list list_formats(void);
 
 /* What an option does not have is empty. */
 typedef struct option_description {

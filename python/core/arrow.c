@@ -1,5 +1,4 @@
-#include "arrow.h"
-
+// Columns over Arrow's arrays and streams, through its C data interface.
 #include "column.h"
 #include "slices.h"
 
@@ -141,8 +140,7 @@ static PyObject *new_arrow_columns(PyObject *owner, const arrow_schema *schema) 
     return columns;
 }
 
-static PyObject *columns_of_arrow(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *columns_of_arrow(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *described, *array;
     const arrow_schema *schema =
         PyArg_ParseTuple(args, "OO", &described, &array) ? PyCapsule_GetPointer(described, "arrow_schema") : NULL;
@@ -159,8 +157,7 @@ static void release_array(PyObject *capsule) {
     PyErr_Restore(type, value, traceback);
 }
 
-static PyObject *next_in_stream(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *next_in_stream(PyObject *Py_UNUSED(module), PyObject *capsule) {
     arrow_stream *stream = PyCapsule_GetPointer(capsule, "arrow_array_stream");
     if (!stream) return NULL;
     if (!stream->release) return PyErr_Format(PyExc_ValueError, "the Arrow stream has been read already");

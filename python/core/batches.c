@@ -1,5 +1,4 @@
-#include "batches.h"
-
+// Look-ups of many keys, into arrays that the package has made.
 #include "column.h"
 #include "sequences.h"
 #include "slices.h"
@@ -9,7 +8,7 @@
 #include <stdatomic.h>
 
 // The queries are a run of keys, or else the windows of a sequence.
-typedef struct batch {
+typedef struct look_ups {
     table *table;
     const item_run *keys;
     keyless_bytes sequence;
@@ -19,7 +18,7 @@ typedef struct batch {
     uint64_t first_position; // of these keys among those of the call
     _Atomic bool has_absent;
     first_error failure;
-} batch;
+} look_ups;
 
 // A converter for "O&". None leaves the buffer empty.
 static int to_output(PyObject *object, void *buffer) {
@@ -33,7 +32,7 @@ static bool has_room(const Py_buffer *output, size_t count) {
 }
 
 // The array's dtype holds every value, so nothing is lost.
-static void store_narrow(const batch *self, const uint64_t *restrict words, size_t at, size_t count) {
+static void store_narrow(const look_ups *self, const uint64_t *restrict words, size_t at, size_t count) {
     void *restrict values = self->values.buf;
     if (self->table->value_type == ITEM_FLOAT) {
         for (size_t i = 0; i < count; i++) {
@@ -50,7 +49,7 @@ static void store_narrow(const batch *self, const uint64_t *restrict words, size
     }
 }
 
-static void look_up_block(const batch *self, const void *keys, size_t count, uint64_t *values, bool *found) {
+static void look_up_block(const look_ups *self, const void *keys, size_t count, uint64_t *values, bool *found) {
     const keyless_table *handle = self->table->handle;
     if (!self->keys)
         keyless_get_kmers(handle, keys, count + self->table->info->kmer_length - 1, values, found, NULL);
@@ -68,7 +67,8 @@ static bool answers_every_key(const table *self) {
 }
 
 // A malformed key is absent, so only the keys from the first absent one on need this check.
-static void check_queries(const batch *self, const keyless_bytes *keys, size_t at, size_t count, keyless_error *error) {
+static void check_queries(const look_ups *self, const keyless_bytes *keys, size_t at, size_t count,
+                          keyless_error *error) {
     const size_t well_formed = keyless_check_keys(self->table->handle, keys, count, error);
     if (well_formed == count) return;
     const size_t used = strlen(error->message);
@@ -77,7 +77,7 @@ static void check_queries(const batch *self, const keyless_bytes *keys, size_t a
                    self->first_position + at + well_formed);
 }
 
-static void answer_block(batch *self, const void *keys, size_t at, size_t count, keyless_error *error) {
+static void answer_block(look_ups *self, const void *keys, size_t at, size_t count, keyless_error *error) {
     uint64_t own_values[BLOCK];
     bool own_found[BLOCK];
     const bool is_narrow = self->values.obj && self->values.itemsize < (Py_ssize_t)sizeof(uint64_t);
@@ -98,7 +98,7 @@ static void answer_block(batch *self, const void *keys, size_t at, size_t count,
 }
 
 static bool answer_slice(void *context, size_t begin, size_t end) {
-    batch *self = context;
+    look_ups *self = context;
     block room = {0};
     keyless_error error;
     error.status = KEYLESS_OK;
@@ -112,8 +112,8 @@ static bool answer_slice(void *context, size_t begin, size_t end) {
     return note_error(&self->failure, &error);
 }
 
-// Releases the batch's buffers.
-static PyObject *answer_batch(batch *self, size_t count, unsigned threads) {
+// Answers every query, and releases the buffers.
+static PyObject *answer_all(look_ups *self, size_t count, unsigned threads) {
     bool ok = has_room(&self->values, count) && has_room(&self->found, count);
     if (ok)
         ok = run_slices(answer_slice, self, count, threads, guard_of(self->table));
@@ -124,26 +124,24 @@ static PyObject *answer_batch(batch *self, size_t count, unsigned threads) {
     return ok ? PyBool_FromLong(!self->has_absent) : raise_error(&self->failure.error);
 }
 
-static PyObject *look_up_column(PyObject *module, PyObject *args) {
-    (void)module;
-    batch work = {0};
+static PyObject *look_up_column(PyObject *Py_UNUSED(module), PyObject *args) {
+    look_ups work = {0};
     unsigned threads;
     if (!PyArg_ParseTuple(args, "O!O&O&O&KIpK", table_type, &work.table, to_run, &work.keys, to_output, &work.values,
                           to_output, &work.found, &work.missing, &threads, &work.is_strict, &work.first_position))
         return NULL;
     work.is_strict = work.is_strict && work.table->has_encoded_keys && is_string(work.keys->wanted);
-    return answer_batch(&work, work.keys->count, threads);
+    return answer_all(&work, work.keys->count, threads);
 }
 
-static PyObject *look_up_kmers(PyObject *module, PyObject *args) {
-    (void)module;
-    batch work = {0};
+static PyObject *look_up_kmers(PyObject *Py_UNUSED(module), PyObject *args) {
+    look_ups work = {0};
     unsigned threads;
     if (!PyArg_ParseTuple(args, "O!O&O&O&KI", table_type, &work.table, to_bytes, &work.sequence, to_output,
                           &work.values, to_output, &work.found, &work.missing, &threads))
         return NULL;
     const size_t size = work.sequence.size, overlap = (size_t)work.table->info->kmer_length - 1;
-    return answer_batch(&work, size - least(size, overlap), threads);
+    return answer_all(&work, size - least(size, overlap), threads);
 }
 
 typedef struct examination {
@@ -163,8 +161,7 @@ static bool examine_slice(void *context, size_t begin, size_t end) {
     return !self->is_strict || note_error(&self->failure, &error);
 }
 
-static PyObject *is_wrapped(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *is_wrapped(PyObject *Py_UNUSED(module), PyObject *args) {
     examination work = {0};
     unsigned threads;
     if (!PyArg_ParseTuple(args, "O&Ip", to_bytes, &work.sequence, &threads, &work.is_strict)) return NULL;
@@ -172,8 +169,7 @@ static PyObject *is_wrapped(PyObject *module, PyObject *args) {
     return PyBool_FromLong(work.form & SEQUENCE_WRAPPED);
 }
 
-static PyObject *value_objects(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *value_objects(PyObject *Py_UNUSED(module), PyObject *args) {
     table *self;
     Py_buffer values;
     if (!PyArg_ParseTuple(args, "O!y*", table_type, &self, &values)) return NULL;
@@ -187,15 +183,13 @@ static PyObject *value_objects(PyObject *module, PyObject *args) {
     return list;
 }
 
-static PyObject *require_membership(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *require_membership(PyObject *Py_UNUSED(module), PyObject *args) {
     table *self;
     if (!PyArg_ParseTuple(args, "O!", table_type, &self)) return NULL;
     return check_membership(self) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *require_default(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *require_default(PyObject *Py_UNUSED(module), PyObject *args) {
     table *self;
     int is_strict;
     if (!PyArg_ParseTuple(args, "O!p", table_type, &self, &is_strict)) return NULL;

@@ -203,8 +203,7 @@ int to_source(PyObject *object, void *context) {
     return true;
 }
 
-static PyObject *build_table(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *build_table(PyObject *Py_UNUSED(module), PyObject *args) {
     building build;
     PyObject *classes;
     const char *path;
@@ -231,8 +230,7 @@ static PyObject *build_table(PyObject *module, PyObject *args) {
     return wrap_table(classes, handle, &error);
 }
 
-static PyObject *import_bbhash(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *import_bbhash(PyObject *Py_UNUSED(module), PyObject *args) {
     building build = {0};
     PyObject *classes;
     keyless_bytes data;

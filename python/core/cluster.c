@@ -1,5 +1,4 @@
-#include "cluster.h"
-
+// The steps of a cluster build. A share or an assembler is a capsule, for one thread at a time.
 #include "building.h"
 #include "table.h"
 
@@ -20,9 +19,8 @@ static void free_node(PyObject *capsule) {
     free(self);
 }
 
-// An assembler, if there are no shares.
-static PyObject *new_node(PyObject *module, PyObject *args) {
-    (void)module;
+// Makes a share, or an assembler if the arguments give no number of shares.
+static PyObject *new_node(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *options;
     unsigned index = 0, shares = 0;
     unsigned long long expected = 0;
@@ -37,9 +35,10 @@ static PyObject *new_node(PyObject *module, PyObject *args) {
     }
     self->options = Py_NewRef(options);
     keyless_error error;
-    if (!(shares ? keyless_share_new(&self->build.options, index, shares, expected, &self->share, &error)
-                 : keyless_assembler_new(&self->build.options, &self->assembler, &error)))
-        return capsule;
+    const keyless_options *fields = &self->build.options;
+    const keyless_status status = shares ? keyless_share_new(fields, index, shares, expected, &self->share, &error)
+                                         : keyless_assembler_new(fields, &self->assembler, &error);
+    if (!status) return capsule;
     Py_DECREF(capsule);
     return raise_error(&error);
 }
@@ -74,8 +73,7 @@ static keyless_status keep_parcel(void *parcels, uint32_t share, keyless_bytes p
     return ok ? KEYLESS_OK : KEYLESS_ERROR_MEMORY;
 }
 
-static PyObject *route_records(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *route_records(PyObject *Py_UNUSED(module), PyObject *args) {
     building build;
     unsigned shares;
     PyObject *parcels;
@@ -87,8 +85,7 @@ static PyObject *route_records(PyObject *module, PyObject *args) {
                     &error);
 }
 
-static PyObject *locate_repeat(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *locate_repeat(PyObject *Py_UNUSED(module), PyObject *args) {
     building build;
     keyless_bytes plan;
     keyless_error error;
@@ -118,28 +115,23 @@ static PyObject *take_from_share(PyObject *capsule,
     return end_step(state, step(share, &message, &error), &message, &error);
 }
 
-static PyObject *add_parcel(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *add_parcel(PyObject *Py_UNUSED(module), PyObject *args) {
     return give_to_share(args, keyless_share_add);
 }
 
-static PyObject *survey_share(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *survey_share(PyObject *Py_UNUSED(module), PyObject *capsule) {
     return take_from_share(capsule, keyless_share_survey);
 }
 
-static PyObject *solve_share(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *solve_share(PyObject *Py_UNUSED(module), PyObject *args) {
     return give_to_share(args, keyless_share_solve);
 }
 
-static PyObject *next_piece(PyObject *module, PyObject *capsule) {
-    (void)module;
+static PyObject *next_piece(PyObject *Py_UNUSED(module), PyObject *capsule) {
     return take_from_share(capsule, keyless_share_next);
 }
 
-static PyObject *add_survey(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *add_survey(PyObject *Py_UNUSED(module), PyObject *args) {
     keyless_assembler *assembler;
     keyless_bytes survey;
     keyless_error error;
@@ -148,8 +140,7 @@ static PyObject *add_survey(PyObject *module, PyObject *args) {
     return end_step(state, keyless_assembler_add(assembler, survey, &error), NULL, &error);
 }
 
-static PyObject *make_plan(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *make_plan(PyObject *Py_UNUSED(module), PyObject *args) {
     keyless_assembler *assembler;
     int can_locate;
     keyless_bytes plan;
@@ -179,8 +170,7 @@ static keyless_status receive_piece(void *context, keyless_bytes *piece, keyless
     return ok ? KEYLESS_OK : KEYLESS_ERROR_CANCELLED;
 }
 
-static PyObject *assemble_table(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *assemble_table(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *classes, *pieces;
     keyless_assembler *assembler;
     const char *path;

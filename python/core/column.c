@@ -44,8 +44,7 @@ static item_view view_of_array(const Py_buffer *buffer, int kind) {
     return view;
 }
 
-static PyObject *column_of_array(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *column_of_array(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *array;
     int kind, is_native;
     if (!PyArg_ParseTuple(args, "OCp", &array, &kind, &is_native)) return NULL;
@@ -82,13 +81,13 @@ static PyObject *column_subscript(column *self, PyObject *which) {
         return index < self->run.count ? item_of(&self->run, index) : PyErr_Format(PyExc_IndexError, "no such item");
     }
     if (PySlice_Unpack(which, &start, &stop, &step) < 0) return NULL;
-    column *part = new_column((PyObject *)self, 0);
-    if (!part) return NULL;
-    item_run *run = &part->run;
+    column *slice = new_column((PyObject *)self, 0);
+    if (!slice) return NULL;
+    item_run *run = &slice->run;
     *run = self->run;
     run->count = (size_t)PySlice_AdjustIndices(column_length(self), &start, &stop, 1);
     (run->is_indexed ? &run->indexes : &run->items)->first += (size_t)start;
-    return (PyObject *)part;
+    return (PyObject *)slice;
 }
 
 // A search, on one thread, for the first integer that a type cannot hold.
@@ -146,8 +145,7 @@ static PyObject *column_read_as(column *self, PyObject *number) {
     return Py_NewRef((PyObject *)self);
 }
 
-static PyObject *column_dtype(column *self, void *closure) {
-    (void)closure;
+static PyObject *column_dtype(column *self, void *Py_UNUSED(closure)) {
     return PyLong_FromLong(dtype_of_view(&self->run.items));
 }
 

@@ -32,6 +32,13 @@ int to_bytes(PyObject *object, void *result);
 
 PyObject *from_bytes(keyless_bytes bytes);
 
+// The files that offer nothing else to their neighbours have no header of their own.
+bool add_lists(PyObject *module);
+bool add_arrow(PyObject *module);
+bool add_files(PyObject *module);
+bool add_batches(PyObject *module);
+bool add_cluster(PyObject *module);
+
 double seconds_now(void);
 
 static inline size_t least(size_t a, size_t b) { return a < b ? a : b; }

@@ -1,9 +1,7 @@
-#include "files.h"
-
+// Tables to and from files and bytes.
 #include "table.h"
 
-static PyObject *open_table(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *open_table(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *classes, *path;
     int verify, in_memory;
     if (!PyArg_ParseTuple(args, "OO&pp", &classes, PyUnicode_FSConverter, &path, &verify, &in_memory)) return NULL;
@@ -17,8 +15,7 @@ static PyObject *open_table(PyObject *module, PyObject *args) {
     return wrap_table(classes, handle, &error);
 }
 
-static PyObject *copy_table(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *copy_table(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *classes;
     Py_buffer data;
     int verify;
@@ -49,8 +46,7 @@ static void serialize(void *context) {
     keyless_serialize(self->table, self->target);
 }
 
-static PyObject *save_table(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *save_table(PyObject *Py_UNUSED(module), PyObject *args) {
     table *self;
     PyObject *path;
     if (!PyArg_ParseTuple(args, "O!O&", table_type, &self, PyUnicode_FSConverter, &path)) return NULL;
@@ -60,8 +56,7 @@ static PyObject *save_table(PyObject *module, PyObject *args) {
     return work.error.status ? raise_error(&work.error) : Py_NewRef(Py_None);
 }
 
-static PyObject *serialize_table(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *serialize_table(PyObject *Py_UNUSED(module), PyObject *args) {
     table *self;
     if (!PyArg_ParseTuple(args, "O!", table_type, &self)) return NULL;
     PyObject *bytes = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)keyless_size_bytes(self->handle));

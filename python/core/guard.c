@@ -1,5 +1,6 @@
 #include "guard.h"
 
+#include <time.h>
 #include <unistd.h>
 
 // The threads that were counted before a fork are not in the child.
@@ -33,10 +34,9 @@ void run_guarded(table_guard *guard, void work(void *context), void *context, bo
     END_LOCK();
 }
 
-static void nap(void *context) {
-    enum { NAP_MICROSECONDS = 100 };
-    (void)context;
-    usleep(NAP_MICROSECONDS);
+static void nap(void *Py_UNUSED(context)) {
+    enum { NAP_NANOSECONDS = 100000 };
+    nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
 }
 
 bool wait_for_readers(table_guard *guard) {

@@ -41,10 +41,10 @@ typedef struct item_run {
 
 item_view view_of_numbers(item_type type, const void *data, size_t width, ptrdiff_t stride);
 
-// KEYLESS_DTYPE_DEFAULT for strings.
+// Strings have no dtype, and give KEYLESS_DTYPE_DEFAULT.
 keyless_dtype dtype_of_view(const item_view *view);
 
-// The run's own memory, if that is an array of what reading would give; else NULL.
+// Returns the run's own memory if that is already an array of what reading would give, and else NULL.
 const void *plain_items(const item_run *run);
 
 enum { BLOCK = 1024 };

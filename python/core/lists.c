@@ -1,5 +1,4 @@
-#include "lists.h"
-
+// Columns over lists of Python objects, and such lists from any iterator.
 #include "column.h"
 
 // A string that could change is replaced in the list by a copy.
@@ -24,8 +23,7 @@ static bool convert_items(column *self, PyObject *list, item_type type) {
     return true;
 }
 
-static PyObject *column_of_list(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *column_of_list(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *list;
     item_type type;
     if (!PyArg_ParseTuple(args, "O!i", &PyList_Type, &list, &type)) return NULL;
@@ -42,8 +40,7 @@ static PyObject *column_of_list(PyObject *module, PyObject *args) {
     return NULL;
 }
 
-static PyObject *type_of_list(PyObject *module, PyObject *list) {
-    (void)module;
+static PyObject *type_of_list(PyObject *Py_UNUSED(module), PyObject *list) {
     item_type widest = ITEM_NONE;
     const Py_ssize_t count = PyList_Size(list);
     for (Py_ssize_t i = 0; i < count && widest < ITEM_FLOAT; i++) {
@@ -59,18 +56,18 @@ static PyObject *type_of_list(PyObject *module, PyObject *list) {
 }
 
 // An iterator may refill one object for each of its items, as NumPy's nditer does. This gives a new reference to the
-// object if it cannot change, and else to a copy. The length of a string is added to `weight`.
-static PyObject *keep_item(PyObject *object, Py_ssize_t *weight) {
+// object if it cannot change, and else to a copy. The length of a string is added to `total_length`.
+static PyObject *keep_item(PyObject *object, Py_ssize_t *total_length) {
     if (PyLong_CheckExact(object) || PyFloat_CheckExact(object)) return Py_NewRef(object);
     if (PyUnicode_CheckExact(object) || PyUnicode_Check(object)) {
-        *weight += PyUnicode_GetLength(object);
+        *total_length += PyUnicode_GetLength(object);
         return Py_NewRef(object);
     }
     if (PyIndex_Check(object))
         return PyBool_Check(object) || is_numpy_bool(object) ? Py_NewRef(object) : PyNumber_Index(object);
     if (!PyBytes_Check(object) && (PyFloat_Check(object) || !is_bytes_like(object))) return Py_NewRef(object);
     PyObject *bytes = PyBytes_FromObject(object);
-    if (bytes) *weight += PyBytes_Size(bytes);
+    if (bytes) *total_length += PyBytes_Size(bytes);
     return bytes;
 }
 
@@ -79,12 +76,12 @@ static bool is_pair(PyObject *object) {
     return (PyTuple_Check(object) || PyList_Check(object)) && Py_SIZE(object) == 2;
 }
 
-static PyObject *keep_pair(PyObject *object, Py_ssize_t *weight) {
+static PyObject *keep_pair(PyObject *object, Py_ssize_t *total_length) {
     PyObject *pair = PySequence_Tuple(object);
     if (!pair || PyTuple_Size(pair) != 2) return pair;
     PyObject *key = PyTuple_GetItem(pair, 0), *value = PyTuple_GetItem(pair, 1), *kept = NULL;
-    PyObject *kept_key = keep_item(key, weight);
-    PyObject *kept_value = kept_key ? keep_item(value, weight) : NULL;
+    PyObject *kept_key = keep_item(key, total_length);
+    PyObject *kept_value = kept_key ? keep_item(value, total_length) : NULL;
     if (kept_value)
         kept = kept_key == key && kept_value == value ? Py_NewRef(pair) : PyTuple_Pack(2, kept_key, kept_value);
     Py_XDECREF(kept_value);
@@ -93,20 +90,19 @@ static PyObject *keep_pair(PyObject *object, Py_ssize_t *weight) {
     return kept;
 }
 
-static PyObject *take_objects(PyObject *module, PyObject *args) {
-    enum { MOST_WEIGHT = 1 << 21 };
-    (void)module;
+static PyObject *take_objects(PyObject *Py_UNUSED(module), PyObject *args) {
+    enum { MOST_LENGTH = 1 << 21 };
     PyObject *items;
-    Py_ssize_t count, weight = 0;
+    Py_ssize_t count, total_length = 0;
     if (!PyArg_ParseTuple(args, "On", &items, &count)) return NULL;
     PyObject *iterator = PyObject_GetIter(items);
     if (!iterator) return NULL;
     PyObject *list = PyList_New(0);
-    for (Py_ssize_t taken = 0; list && taken < count && weight < MOST_WEIGHT; taken++) {
+    for (Py_ssize_t taken = 0; list && taken < count && total_length < MOST_LENGTH; taken++) {
         // An iterator that is written in C may be slow, and never look for Ctrl-C itself.
         PyObject *item = taken % 64 == 63 && PyErr_CheckSignals() < 0 ? NULL : PyIter_Next(iterator);
         if (!item) break;
-        PyObject *kept = is_pair(item) ? keep_pair(item, &weight) : keep_item(item, &weight);
+        PyObject *kept = is_pair(item) ? keep_pair(item, &total_length) : keep_item(item, &total_length);
         if (!kept || PyList_Append(list, kept) < 0) Py_CLEAR(list);
         Py_XDECREF(kept);
         Py_DECREF(item);

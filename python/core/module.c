@@ -1,10 +1,5 @@
-#include "arrow.h"
-#include "batches.h"
 #include "building.h"
-#include "cluster.h"
 #include "column.h"
-#include "files.h"
-#include "lists.h"
 #include "options.h"
 #include "table.h"
 
@@ -43,13 +38,13 @@ PyMODINIT_FUNC PyInit__core(void);
 
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "keyless._core", .m_size = -1};
-    static bool (*const parts[])(PyObject *) = {
+    static bool (*const adders[])(PyObject *) = {
         add_version, add_names, add_item_types, add_columns, add_lists,    add_arrow,
         add_tables,  add_files, add_batches,    add_options, add_building, add_cluster,
     };
     PyObject *module = PyModule_Create(&definition);
-    for (size_t i = 0; module && i < sizeof parts / sizeof *parts; i++)
-        if (!parts[i](module)) Py_CLEAR(module);
+    for (size_t i = 0; module && i < sizeof adders / sizeof *adders; i++)
+        if (!adders[i](module)) Py_CLEAR(module);
 #ifdef Py_GIL_DISABLED
     if (module && PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED) < 0) Py_CLEAR(module);
 #endif

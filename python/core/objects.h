@@ -29,7 +29,7 @@ item_type type_of_values(keyless_value_type type, keyless_dtype dtype);
 // The narrowest type that holds the object, or ITEM_NONE. It raises only if the object's __index__ does.
 item_type type_of_object(PyObject *object);
 
-// As Python would name the type.
+// Returns the name that Python has for the type.
 const char *type_name(item_type type);
 
 // Whether the object is a bytearray, or another stand-in for bytes whose content can change.

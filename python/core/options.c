@@ -11,8 +11,7 @@ typedef struct options {
 
 static PyTypeObject *options_type;
 
-static PyObject *new_options(PyObject *module, PyObject *args) {
-    (void)module;
+static PyObject *new_options(PyObject *Py_UNUSED(module), PyObject *args) {
     keyless_kind kind;
     PyObject *tmpdir;
     if (!PyArg_ParseTuple(args, "iO", &kind, &tmpdir)) return NULL;
@@ -66,13 +65,11 @@ static PyObject *options_infer_value_type(options *self, PyObject *args) {
     return Py_NewRef(Py_None);
 }
 
-static PyObject *options_key_type(options *self, void *closure) {
-    (void)closure;
+static PyObject *options_key_type(options *self, void *Py_UNUSED(closure)) {
     return PyLong_FromLong(type_of_keys(self->fields.key_type));
 }
 
-static PyObject *options_value_type(options *self, void *closure) {
-    (void)closure;
+static PyObject *options_value_type(options *self, void *Py_UNUSED(closure)) {
     return PyLong_FromLong(type_of_values(self->fields.value_type, self->fields.value_dtype));
 }
 

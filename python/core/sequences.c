@@ -10,8 +10,8 @@
 static bool is_line_end(uint8_t byte) { return byte == '\n' || byte == '\r'; }
 
 static bool is_foreign(uint8_t byte) {
-    const unsigned place = (unsigned)(byte | 0x20) - 'a';
-    if (place < 26) return !(DNA_LETTERS >> place & 1);
+    const unsigned letter = (unsigned)(byte | 0x20) - 'a';
+    if (letter < 26) return !(DNA_LETTERS >> letter & 1);
     return !is_line_end(byte) && byte != '-' && byte != '.' && byte != '*';
 }
 

@@ -11,7 +11,7 @@ typedef bool slice_fn(void *context, size_t begin, size_t end);
 // or with an exception after a signal. Signal handlers run between rounds, when the guard (if any) is not held.
 bool run_slices(slice_fn *task, void *context, size_t count, unsigned threads, table_guard *guard);
 
-// Several threads may report to one.
+// The first error that any of a call's threads reports.
 typedef struct first_error {
     _Atomic bool is_set;
     keyless_error error;

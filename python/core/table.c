@@ -203,8 +203,7 @@ static PyObject *table_describe(table *self, PyObject *unused) {
     return described;
 }
 
-static PyObject *table_kmer_length(table *self, void *closure) {
-    (void)closure;
+static PyObject *table_kmer_length(table *self, void *Py_UNUSED(closure)) {
     return PyLong_FromUnsignedLong(self->info->kmer_length);
 }
 

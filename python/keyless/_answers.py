@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from keyless import _core
 from keyless._core import BOOL, FLOAT, INT, INT_KEY, TEXT
 from keyless._dtypes import fit_default, merge_default
-from keyless._inputs import PIECE, Piece, as_one_piece, only_piece, to_column, to_input, type_of
+from keyless._inputs import CHUNK_ITEMS, Chunk, as_one_chunk, only_chunk, to_column, to_input, type_of
 from keyless._options import read_threads
 
 if TYPE_CHECKING:
@@ -30,12 +30,12 @@ RAISE = NoDefault.RAISE
 _STAND_INS = {None: "int64", "text": "int64", "bytes": "int64", "float16": "float32"}
 
 
-def key_column(table: _core.Table, piece: Piece, first: int) -> _core.Column:
+def key_column(table: _core.Table, chunk: Chunk, first: int) -> _core.Column:
     wanted = table._key_type
     if not len(table):  # it may never have seen a key to take its type from
-        own = type_of(piece)
+        own = type_of(chunk)
         wanted = INT_KEY if BOOL <= own <= INT else wanted if own in (0, FLOAT) else own
-    return to_column(piece, wanted, first)
+    return to_column(chunk, wanted, first)
 
 
 def raw_dtype(dtype: str | None) -> str:
@@ -43,11 +43,11 @@ def raw_dtype(dtype: str | None) -> str:
     return _STAND_INS.get(dtype, dtype or "")
 
 
-def _each_piece(keys: Any, dtype: str, answer: Callable[[Piece, NDArray[Any], int], object]) -> NDArray[Any]:
-    """`answer` fills an array for each piece, and is told the piece's position."""
+def _each_chunk(keys: Any, dtype: str, answer: Callable[[Chunk, NDArray[Any], int], object]) -> NDArray[Any]:
+    """`answer` fills an array for each chunk, and is told the chunk's position."""
     import numpy as np
 
-    if (whole := as_one_piece(keys)) is not None:
+    if (whole := as_one_chunk(keys)) is not None:
         result = np.empty(len(whole), dtype)
         answer(whole, result, 0)
         return result
@@ -55,11 +55,11 @@ def _each_piece(keys: Any, dtype: str, answer: Callable[[Piece, NDArray[Any], in
     result = np.empty(source.count or 0, dtype)
     filled = 0
     for rows in source.read():
-        piece = only_piece(rows)
-        end = filled + len(piece)
+        chunk = only_chunk(rows)
+        end = filled + len(chunk)
         if end > len(result):
             result.resize(end + end // 4, refcheck=False)
-        answer(piece, result[filled:end], filled)
+        answer(chunk, result[filled:end], filled)
         filled = end
     if filled < len(result):
         result.resize(filled, refcheck=False)
@@ -70,13 +70,13 @@ def contains_many(table: _core.Table, keys: Any, threads: int | None, strict: bo
     workers = 0 if threads is None else read_threads(threads)
     _core.check_membership(table)
 
-    def answer(piece: Piece, out: NDArray[Any], first: int) -> None:
-        _core.look_up_column(table, key_column(table, piece, first), None, out, 0, workers, strict, first)
+    def answer(chunk: Chunk, out: NDArray[Any], first: int) -> None:
+        _core.look_up_column(table, key_column(table, chunk, first), None, out, 0, workers, strict, first)
 
-    return _each_piece(keys, "bool", answer)
+    return _each_chunk(keys, "bool", answer)
 
 
-def _plan(table: _core.Table, default: object) -> tuple[str | None, int | None]:
+def _choose_dtype(table: _core.Table, default: object) -> tuple[str | None, int | None]:
     """The answers' dtype, and what the extension puts in them for an absent key: None if that is not the default."""
     dtype = _core.DTYPES[table._value_dtype]
     if default is RAISE:
@@ -84,16 +84,16 @@ def _plan(table: _core.Table, default: object) -> tuple[str | None, int | None]:
     return fit_default(dtype or "int64", default) or (dtype, None)
 
 
-def _finish(table: _core.Table, raw: NDArray[Any], dtype: str | None) -> NDArray[Any]:
+def _convert_answers(table: _core.Table, raw: NDArray[Any], dtype: str | None) -> NDArray[Any]:
     """Gives the answers of a dtype that the extension does not fill itself."""
     import numpy as np
 
     if table._value_type < TEXT:
         return raw.astype(dtype) if dtype == "float16" else raw
-    if len(raw) <= PIECE:
+    if len(raw) <= CHUNK_ITEMS:
         return np.fromiter(_core.value_objects(table, raw), object, len(raw))
-    pieces = (_core.value_objects(table, raw[start : start + PIECE]) for start in range(0, len(raw), PIECE))
-    return np.fromiter(chain.from_iterable(pieces), object, len(raw))  # Ctrl-C is noticed between pieces
+    chunks = (_core.value_objects(table, raw[start : start + CHUNK_ITEMS]) for start in range(0, len(raw), CHUNK_ITEMS))
+    return np.fromiter(chain.from_iterable(chunks), object, len(raw))  # Ctrl-C is noticed between chunks
 
 
 def get_many(table: _core.Table, keys: Any, default: object, threads: int | None, strict: bool) -> NDArray[Any]:
@@ -102,11 +102,11 @@ def get_many(table: _core.Table, keys: Any, default: object, threads: int | None
     workers = 0 if threads is None else read_threads(threads)
     if default is not RAISE:
         _core.check_default(table, strict)
-    dtype, missing = _plan(table, default)
+    dtype, missing = _choose_dtype(table, default)
     absent: list[NDArray[Any]] = []  # the positions that still lack the default
 
-    def answer(piece: Piece, out: NDArray[Any], first: int) -> None:
-        column = key_column(table, piece, first)
+    def answer(chunk: Chunk, out: NDArray[Any], first: int) -> None:
+        column = key_column(table, chunk, first)
         if missing is not None:
             all_found = _core.look_up_column(table, column, out, None, missing, workers, strict, first)
             if all_found or default is not RAISE:
@@ -114,12 +114,12 @@ def get_many(table: _core.Table, keys: Any, default: object, threads: int | None
         found = np.empty(len(out), "bool")
         _core.look_up_column(table, column, out, found, 0, workers, strict, first)
         if default is RAISE:
-            raise KeyError(piece[int(found.argmin())])
+            raise KeyError(chunk[int(found.argmin())])
         absent.append(np.flatnonzero(~found) + first)
 
-    values = _each_piece(keys, raw_dtype(dtype), answer)
+    values = _each_chunk(keys, raw_dtype(dtype), answer)
     if dtype and dtype in _STAND_INS:
-        values = _finish(table, values, dtype)
+        values = _convert_answers(table, values, dtype)
     if missing is not None:
         return values
     return merge_default(values, np.concatenate(absent) if absent else np.empty(0, "intp"), default)
@@ -156,11 +156,11 @@ def get_kmers(
 
     workers = 0 if threads is None else read_threads(threads)
     letters, windows = _read_sequence(table, sequence, workers, strict)
-    dtype, missing = _plan(table, default)
+    dtype, missing = _choose_dtype(table, default)
     raw, found = np.empty(windows, raw_dtype(dtype)), np.empty(windows, "bool")
     if not _core.look_up_kmers(table, letters, raw, found, missing or 0, workers) and default is RAISE:
         start = int(found.argmin())
         window = letters[start : start + table._kmer_length]
         raise KeyError(window.decode() if isinstance(sequence, str) else window)
-    values = _finish(table, raw, dtype)
+    values = _convert_answers(table, raw, dtype)
     return values if missing is not None else merge_default(values, ~found, default)

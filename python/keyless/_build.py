@@ -1,4 +1,4 @@
-"""Settles a build's types from its input, and feeds the input to the extension."""
+"""Infers a build's types from its input, and feeds the input to the extension."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 
 from keyless import _core
 from keyless._core import BOOL, BYTES, FLOAT, INT, SMALL_UINT, STRING, TEXT, UINT
-from keyless._inputs import PIECE, Input, Rows, only_piece, to_column, to_input, to_records, type_of
+from keyless._inputs import CHUNK_ITEMS, Input, Rows, only_chunk, to_column, to_input, to_records, type_of
 from keyless._options import read_options
 from keyless._output import read_output, refuse_emptying
 from keyless._progress import Progress
@@ -45,25 +45,26 @@ def _find_key_type(rows: Rows | None) -> str:
 
 
 def _find_value_type(values: Input, is_mutable: bool) -> int:
-    """The narrowest type that holds the values."""
-    is_open_ended = is_mutable or values.count is None  # later values are unseen, so an array's own type decides
+    """Returns the narrowest item type that holds the values, from which the library infers the value type."""
+    # If later values are unseen, an array's own type says what they may be.
+    is_open_ended = is_mutable or values.count is None
     widest = 0
     for rows in values.read() if values.count is not None else filter(None, [values.peek()]):
-        piece = rows[-1]
-        found = piece.type if is_open_ended and not isinstance(piece, list) else type_of(piece)
+        chunk = rows[-1]
+        found = chunk.type if is_open_ended and not isinstance(chunk, list) else type_of(chunk)
         if not found and not widest:
-            raise TypeError(f"values must be int, float, str or bytes, not {type(piece[0]).__name__}")
+            raise TypeError(f"values must be int, float, str or bytes, not {type(chunk[0]).__name__}")
         if widest and not 0 < found <= FLOAT:
             break
         widest = max(widest, found)
         if widest >= FLOAT:
             break
-    return widest or (SMALL_UINT if values.blank is None else type_of(values.blank))
+    return widest or (SMALL_UINT if values.empty_column is None else type_of(values.empty_column))
 
 
 def to_columns(rows: Rows, options: _core.Options, first: int = 0) -> tuple[_core.Column, _core.Column | None]:
     if not options.value_type:
-        return to_column(only_piece(rows), options.key_type, first), None
+        return to_column(only_chunk(rows), options.key_type, first), None
     return to_column(rows[0], options.key_type, first), to_column(rows[1], options.value_type, first, "value")
 
 
@@ -108,20 +109,20 @@ def build(cls: type, kind: str, keys: Any, values: Any, exclude: Any, keywords: 
         raise ValueError("no_spill needs input that can be read again: one with a len(), not an iterator")
     first = members.peek()
     if kind == "map":
-        sample = first[-1] if first else values.blank
-        dtype = sample.dtype if isinstance(sample, _core.Column) else 0
+        first_values = first[-1] if first else values.empty_column
+        dtype = first_values.dtype if isinstance(first_values, _core.Column) else 0
         found = options.value_type or _find_value_type(values, options.mutable)
         options.infer_value_type(found, dtype)
     if not options.key_type:
         options.set("key_type", _find_key_type(first or inputs[-1].peek()))
     refuse_emptying(output, lambda: first is None)
 
-    is_small = not sequences and all(source.count is not None and source.count <= PIECE for source in inputs)
+    is_small = not sequences and all(source.count is not None and source.count <= CHUNK_ITEMS for source in inputs)
     if is_small and options.value_type <= FLOAT:  # asking the system for its limits would take longer than the build
         options.threads = options.threads or 1
         options.memory = options.memory or _SMALL_BUILD_MEMORY
-    is_one_piece = exclude is None and not sequences and first and len(first[0]) == members.count
-    whole = to_columns(first, options) if first and is_one_piece else (None, None)
+    is_one_chunk = exclude is None and not sequences and first and len(first[0]) == members.count
+    whole = to_columns(first, options) if first and is_one_chunk else (None, None)
     progress = Progress()
     shown = None if keywords.get("quiet") else progress
     source = to_source(options, *inputs, sequences=sequences)

@@ -1,4 +1,4 @@
-"""Cuts whatever holds keys or values into pieces that the extension can read."""
+"""Cuts whatever holds keys or values into chunks that the extension can read."""
 
 from __future__ import annotations
 
@@ -12,58 +12,60 @@ from keyless import _core
 from keyless._core import INT, SMALL_UINT, UINT
 
 # Python objects come in lists of this many, which stay in the cache while they are converted and hashed.
-PIECE = 1 << 14
+CHUNK_ITEMS = 1 << 14
 # Arrays that must be made or converted come in slices of this many, so that the copies stay small.
-_SLICE = 1 << 17
+_SLICE_ITEMS = 1 << 17
 
 # The classes that give an Arrow stream of data that they hold.
 _STORED_STREAMS = [("pyarrow", "Table"), ("pyarrow", "ChunkedArray"), ("polars", "Series")]
 _BUILT_IN_COLLECTIONS = {tuple, range, set, frozenset, dict, type({}.keys()), type({}.values()), type({}.items())}
 _PANDAS_COLUMNS = [("pandas", "Series"), ("pandas", "Index"), ("pandas.api.extensions", "ExtensionArray")]
 
-Piece = list[Any] | _core.Column
-Rows = tuple[Piece, ...]  # a piece of each column, equal in length
+Chunk = list[Any] | _core.Column
+Rows = tuple[Chunk, ...]  # a chunk of each column, equal in length
 
 
-def to_column(piece: Piece, wanted: int, first: int, role: str = "key") -> _core.Column:
+def to_column(chunk: Chunk, wanted: int, first: int, role: str = "key") -> _core.Column:
     """An error gets a note with the item's position, counted from `first`."""
-    if not isinstance(piece, list):
-        return piece.read_as(wanted)
+    if not isinstance(chunk, list):
+        return chunk.read_as(wanted)
     try:
-        return _core.column_of_list(piece, wanted)
+        return _core.column_of_list(chunk, wanted)
     except (TypeError, ValueError, OverflowError) as error:
         position = first
         with suppress(type(error)):
-            for item in piece:
+            for item in chunk:
                 _core.column_of_list([item], wanted)
                 position += 1
         error.add_note(f"in the {role} at position {position}; a table's {role}s are all of one {role}_type")
         raise
 
 
-def type_of(piece: Piece) -> int:
+def type_of(chunk: Chunk) -> int:
     """The narrowest type that holds the items, or 0 if they are of none."""
-    if isinstance(piece, list):
-        return _core.type_of_list(piece)
-    if piece.type != INT:
-        return piece.type
+    if isinstance(chunk, list):
+        return _core.type_of_list(chunk)
+    if chunk.type != INT:
+        return chunk.type
     try:
-        piece.read_as(UINT)
+        chunk.read_as(UINT)
     except OverflowError:
         return INT
     return SMALL_UINT
 
 
 class Input:
-    """Pieces of one or more columns. An input whose `count` is known can be read any number of times."""
+    """Chunks of one or more columns. An input whose `count` is known can be read any number of times."""
 
-    def __init__(self, read: Callable[[], Iterator[Rows]], count: int | None, blank: Piece | None = None) -> None:
+    def __init__(
+        self, read: Callable[[], Iterator[Rows]], count: int | None, empty_column: Chunk | None = None
+    ) -> None:
         self.read = read
         self.count = count
-        self.blank = blank  # the last column of an array with no items, which still has a type
+        self.empty_column = empty_column  # the last column of an array with no items, which still has a type
 
     def peek(self) -> Rows | None:
-        """The first piece, which stays to be read."""
+        """Returns the first chunks without using them up."""
         rest = self.read()
         first = next(rest, None)
         if self.count is None:
@@ -76,13 +78,13 @@ def _check_is_text(array: Any) -> None:
     import numpy as np
 
     controls = bytes(byte for byte in range(1, 32) if byte not in b"\t\n\r")
-    for start in range(0, len(array), PIECE):
-        piece = array[start : start + PIECE]
-        raw = piece.tobytes()
+    for start in range(0, len(array), CHUNK_ITEMS):
+        chunk = array[start : start + CHUNK_ITEMS]
+        raw = chunk.tobytes()
         if (
             raw.decode(errors="replace").encode() != raw
             or len(raw.translate(None, controls)) != len(raw)
-            or len(raw) - raw.count(0) != np.char.str_len(piece).sum()
+            or len(raw) - raw.count(0) != np.char.str_len(chunk).sum()
         ):
             size = array.itemsize
             raise ValueError(
@@ -99,7 +101,7 @@ def _narrow_long_doubles(array: Any) -> Any:
 
 
 def column_of_array(array: Any) -> _core.Column | None:
-    """None for an array that the extension cannot read in place: one of objects or of long doubles."""
+    """Returns None for an array of objects or of long doubles, which the extension cannot read in place."""
     dtype = array.dtype
     if array.ndim != 1:
         raise ValueError(f"expected an array of one dimension, not {array.ndim}")
@@ -125,12 +127,12 @@ def _read_stream(data: Any) -> Iterator[Rows]:
 def _read_list(data: list[Any], count: int) -> Iterator[Rows]:
     """Items that move while this reads would be missed, so that is an error, as it is for a dict."""
     last = None
-    for start in range(0, count, PIECE):
-        piece = data[start : start + PIECE]
+    for start in range(0, count, CHUNK_ITEMS):
+        chunk = data[start : start + CHUNK_ITEMS]
         if len(data) != count or (start and data[start - 1] is not last):
             break
-        last = piece[-1]
-        yield (piece,)
+        last = chunk[-1]
+        yield (chunk,)
     else:
         if len(data) == count:
             return
@@ -139,8 +141,8 @@ def _read_list(data: list[Any], count: int) -> Iterator[Rows]:
 
 def _read_objects(data: Iterable[Any]) -> Iterator[Rows]:
     items = iter(data)
-    while piece := _core.take_objects(items, PIECE):
-        yield (piece,)
+    while chunk := _core.take_objects(items, CHUNK_ITEMS):
+        yield (chunk,)
 
 
 def _is_instance(data: object, module: str, name: str) -> bool:
@@ -148,30 +150,30 @@ def _is_instance(data: object, module: str, name: str) -> bool:
     return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
-def as_one_piece(data: Any) -> Piece | None:
+def as_one_chunk(data: Any) -> Chunk | None:
     """The data, if it is one of the usual inputs that need no cutting. It spares short calls the cost of an Input."""
     if type(data) is list:
-        return data[:] if 0 < len(data) <= PIECE else None
+        return data[:] if 0 < len(data) <= CHUNK_ITEMS else None
     return column_of_array(data) or None if _is_instance(data, "numpy", "ndarray") else None
 
 
 def _of_columns(columns: list[_core.Column], count: int) -> Input:
-    pieces: list[Rows] = [tuple(columns)] if count else []
-    return Input(pieces.__iter__, count, columns[-1] if columns and not count else None)
+    chunks: list[Rows] = [tuple(columns)] if count else []
+    return Input(chunks.__iter__, count, columns[-1] if columns and not count else None)
 
 
 def _of_slices(data: Any, convert: Callable[[Any], Any]) -> Input:
-    """For an array that has to be converted, which is done a slice at a time."""
+    """Converts an array one slice at a time, so that the copies stay small."""
 
     def read() -> Iterator[Rows]:
-        for start in range(0, len(data), _SLICE):
-            yield from to_input(convert(data[start : start + _SLICE])).read()
+        for start in range(0, len(data), _SLICE_ITEMS):
+            yield from to_input(convert(data[start : start + _SLICE_ITEMS])).read()
 
     return Input(read, len(data))
 
 
 def _of_reader(read: Callable[[], Iterator[Rows]], count: int | None) -> Input:
-    """For data that may not keep to its count: no key is lost in silence."""
+    """Raises if the data does not keep to its count, so that no key is lost in silence."""
 
     def read_all() -> Iterator[Rows]:
         found = 0
@@ -191,7 +193,7 @@ def _zip_inputs(keys: Input, values: Input) -> Input:
     is_counted = keys.count is not None and values.count is not None
     if is_counted and keys.count != values.count:
         raise ValueError(f"there are {keys.count} keys and {values.count} values")
-    return Input(lambda: _zip_pieces(keys, values), keys.count if is_counted else None, values.blank)
+    return Input(lambda: _zip_chunks(keys, values), keys.count if is_counted else None, values.empty_column)
 
 
 def _of_frame(series: list[Any]) -> Input:
@@ -209,7 +211,7 @@ def _of_numpy(array: Any) -> Input:
 
 
 def _of_pandas_frame(frame: Any) -> Input:
-    """As Arrow, its index would be one more column."""
+    """Reads the columns one by one, because Arrow would make one more column of the index."""
     if names := [name for name in frame.index.names if name is not None]:
         raise TypeError(
             f"the data frame's index is named {names[0]!r}, and may or may not be meant as the keys; "
@@ -219,7 +221,7 @@ def _of_pandas_frame(frame: Any) -> Input:
 
 
 def _of_pandas_column(data: Any) -> Input:
-    """For a series, an index or an extension array."""
+    """Reads a series, an index or an extension array."""
     pandas = sys.modules["pandas"]
     column = data if isinstance(data, pandas.Series) else pandas.Series(data, dtype=data.dtype, copy=False)
     if getattr(column.dtype, "storage", None) == "pyarrow":  # the others must work without pyarrow
@@ -227,7 +229,7 @@ def _of_pandas_column(data: Any) -> Input:
     if not _is_instance(column.dtype, "numpy", "dtype") and column.hasnans:  # integers would turn into floats
         raise ValueError("the series has missing items; drop or fill them first")
     if _is_instance(column.dtype, "pandas", "CategoricalDtype"):
-        return _of_slices(column.array, lambda part: part.to_numpy())
+        return _of_slices(column.array, lambda items: items.to_numpy())
     return _of_numpy(column.to_numpy())
 
 
@@ -242,7 +244,7 @@ def to_input(data: Any, no_spill: bool = False) -> Input:
     if type(data) is list:
         count = len(data)
         return Input(lambda: _read_list(data, count), count)
-    if type(data) in _BUILT_IN_COLLECTIONS:  # which spares a small build the tests below
+    if type(data) in _BUILT_IN_COLLECTIONS:  # This spares a small build the tests below.
         return _of_reader(lambda: _read_objects(data), len(data))
     if _is_instance(data, "numpy", "ndarray"):
         return _of_numpy(data)
@@ -253,7 +255,7 @@ def to_input(data: Any, no_spill: bool = False) -> Input:
     if _is_instance(data, "polars", "DataFrame"):
         return _of_frame(data.get_columns())
     if _is_instance(data, "polars", "Series") and data.dtype.is_object():  # as Arrow, it would give their addresses
-        return _of_slices(data, lambda part: part.to_list())
+        return _of_slices(data, lambda items: items.to_list())
     if "pandas" in sys.modules and any(_is_instance(data, *each) for each in _PANDAS_COLUMNS):
         return _of_pandas_column(data)
     if hasattr(data, "__arrow_c_array__"):
@@ -270,7 +272,7 @@ def to_input(data: Any, no_spill: bool = False) -> Input:
     return _of_reader(lambda: _read_objects(data), len(data) if can_repeat and not isinstance(data, Iterator) else None)
 
 
-def only_piece(rows: Rows) -> Piece:
+def only_chunk(rows: Rows) -> Chunk:
     if len(rows) != 1:
         raise ValueError(f"expected one column, not {len(rows)}; select it first")
     return rows[0]
@@ -290,10 +292,10 @@ def _split_pairs(source: Input) -> Iterator[Rows]:
         yield [key for key, _ in pairs], [value for _, value in pairs]
 
 
-def _zip_pieces(keys: Input, values: Input) -> Iterator[Rows]:
-    rest = map(only_piece, values.read())
-    right: Piece = []
-    for left in map(only_piece, keys.read()):
+def _zip_chunks(keys: Input, values: Input) -> Iterator[Rows]:
+    rest = map(only_chunk, values.read())
+    right: Chunk = []
+    for left in map(only_chunk, keys.read()):
         while len(left):
             right = right or next(rest, [])
             if not len(right):
@@ -313,15 +315,15 @@ def _number_rows(keys: Input) -> Iterator[Rows]:
     import numpy as np
 
     first = 0
-    for piece in map(only_piece, keys.read()):
-        for start in range(0, len(piece), _SLICE):
-            part = piece[start : start + _SLICE]
-            yield part, _core.column_of_array(np.arange(first, first + len(part), dtype="int64"), "i", True)
-            first += len(part)
+    for chunk in map(only_chunk, keys.read()):
+        for start in range(0, len(chunk), _SLICE_ITEMS):
+            items = chunk[start : start + _SLICE_ITEMS]
+            yield items, _core.column_of_array(np.arange(first, first + len(items), dtype="int64"), "i", True)
+            first += len(items)
 
 
 def to_records(keys: Any, values: Any, row_numbers: bool, no_spill: bool) -> tuple[Input, Input]:
-    """A map's input, in two columns; and the quickest input whose last column is the values."""
+    """Returns a map's input in two columns, and the cheapest input to read whose last column is the values."""
     if row_numbers:
         if values is not None:
             raise TypeError("give values or row_numbers, not both")
@@ -329,7 +331,7 @@ def to_records(keys: Any, values: Any, row_numbers: bool, no_spill: bool) -> tup
         return Input(lambda: _number_rows(numbered), numbered.count), to_input([0])
     if values is None and not isinstance(keys, Mapping):
         pairs = to_input(keys, no_spill)
-        records = Input(lambda: _split_pairs(pairs), pairs.count, pairs.blank)
+        records = Input(lambda: _split_pairs(pairs), pairs.count, pairs.empty_column)
         return records, records
     if keys is values and isinstance(keys, Iterator):
         raise ValueError("the keys and the values are one iterator; for items that alternate, pass zip(items, items)")

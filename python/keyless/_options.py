@@ -15,7 +15,7 @@ Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 class Options(TypedDict, total=False):
     fp_rate: float | str | None
-    method: Literal["auto", "sweep", "bbhash", "slots", "ribbon", "peel", "cascade", "entropy"] | None
+    method: str | None
     seed: int | None
     on_duplicate: Literal["error", "first", "last", "sum"] | None
     key_type: str | None

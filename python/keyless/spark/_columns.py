@@ -49,14 +49,13 @@ class Field:
     def _misfit(self, wanted: str) -> TypeError:
         return TypeError(f"{self.label} is of type {self.type.simpleString()}, and must {wanted}; cast it first")
 
-    def sample(self) -> _core.Column:
-        """An empty column of this type."""
+    def empty_column(self) -> _core.Column:
         return read_array(pa.array([], to_arrow_type(self.type)))
 
     def require(self, wanted: int, option: str) -> None:
         """Raises unless the extension can read the column as the type of item that the option calls for."""
         try:
-            self.sample().read_as(wanted)
+            self.empty_column().read_as(wanted)
         except TypeError:
             raise self._misfit(f"suit {option}") from None
 

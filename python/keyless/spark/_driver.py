@@ -1,4 +1,4 @@
-"""The driver's side of a build: it settles the types and the shares, starts the jobs, and assembles the table."""
+"""The driver's side of a build: it infers the types and the shares, starts the jobs, and assembles the table."""
 
 from __future__ import annotations
 
@@ -101,7 +101,7 @@ def _describe_repeat(settings: Settings, key: str, is_sum: bool) -> str:
     return f"key {key} has two values; keep one with order_by and on_duplicate first or last"
 
 
-def _plan(assembler: object, settings: Settings, surveys: Iterable[bytes], inputs: Inputs) -> tuple[bytes, int]:
+def _make_plan(assembler: object, settings: Settings, surveys: Iterable[bytes], inputs: Inputs) -> tuple[bytes, int]:
     for survey in surveys:
         _core.add_survey(assembler, survey)
     plan, parts = _core.make_plan(assembler, True)
@@ -117,16 +117,16 @@ def _plan(assembler: object, settings: Settings, surveys: Iterable[bytes], input
         raise
 
 
-def _settle(kind: str, tables: list[list[Field]], keywords: Mapping[str, Any]) -> Settings:
+def _infer_types(kind: str, sources: list[list[Field]], keywords: Mapping[str, Any]) -> Settings:
     """Integer values count as signed, until they are measured."""
-    key, *others = tables[0]
+    key, *others = sources[0]
     key_type = keywords.get("key_type") or key.type_name
-    settings = Settings(kind, {**keywords, "key_type": key_type}, has_exclusions=len(tables) > 1)
+    settings = Settings(kind, {**keywords, "key_type": key_type}, has_exclusions=len(sources) > 1)
     if others:
-        values = others[0].sample()
+        values = others[0].empty_column()
         settings = replace(settings, value_type=values.type, value_dtype=values.dtype)
     options = settings.options()
-    for columns in tables:
+    for columns in sources:
         columns[0].require(options.key_type, f"key_type {key_type}")
     if others:
         others[0].require(options.value_type, f"value_type {keywords.get('value_type')}")
@@ -137,7 +137,7 @@ def _build(
     kind: str, sources: list[tuple[DataFrame, list[Field]]], shares: int | None, keywords: Mapping[str, Any]
 ) -> Any:
     """The first source is the members, and any other is excluded."""
-    settings, output = _settle(kind, [fields for _, fields in sources], keywords), read_output(keywords)
+    settings, output = _infer_types(kind, [fields for _, fields in sources], keywords), read_output(keywords)
     if shares is not None and (shares != _round_up(shares) or shares > _MOST_SHARES):
         raise ValueError(f"shares must be a power of two up to {_MOST_SHARES}, not {shares}")
     _core.new_assembler(settings.options())  # refuses bad options before any job starts
@@ -163,7 +163,7 @@ def _build(
     assembler = _core.new_assembler(options)
     parcels = _shuffle(inputs, shares)
     with closing(_stream(parcels.mapPartitionsWithIndex(Shares(settings, shares, records).survey))) as surveys:
-        plan, parts = _plan(assembler, settings, surveys, inputs)
+        plan, parts = _make_plan(assembler, settings, surveys, inputs)
     solvers = Shares(settings, min(shares, parts), records)  # with more, records would come to the driver
     solved = _regroup(parcels, solvers.count).mapPartitionsWithIndex(partial(solvers.solve, plan))
     with closing(_stream(solved)) as pieces:
