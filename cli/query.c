@@ -89,11 +89,6 @@ bool answer_chunk(query *job, task *work, bool needs_values, answers *given, pro
     return true;
 }
 
-void count_records(query *job, uint64_t read, uint64_t matched) {
-    job->records += read;
-    job->matched += matched;
-}
-
 bool write_in_turn(query *job, task *work, keyless_bytes text, problem *why) {
     buffer storage = {0};
     const bool is_encoded = output_encode(&job->out, &text, &storage, why);

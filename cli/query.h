@@ -38,7 +38,10 @@ bool read_queries(query *job, bool (*consume)(void *context, task *work, problem
  * At a key that the table cannot have, it cuts the chunk's records short and fails; the answers before it are valid. */
 bool answer_chunk(query *job, task *work, bool needs_values, answers *given, problem *why);
 
-void count_records(query *job, uint64_t read, uint64_t matched);
+static inline void count_records(query *job, uint64_t read, uint64_t matched) {
+    job->records += read;
+    job->matched += matched;
+}
 
 /* Encodes the text while other threads work, and writes it once the earlier chunks are written. */
 bool write_in_turn(query *job, task *work, keyless_bytes text, problem *why);

@@ -131,19 +131,17 @@ static bool check_min_hits(const input_set *set, unsigned min_hits, problem *why
     return true;
 }
 
-static bool check_membership(const query *job, problem *why) {
-    const keyless_info *info = keyless_describe(job->table);
-    if (info->check_bits > 0 || info->has_exclusions) return true;
-    return fail(why,
-                "%s: cannot tell whether a key is present, as its fp-rate is 1; build it with a lower --fp-rate, or "
-                "build a filter",
-                job->given->operands.words[0]);
-}
-
 static int select_records(query *job, problem *why) {
     const arguments *given = job->given;
     job->reading.for_copying = true;
-    if (!check_membership(job, why) || !find_query_inputs(job, operands_after_first(given), why)) return EXIT_ERROR;
+    const keyless_info *info = keyless_describe(job->table);
+    if (info->check_bits == 0 && !info->has_exclusions)
+        return fail_command(
+            why,
+            "%s: cannot tell whether a key is present, as its fp-rate is 1; build it with a lower --fp-rate, or "
+            "build a filter",
+            given->operands.words[0]);
+    if (!find_query_inputs(job, operands_after_first(given), why)) return EXIT_ERROR;
     if (!check_min_hits(&job->set, given->min_hits, why)) return EXIT_ERROR;
     selector state = {.job = job, .invert = given->invert, .min_hits = given->min_hits ? given->min_hits : 1};
     const bool is_copied = read_queries(job, copy_records, &state, why);

@@ -140,11 +140,11 @@ static bool give_report(void *context, keyless_bytes *message) {
     return may_send(self, *message);
 }
 
-static bool give_piece(void *context, keyless_bytes *chunk) {
+static bool give_piece(void *context, keyless_bytes *piece) {
     job *self = context;
     keyless_error error;
-    return feed_check(&self->input, &self->options, keyless_share_next(self->share, chunk, &error), &error) &&
-           may_send(self, *chunk);
+    return feed_check(&self->input, &self->options, keyless_share_next(self->share, piece, &error), &error) &&
+           may_send(self, *piece);
 }
 
 static bool collect_reports(job *self) {

@@ -44,7 +44,13 @@ static inline uint64_t sampled_size(const input_chunk *chunk) {
     return size > stored ? size : stored;
 }
 
-/* Points piece->records at empty arrays with room for all of its records. */
+extern const format FORMAT_U64LE;
+
+static inline size_t binary_record_size(const input_options *options) {
+    return (has_value_field(options) ? 2 : 1) * sizeof(uint64_t);
+}
+
+/* Points chunk->records at empty arrays with room for all of its records. */
 void chunk_clear_records(input_chunk *chunk);
 
 /* Removes the records that have no key. */

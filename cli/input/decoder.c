@@ -45,10 +45,9 @@ void decoder_free(decoder *text) {
 }
 
 static bool read_encoded(decoder *text, bool *is_at_end, problem *why) {
-    buffer *encoded = queue_compact(&text->encoded);
-    size_t before = encoded->size;
-    if (!unpacker_read(&text->unpacker, encoded, why)) return false;
-    *is_at_end = encoded->size == before;
+    const size_t before = queue_size(&text->encoded);
+    if (!unpacker_read(&text->unpacker, queue_compact(&text->encoded), why)) return false;
+    *is_at_end = queue_size(&text->encoded) == before;
     return true;
 }
 

@@ -66,10 +66,10 @@ static bool open_record(parser *at) {
     const char mark = *at->next;
     if (!is_space(mark)) {
         if (mark != '>' && mark != '@')
-            return fail_at(at->why, at->chunk->set, at->place,
-                           "expected a header that starts with > (FASTA) or @ (FASTQ), not %s; fix the line, or give "
-                           "another --format",
-                           quote(until_line_end(at->next, at->next + strcspn(at->next, "\n"))).text);
+            return refuse(at,
+                          "expected a header that starts with > (FASTA) or @ (FASTQ), not %s; fix the line, or give "
+                          "another --format",
+                          quote(until_line_end(at->next, at->next + strcspn(at->next, "\n"))).text);
         state->section = IN_NAME;
         state->is_fastq = mark == '@';
         state->records++;

@@ -38,7 +38,7 @@ typedef struct fasta_state {
 void fasta_state_free(fasta_state *state);
 
 /* Turns the chunk, which may end anywhere, into fragments, and returns the number of the next line. At the end of the
- * input, piece->bytes is empty. A fault is left for `split` to report, after the records before it. */
+ * input, chunk->bytes is empty. A fault is left for `split` to report, after the records before it. */
 uint64_t fasta_parse(fasta_state *state, input_chunk *chunk);
 
 /* Small enough for the arrays of the shortest records, and for an answer to each letter, to stay in the cache. */

@@ -5,7 +5,6 @@
 #include "input/fasta.h"
 #include "input/lines.h"
 #include "input/rows.h"
-#include "input/u64le.h"
 
 /* Each format in turn, and then NULL. */
 const format *format_number(size_t number);

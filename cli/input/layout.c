@@ -147,20 +147,16 @@ static const format *format_for(const head *text, char delimiter) {
     return text->declared_delimiter || implies_quotes(delimiter) ? &FORMAT_CSV : &FORMAT_TSV;
 }
 
-typedef struct delimiter_list {
-    char text[sizeof ALL_DELIMITERS];
-} delimiter_list;
-
 static char stated_delimiter(const head *text) {
     return text->set->options.delimiter ? text->set->options.delimiter : text->declared_delimiter;
 }
 
 /* Lists the delimiters that the input may have. The first is the default. */
-static delimiter_list list_delimiters(const head *text) {
+static phrase list_delimiters(const head *text) {
     const format *named = text->source->named_format;
-    if (stated_delimiter(text)) return (delimiter_list){{stated_delimiter(text)}};
-    if (!named) return (delimiter_list){ALL_DELIMITERS};
-    return named->has_quotes ? (delimiter_list){USUAL_DELIMITERS} : (delimiter_list){"\t"};
+    if (stated_delimiter(text)) return (phrase){{stated_delimiter(text)}};
+    if (!named) return (phrase){ALL_DELIMITERS};
+    return named->has_quotes ? (phrase){USUAL_DELIMITERS} : (phrase){"\t"};
 }
 
 static void use_delimiter(const head *text, layout *found, char delimiter) {
@@ -246,7 +242,7 @@ static bool check_one_column(const head *text, const layout *found, problem *why
 /* The delimiter must split the first row. One that splits every row beats one that does not. Text rarely holds a tab,
  * so that beats all others, unless the input is named as CSV. */
 static bool choose_delimiter(const head *text, layout *found, problem *why) {
-    const delimiter_list candidates = list_delimiters(text);
+    const phrase candidates = list_delimiters(text);
     use_delimiter(text, found, candidates.text[0]);
     int best = 0;
     char rival = 0;
@@ -299,7 +295,7 @@ static bool check_quotes(const row_walk *walk, problem *why) {
 
 /* Reads the row at `start` with the delimiter that finds the most column names in it, or else that splits it. */
 static bool read_best_row(const head *text, layout *found, const char *start, row_walk *best) {
-    const delimiter_list candidates = list_delimiters(text);
+    const phrase candidates = list_delimiters(text);
     char chosen = candidates.text[0];
     size_t best_score = 0;
     for (const char *delimiter = candidates.text; *delimiter; delimiter++) {
@@ -320,19 +316,16 @@ static bool read_best_row(const head *text, layout *found, const char *start, ro
     return next_row(best);
 }
 
-static void explain_missing_name(const row_walk *walk, const column *missing, problem *why) {
+static bool refuse_missing_name(const row_walk *walk, const column *missing, problem *why) {
     const head *text = walk->text;
     const uint64_t place = place_in_head(text, walk->row.text.data);
     const bool may_be_csv = text->source->named_format && !walk->has_quotes && walk->count == 1;
-    if (walk->row.is_misquoted)
-        (void)refuse_misquoted(text->set, walk->row, place, why);
-    else
-        (void)fail_at(
-            why, text->set, place,
-            "no column is named %s in %s, and none of the first %d rows has all the names; check the name and "
-            "--delimiter%s",
-            quote(missing->name).text, quote(walk->row.text).text, HEAD_ROWS,
-            may_be_csv ? ", or give --format csv" : "");
+    if (walk->row.is_misquoted) return refuse_misquoted(text->set, walk->row, place, why);
+    return fail_at(why, text->set, place,
+                   "no column is named %s in %s, and none of the first %d rows has all the names; check the name and "
+                   "--delimiter%s",
+                   quote(missing->name).text, quote(walk->row.text).text, HEAD_ROWS,
+                   may_be_csv ? ", or give --format csv" : "");
 }
 
 /* Leaves `walk` at the first row that has all the named columns. The message names the row that came closest. */
@@ -351,7 +344,7 @@ static layout_result find_named_header(const head *text, layout *found, row_walk
         const size_t names = columns_count_names(&found->columns, walk->fields, walk->count);
         if (found->titles++ > 0 && names <= most_names) continue;
         most_names = names;
-        explain_missing_name(walk, missing, &closest);
+        (void)refuse_missing_name(walk, missing, &closest);
     }
     walk->rows = 0;
     if (!text->is_complete && found->titles < HEAD_ROWS) return LAYOUT_NEEDS_MORE;

@@ -1,5 +1,4 @@
-#include "input/u64le.h"
-
+/* Format `u64le`: little-endian 64-bit keys, each followed by its value for a map. */
 #include "input/chunk.h"
 #include "support/scan.h"
 

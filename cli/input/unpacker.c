@@ -123,10 +123,9 @@ static const codec *find_codec(keyless_bytes head) {
 }
 
 static bool read_packed(unpacker *from, problem *why) {
-    buffer *packed = queue_compact(&from->packed);
-    size_t before = packed->size;
-    if (!stream_read(from->stream, packed, READ_STEP, from->cancel, why)) return false;
-    from->is_at_end = packed->size == before;
+    const size_t before = queue_size(&from->packed);
+    if (!stream_read(from->stream, queue_compact(&from->packed), READ_STEP, from->cancel, why)) return false;
+    from->is_at_end = queue_size(&from->packed) == before;
     return true;
 }
 

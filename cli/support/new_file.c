@@ -45,11 +45,6 @@ static bool take_hidden_name(new_file *file, mode_t mode) {
     return file->has_hidden_name;
 }
 
-static bool create(new_file *file, mode_t mode) {
-    file->descriptor = open_nameless(file->folder, mode);
-    return file->descriptor >= 0 || (errno == EOPNOTSUPP && take_hidden_name(file, mode));
-}
-
 /* Only root can keep the owner, and only a member the group. Another group must not inherit the old one's rights. */
 static void keep_permissions(int descriptor, const struct stat *old) {
     const bool keeps_group =
@@ -60,7 +55,9 @@ static void keep_permissions(int descriptor, const struct stat *old) {
 bool new_file_open(new_file *file, const char *path, const struct stat *old) {
     *file = (new_file){.descriptor = -1};
     if (!find_target(file, path)) return false;
-    if (!create(file, old ? 0600 : 0666)) return false;
+    const mode_t mode = old ? 0600 : 0666;
+    file->descriptor = open_nameless(file->folder, mode);
+    if (file->descriptor < 0 && (errno != EOPNOTSUPP || !take_hidden_name(file, mode))) return false;
     if (old) keep_permissions(file->descriptor, old);
     return true;
 }

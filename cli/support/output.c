@@ -5,10 +5,43 @@
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
 
 #include "support/bytes.h"
 #include "support/interrupt.h"
 #include "support/lock.h"
+
+enum {
+    GZIP_LEVEL = Z_BEST_SPEED,         /* even this level takes longer than the rest of a query */
+    GZIP_WINDOW_BITS = MAX_WBITS + 16, /* adding 16 asks zlib for gzip's header and trailer */
+    GZIP_MEMORY_LEVEL = 8,             /* zlib's default */
+};
+
+static bool append_gzip_member(keyless_bytes text, buffer *out) {
+    z_stream state = {.next_in = text.data, .avail_in = (uInt)text.size};
+    if (deflateInit2(&state, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+        return false;
+    state.avail_out = (uInt)deflateBound(&state, text.size);
+    state.next_out = buffer_reserve(out, state.avail_out);
+    const bool is_whole = deflate(&state, Z_FINISH) == Z_STREAM_END;
+    out->size += state.total_out;
+    (void)deflateEnd(&state);
+    return is_whole;
+}
+
+static bool append_zstd_frame(keyless_bytes text, buffer *out) {
+    ZSTD_CCtx *state = ZSTD_createCCtx();
+    if (!state) return false;
+    (void)ZSTD_CCtx_setParameter(state, ZSTD_c_checksumFlag, 1);
+    const size_t room = ZSTD_compressBound(text.size);
+    const size_t size = ZSTD_compress2(state, buffer_reserve(out, room), room, text.data, text.size);
+    (void)ZSTD_freeCCtx(state);
+    if (ZSTD_isError(size)) return false;
+    out->size += size;
+    return true;
+}
 
 bool cannot_write(const char *path, problem *why) {
     if (!path) return fail(why, "cannot write to standard output: %s", strerror(errno));
@@ -57,16 +90,13 @@ bool output_open(output_stream *out, const char *path, problem *why) {
     return out->descriptor >= 0 || cannot_write(path, why);
 }
 
-static bool compress_into(const output_stream *out, keyless_bytes *text, buffer *storage, problem *why) {
+bool output_encode(const output_stream *out, keyless_bytes *text, buffer *storage, problem *why) {
+    if (out->method == COMPRESSION_NONE || (text->size == 0 && !out->needs_empty_block)) return true;
     storage->size = 0;
-    if (!compress_block(out->method, *text, storage))
+    if (!(out->method == COMPRESSION_GZIP ? append_gzip_member : append_zstd_frame)(*text, storage))
         return fail(why, "%s: cannot compress: out of memory; free some, or use fewer --threads", out->path);
     *text = bytes_in(storage);
     return true;
-}
-
-bool output_encode(const output_stream *out, keyless_bytes *text, buffer *storage, problem *why) {
-    return out->method == COMPRESSION_NONE || text->size == 0 || compress_into(out, text, storage, why);
 }
 
 bool output_write(output_stream *out, keyless_bytes encoded, problem *why) {
@@ -90,17 +120,9 @@ bool output_print(output_stream *out, keyless_bytes text, problem *why) {
     return is_written;
 }
 
-/* A file of no bytes is not valid gzip or zstd. */
-static bool write_empty_block(output_stream *out, problem *why) {
-    keyless_bytes text = bytes_of("");
-    buffer storage = {0};
-    const bool is_written = compress_into(out, &text, &storage, why) && output_write(out, text, why);
-    buffer_free(&storage);
-    return is_written;
-}
-
 bool output_commit(output_stream *out, problem *why) {
-    if (out->method != COMPRESSION_NONE && !out->has_blocks && !write_empty_block(out, why)) return false;
+    out->needs_empty_block = !out->has_blocks; /* a file of no bytes is not valid gzip or zstd */
+    if (!output_print(out, bytes_of(""), why)) return false;
     if (out->type != OUTPUT_FILE) return true;
     /* Ctrl-C also stops the program that feeds this one, and that looks like the end of the input. */
     if (was_interrupted()) return fail(why, "%s: was not written, because of an interrupt", out->path);

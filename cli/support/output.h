@@ -1,13 +1,15 @@
 /* Where results go, with every failure reported: standard output, or a file that appears only when it is whole.
  *
  * Text goes out in two steps. Any thread may encode a block of it, and one at a time then writes the encoded blocks in
- * order. So a compressed file is compressed on all threads. */
+ * order. Each block is a gzip member or a zstd frame of its own, so a file is compressed on all threads. */
 #ifndef KEYLESS_CLI_OUTPUT_H
 #define KEYLESS_CLI_OUTPUT_H
 
-#include "support/compress.h"
+#include "support/buffer.h"
 #include "support/new_file.h"
 #include "support/problem.h"
+
+typedef enum compression { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZSTD } compression;
 
 typedef enum output_type {
     OUTPUT_STANDARD,
@@ -20,7 +22,7 @@ typedef struct output_stream {
     const char *path;
     int descriptor;
     compression method;
-    bool has_blocks;
+    bool has_blocks, needs_empty_block;
     new_file file; /* for OUTPUT_FILE */
 } output_stream;
 
@@ -29,7 +31,8 @@ static inline bool names_standard_output(const char *path) { return !path || str
 /* The extension of the path chooses the compression. Close the output even on failure. */
 bool output_open(output_stream *out, const char *path, problem *why);
 
-/* If the output is compressed, points `*text` at its compressed form, which replaces the content of `storage`. */
+/* If the output is compressed, points `*text` at its compressed form, which replaces the content of `storage`.
+ * The text must be below 4 GiB. */
 bool output_encode(const output_stream *out, keyless_bytes *text, buffer *storage, problem *why);
 
 /* Writes at once, without the buffers of stdio. */

@@ -35,19 +35,14 @@ bool spill_buffer_add(spill_buffer *held, keyless_bytes text, problem *why) {
     return (held->older && fwrite(held->newer.data, 1, size, held->older) == size) || cannot_hold(why);
 }
 
-static bool write_file(FILE *file, output_stream *out, problem *why) {
+bool spill_buffer_write(const spill_buffer *held, output_stream *out, problem *why) {
     char block[COPY_SIZE];
-    if (fseek(file, 0, SEEK_SET) != 0) return cannot_hold(why);
-    while (!feof(file)) {
-        const size_t size = fread(block, 1, sizeof block, file);
-        if (ferror(file)) return cannot_hold(why);
+    if (held->older && fseek(held->older, 0, SEEK_SET) != 0) return cannot_hold(why);
+    while (held->older && !feof(held->older)) {
+        const size_t size = fread(block, 1, sizeof block, held->older);
+        if (ferror(held->older)) return cannot_hold(why);
         if (!output_write(out, (keyless_bytes){block, size}, why)) return false;
     }
-    return true;
-}
-
-bool spill_buffer_write(const spill_buffer *held, output_stream *out, problem *why) {
-    if (held->older && !write_file(held->older, out, why)) return false;
     return output_write(out, bytes_in(&held->newer), why);
 }
 
