@@ -1,16 +1,23 @@
 # Short names for the common jobs. CMake does the building.
 #
 #   make demo             build the program, then build a table and query it
-#   make test             all tests, plain and under AddressSanitizer and UBSan
-#   make test-plain       one of the two; ONLY=cli, ONLY=python or ONLY=^c_ picks tests by a regular expression
-#   make test-sanitize
-#   make test-platforms   the next six; QUICK=1 runs the golden files and a few other tests on each
+#   make test             the tests, in a few minutes; ONLY=cli, ONLY=python or ONLY=^c_ picks by a regular expression
+#   make test-plain       the same with their slow variants: large inputs, every small size, and AVX2 beside AVX-512
+#   make test-sanitize    under AddressSanitizer and UBSan
+#   make test-wheel       build a wheel, audit it, and use it outside the checkout
+#   make test-platforms   the next eleven; QUICK=1 runs the golden files and a few other tests on each
 #   make test-threads     threaded builds and concurrent readers, under ThreadSanitizer
 #   make test-arm         cross-compiled for aarch64, under qemu
 #   make test-old-x86     under qemu, on an x86-64 with nothing past SSE3
 #   make test-clang
+#   make test-posix       without Linux's extras, which is the code that macOS runs
+#   make test-musl
+#   make test-macos       only compiles and links, for Intel and ARM
+#   make test-wasm        the inline reader as WebAssembly, under Node
 #   make test-pythons     the oldest NumPy, the newest Python and free-threaded Python, from conda-forge
 #   make test-refusals    unsupported platforms fail to configure
+#   make test-workflows   actionlint on the GitHub workflow, and cibuildwheel's reading of its configuration
+#   make test-windows     the inline reader built by MinGW, under Wine
 #   make coverage         the lines of src/ that the C, command-line, format and fault tests run; ONLY picks others
 #   make fuzz             run each libFuzzer target for FUZZ_SECONDS=600; ONLY=csv picks one
 #   make test-large       tables of more than 2^32 keys, in 8 GB of memory and 5 GB of disk; ONLY=peel picks a method
@@ -30,16 +37,21 @@ OPTIONS_sanitize = -DKEYLESS_SANITIZE=ON
 OPTIONS_threads = -DKEYLESS_SANITIZE_THREADS=ON
 OPTIONS_arm = --toolchain cmake/aarch64.cmake --no-warn-unused-cli
 OPTIONS_clang = -DCMAKE_C_COMPILER=clang
+OPTIONS_posix = -DKEYLESS_POSIX=ON
 OPTIONS_coverage = -DKEYLESS_COVERAGE=ON
 SMALL_TESTS = $(WITH_VENV) -DKEYLESS_TESTS=ON -DKEYLESS_WERROR=ON -DKEYLESS_SMALL_TESTS=ON \
 	-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON
+# A build for another C library has no C tests, which need cmocka, and takes a copy of this Python's headers.
+FOREIGN = $(WITH_VENV) -DKEYLESS_WERROR=ON -DKEYLESS_PYTHON=ON -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON \
+	-DPython_INCLUDE_DIR=$(abspath $(BUILD))/python-headers --no-warn-unused-cli
 
 SUITE = $(if $(QUICK),quick,all)
 EMULATOR_arm = qemu-aarch64 -L /usr/aarch64-linux-gnu
 EMULATOR_old-x86 = qemu-x86_64 -cpu qemu64
-PLATFORMS = test-threads test-arm test-old-x86 test-clang
+PLATFORMS = test-threads test-arm test-old-x86 test-clang test-posix
 
 .PHONY: $(PLATFORMS) test-platforms test-pythons test-refusals sysroot coverage
+.PHONY: test-musl test-macos test-wasm test-windows test-workflows test-wheel foreign
 .PHONY: demo test test-plain test-sanitize test-large fuzz lint format bench
 # Each job uses every core by itself, and two cannot install packages at once.
 .NOTPARALLEL:
@@ -50,14 +62,23 @@ demo:
 	cmake --build $(BUILD)/release -j $(JOBS) --target keyless_cli
 	@examples/demo $(BUILD)/release/keyless
 
-test: test-plain test-sanitize
+# These repeat what other tests check, on more or larger inputs, so `make test` leaves them to `make test-plain`.
+test: export PYTEST_ADDOPTS += -m "not big"
+test: SKIPPED = -E '^c_every_size|_avx2$$'
+test: test-plain
 
 test-plain test-sanitize: test-%:
 	@scripts/need build test
 	@scripts/venv
 	$(CONFIGURE) -B $(BUILD)/$* $(WITH_VENV) -DKEYLESS_TESTS=ON -DKEYLESS_WERROR=ON $(OPTIONS_$*)
 	cmake --build $(BUILD)/$* -j $(JOBS)
-	ctest --test-dir $(BUILD)/$* -j $(JOBS) --output-on-failure --no-tests=error -R '$(or $(ONLY),.)'
+	ctest --test-dir $(BUILD)/$* -j $(JOBS) --output-on-failure --no-tests=error -R '$(or $(ONLY),.)' $(SKIPPED)
+
+test-wheel:
+	@scripts/need build test
+	@scripts/venv
+	@scripts/sysroot sources
+	tests/install/wheel $(BUILD)
 
 fuzz:
 	@scripts/need build test fuzz
@@ -73,8 +94,9 @@ test-large:
 	cmake --build $(BUILD)/plain -j $(JOBS) --target test_large
 	TMPDIR=$(abspath $(BUILD)) $(BUILD)/plain/tests/c/test_large --keys $(KEYS) 'large_$(ONLY)*'
 
-test-platforms: $(PLATFORMS) test-pythons test-refusals
+test-platforms: $(PLATFORMS) test-musl test-macos test-wasm test-pythons test-refusals test-workflows
 
+test-posix: SUITE = posix$(if $(QUICK),-quick)
 test-threads: SUITE = threads$(if $(QUICK),-quick)
 test-arm: sysroot
 
@@ -95,6 +117,36 @@ endif
 
 sysroot:
 	@scripts/sysroot arm
+
+foreign:
+	@scripts/need build test platforms
+	@scripts/venv
+	@scripts/sysroot sources
+	@tests/platforms/python-headers $(BUILD)
+
+test-musl: foreign
+	$(CONFIGURE) -B $(BUILD)/musl $(FOREIGN) --toolchain cmake/musl.cmake
+	cmake --build $(BUILD)/musl -j $(JOBS)
+	tests/platforms/run $(BUILD)/musl musl$(if $(QUICK),-quick)
+	$(if $(QUICK),,tests/platforms/musl-python $(BUILD)/musl)
+
+# Nothing is run, so the quick form saves the time that optimizing takes.
+test-macos: foreign
+	set -e; for cpu in x86_64 arm64; do \
+		$(CONFIGURE) -B $(BUILD)/macos-$$cpu $(FOREIGN) --toolchain cmake/macos.cmake -DCMAKE_OSX_ARCHITECTURES=$$cpu \
+			-DCMAKE_C_FLAGS_RELEASE='$(if $(QUICK),-O1,-O3) -DNDEBUG -g0'; \
+		cmake --build $(BUILD)/macos-$$cpu -j $(JOBS); \
+	done
+
+test-wasm test-windows: test-%:
+	@scripts/need build test $*
+	@scripts/venv
+	tests/inline/platforms $* $(BUILD)
+
+test-workflows:
+	@scripts/need build test
+	@scripts/venv
+	tests/platforms/workflows $(BUILD)
 
 test-pythons:
 	@scripts/need build test

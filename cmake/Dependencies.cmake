@@ -3,6 +3,9 @@
 include(CheckCSourceCompiles)
 include(FetchContent)
 
+option(KEYLESS_FETCH_ALL "Use the pinned release of every dependency, so that no other library is needed at run time" OFF)
+# KEYLESS_DEBIAN_SOURCES may name the folder of `scripts/sysroot sources`. Its sources then replace every download.
+
 # Defines keyless_NAME from the installed HEADER and LIBRARY, or else from the release at URL, whose SOURCES are compiled
 # with DEFINITIONS and linked statically. FOLDER is where the release has HEADER; SOURCES are patterns within it. An
 # installed release counts only if the preprocessor finds NEW_ENOUGH true after HEADER.
@@ -12,6 +15,12 @@ function(keyless_dependency name)
     set(target keyless_${name})
     option(KEYLESS_FETCH_${NAME} "Use the pinned release of ${name} even where one is installed" OFF)
     set(KEYLESS_${NAME}_ARCHIVE ${arg_URL} CACHE STRING "The address or path of the pinned release of ${name}")
+    if(KEYLESS_FETCH_ALL OR KEYLESS_DEBIAN_SOURCES)
+        set(KEYLESS_FETCH_${NAME} ON)
+    endif()
+    if(KEYLESS_DEBIAN_SOURCES)
+        set(FETCHCONTENT_SOURCE_DIR_KEYLESS_${NAME} ${KEYLESS_DEBIAN_SOURCES}/${arg_DEBIAN})
+    endif()
 
     find_path(KEYLESS_${NAME}_DIR ${arg_HEADER} DOC "The folder that holds ${arg_HEADER}")
     if(arg_LIBRARY)
@@ -40,6 +49,11 @@ function(keyless_dependency name)
         FetchContent_Declare(${target} URL ${KEYLESS_${NAME}_ARCHIVE} URL_HASH SHA256=${arg_SHA256} SOURCE_SUBDIR none)
         FetchContent_MakeAvailable(${target})
         set(folder ${${target}_SOURCE_DIR}/${arg_FOLDER})
+        if(SKBUILD)
+            # A wheel that holds a dependency's code carries its licence.
+            file(GLOB licences ${${target}_SOURCE_DIR}/LICENSE*)
+            install(FILES ${licences} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/${name} COMPONENT wheel)
+        endif()
         if(arg_SOURCES)
             list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
             file(GLOB sources ${arg_SOURCES})
@@ -66,7 +80,9 @@ if(KEYLESS_CLI)
     keyless_dependency(zlib HEADER zlib.h LIBRARY z DEBIAN zlib1g-dev
         URL https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
         SHA256 9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23
-        SOURCES adler32.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c zutil.c)
+        SOURCES adler32.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c zutil.c
+        # Without this, older releases take macOS for the classic Mac OS, and define fdopen away.
+        DEFINITIONS fdopen=fdopen)
     keyless_dependency(zstd HEADER zstd.h LIBRARY zstd DEBIAN libzstd-dev
         URL https://github.com/facebook/zstd/releases/download/v1.5.7/zstd-1.5.7.tar.gz
         SHA256 eb33e51f49a15e023950cd7825ca74a4a2b43db8354825ac24fc1b7ee09e6fa3

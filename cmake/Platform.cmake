@@ -25,8 +25,10 @@ if(APPLE AND CMAKE_OSX_ARCHITECTURES)
 endif()
 
 # HEADER_FILE_ONLY keeps a source file from being compiled.
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT KEYLESS_PLAIN_POSIX)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT KEYLESS_POSIX)
     set_source_files_properties(src/os/system_posix.c PROPERTIES HEADER_FILE_ONLY ON)
 else()
     set_source_files_properties(src/os/system_linux.c PROPERTIES HEADER_FILE_ONLY ON)
+    # The program's own extras, in cli/support/platform.c, follow this macro.
+    add_compile_definitions(KEYLESS_POSIX)
 endif()

@@ -16,7 +16,12 @@ else()
 endif()
 target_link_libraries(keyless_python PRIVATE Python::Module keyless_static Threads::Threads m)
 # Keeps the library's functions private, so that they cannot be confused with those of a libkeyless.so in the process.
-target_link_options(keyless_python PRIVATE LINKER:--exclude-libs,ALL)
+if(APPLE)
+    target_link_options(keyless_python PRIVATE LINKER:-exported_symbols_list,${CMAKE_CURRENT_BINARY_DIR}/exports.txt)
+    file(CONFIGURE OUTPUT exports.txt CONTENT "_PyInit__core\n")
+else()
+    target_link_options(keyless_python PRIVATE LINKER:--exclude-libs,ALL)
+endif()
 keyless_warnings(keyless_python)
 
 file(MAKE_DIRECTORY ${package}/spark)

@@ -1,5 +1,8 @@
 add_subdirectory(c)
 add_subdirectory(fuzz)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/inline/CMakeLists.txt)
+    add_subdirectory(inline)
+endif()
 
 if(KEYLESS_CLI)
     find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
@@ -20,8 +23,6 @@ if(KEYLESS_CLI)
     endif()
     if(KEYLESS_PYTHON)
         keyless_pytest(python PYTHONPATH=${PROJECT_BINARY_DIR}/python)
-        add_test(NAME wheel COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/wheel ${Python_EXECUTABLE} ${PROJECT_VERSION})
-        set_tests_properties(wheel PROPERTIES COST 100 TIMEOUT 1200)
         add_subdirectory(spark)
     endif()
     # The examples use every interface.
