@@ -193,7 +193,7 @@ static bool join_rows(const joiner *state, task *work, row_reader *reader, answe
     const records queries = work->chunk.records;
     const size_t width = state->width;
     buffer *out = &work->output;
-    keyless_bytes strings[BLOCK];
+    keyless_bytes strings[BLOCK] = {0};
     for (size_t i = 0; i < queries.count; i++) {
         const size_t left = queries.count - i;
         if (i % BLOCK == 0 && is_string_type(state->job->value_type))
