@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "input/setup.h"
 #include "option_values.h"
@@ -16,6 +17,17 @@ static option_id find_option(int code, command_bit command) {
     return id;
 }
 
+/* Operands come in order, as code 1. Each digit is an option that takes the rest of its word, so that a negative number
+ * is an operand too. */
+static int next_code(int argc, char **argv, const struct option *known) {
+    /* musl's getopt_long would stop at a lone dash, and leave the options after it unread. */
+    if (optind < argc && strcmp(argv[optind], "-") == 0) {
+        optind++;
+        return 1;
+    }
+    return getopt_long(argc, argv, "-:o:qvh0::1::2::3::4::5::6::7::8::9::", known, NULL);
+}
+
 /* A glob after --exclude would make members of all its files but the first. */
 static bool refuse_input_after_exclude(const char *path, problem *why) {
     return fail(why,
@@ -25,9 +37,6 @@ static bool refuse_input_after_exclude(const char *path, problem *why) {
 }
 
 bool parse_arguments(arguments *parsed, command_bit command, int argc, char **argv, problem *why) {
-    /* Operands come in order, as code 1. Each digit is an option that takes the rest of its word, so that a negative
-     * number is an operand too. */
-    static const char LETTERS[] = "-:o:qvh0::1::2::3::4::5::6::7::8::9::";
     *parsed = (arguments){.operands.words = allocate((size_t)argc, sizeof(char *)),
                           .input_paths.words = allocate((size_t)argc, sizeof(char *)),
                           .excluded_paths.words = allocate((size_t)argc, sizeof(char *)),
@@ -40,7 +49,7 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
     word_list *operands = &parsed->operands;
     int after_exclude = 0;
     const char *after_excluded_file = NULL; /* an input right after an excluded file, which must be the only one */
-    for (int code, at = optind; (code = getopt_long(argc, argv, LETTERS, known, NULL)) != -1; at = optind) {
+    for (int code, at = optind; (code = next_code(argc, argv, known)) != -1; at = optind) {
         if (code == 1 || (code >= '0' && code <= '9')) {
             const bool has_input = operands->count > 1; /* the first is a kind or a table */
             if (at == after_exclude && operands->count && !after_excluded_file) after_excluded_file = argv[at];
