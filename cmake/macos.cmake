@@ -16,3 +16,4 @@ set(CMAKE_C_ARCHIVE_CREATE "${KEYLESS_ZIG} ar --format=darwin qcs <TARGET> <OBJE
 set(CMAKE_C_ARCHIVE_FINISH "")
 # CMake insists on this tool, but only installing would run it.
 set(CMAKE_INSTALL_NAME_TOOL false)
+set(CMAKE_PROJECT_INCLUDE ${CMAKE_CURRENT_LIST_DIR}/ZigLinker.cmake)
