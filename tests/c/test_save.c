@@ -130,6 +130,11 @@ static void a_full_disk_leaves_the_old_table(void **state) { for_saving_and_buil
 static void check_death(replacement *job) {
     signal(SIGXFSZ, SIG_DFL);
     assert_int_equal(in_child(replace_past_size_limit, job), -SIGXFSZ);
+#ifdef KEYLESS_POSIX
+    /* Without unnamed files, the unfinished one stays until the next write. */
+    assert_file_holds(path, job->old.table);
+    ASSERT_OK(keyless_save(job->old.table, path, &error));
+#endif
     assert_only_file_holds(job->old.table);
 }
 
