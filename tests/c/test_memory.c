@@ -155,7 +155,14 @@ static void repeats_far_apart_merge_through_scratch_files(void **state) {
 static void a_killed_build_leaves_no_scratch_file(void **state) {
     generator input = {.options = small_budget(state), .count = TOO_MANY_KEYS, .dies = true};
     assert_int_equal(in_child(build_with_few_descriptors, &input), -SIGKILL);
+#ifdef KEYLESS_POSIX
+    /* Without unnamed files, the unfinished table stays until the next write to its path. */
+    input.dies = false;
+    assert_in_range(in_child(build_with_few_descriptors, &input), 0, BUILD_FAILED - 1);
+    assert_int_equal(count_entries("."), 1);
+#else
     assert_int_equal(count_entries("."), 0);
+#endif
 }
 
 /* A limit on file size stands in for a full disk. Returns the system's error, if the message blames scratch files. */
