@@ -14,7 +14,6 @@
 #include "progress.h"
 #include "support/bytes.h"
 #include "support/interrupt.h"
-#include "support/lock.h"
 
 static bool check_options(const keyless_options *options, keyless_value_type type, problem *why) {
     if (options->value_bits && !options->is_mutable)
@@ -39,27 +38,13 @@ static bool check_no_spill(const keyless_options *options, const input_set *set,
     return true;
 }
 
-typedef struct watch {
-    progress_bar bar;
-    const char *path;
-    file_lock lock;
-} watch;
-
-/* The lock is taken only for the last phase, so that a long build does not hold up `set`. */
-static bool watch_build(void *context, const char *phase, uint64_t done, uint64_t total) {
-    watch *self = context;
-    if (!report_progress(&self->bar, phase, done, total)) return false;
-    return self->lock.path || strcmp(phase, "saving") != 0 || lock_before_replacing(&self->lock, self->path);
-}
-
 static bool build_with_progress(input_set *set, keyless_options options, bool quiet, keyless_output *output,
                                 problem *why) {
-    watch watcher = {progress_start(quiet), output->path, {.descriptor = -1}};
-    options.progress = watch_build;
-    options.progress_context = &watcher;
+    progress_bar bar = progress_start(quiet);
+    options.progress = report_progress;
+    options.progress_context = &bar;
     bool built = catch_interrupts(why) && build_from_inputs(set, &options, output, why);
-    lock_release(&watcher.lock);
-    progress_erase(&watcher.bar);
+    progress_erase(&bar);
     return built;
 }
 

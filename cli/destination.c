@@ -1,4 +1,5 @@
 #include "destination.h"
+#include "support/same_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -7,7 +8,6 @@
 #include <unistd.h>
 
 #include "support/bytes.h"
-#include "support/lock.h"
 #include "support/output.h"
 #include "table.h"
 

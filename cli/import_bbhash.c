@@ -7,7 +7,6 @@
 #include "input/source.h"
 #include "progress.h"
 #include "support/interrupt.h"
-#include "support/lock.h"
 
 static bool read_whole(stream *file, const input_set *keys, buffer *content, problem *why) {
     enum { STEP = 1 << 20 };
@@ -41,13 +40,13 @@ static int run_import(const arguments *given, problem *why) {
 
     input_set keys;
     keyless_table *table = NULL;
-    file_lock lock = {.descriptor = -1};
     bool saved = input_set_init(&keys, &reading, given->operands.words + 1, given->operands.count - 1, why) &&
                  check_output_is_no_input(given->output, &keys, why) &&
                  check_output_is_not(given->output, given->operands.words[0], why) &&
-                 convert(given->operands.words[0], &keys, &table, why) && lock_before_replacing(&lock, given->output) &&
-                 (keyless_save(table, given->output, &why->library) == KEYLESS_OK || fail_in_library(why));
-    lock_release(&lock);
+                 convert(given->operands.words[0], &keys, &table, why);
+    interrupt_waits(); /* saving may wait for the lock */
+    saved = saved && !was_interrupted() &&
+            (keyless_save(table, given->output, &why->library) == KEYLESS_OK || fail_in_library(why));
     input_set_free(&keys);
     keyless_free(table);
     if (saved && !given->quiet)

@@ -8,7 +8,6 @@
 #include "input/convert.h"
 #include "input/reader.h"
 #include "support/bytes.h"
-#include "support/lock.h"
 #include "support/numbers.h"
 #include "table.h"
 
@@ -89,13 +88,6 @@ static bool apply_changes(keyless_table *table, const arguments *given, problem 
                                     : apply_operands(table, given->operands.words, why);
 }
 
-static bool save_changes(const keyless_table *table, const file_lock *lock, problem *why) {
-    if (lock_is_current(lock))
-        return keyless_save(table, lock->path, &why->library) == KEYLESS_OK || fail_in_library(why);
-    if (errno != ENOENT) return fail(why, "%s: cannot change: %s", lock->path, strerror(errno));
-    return fail(why, "%s: was replaced or removed meanwhile, so nothing was changed; try again", lock->path);
-}
-
 static bool check_operands(const arguments *given, problem *why) {
     if (given->operands.count != (given->input_paths.count ? 1 : 3))
         return fail(why, "set takes TABLE KEY VALUE, or else TABLE --input FILE ('-' is standard input)");
@@ -106,12 +98,11 @@ static bool check_operands(const arguments *given, problem *why) {
 static int run_set(const arguments *given, problem *why) {
     if (!check_operands(given, why)) return EXIT_ERROR;
     const char *path = given->operands.words[0];
-    file_lock lock;
     keyless_table *table = NULL;
-    bool saved = lock_take(&lock, path, why) && open_table(path, true, &table, why) &&
-                 apply_changes(table, given, why) && save_changes(table, &lock, why);
+    bool saved = keyless_open(path, KEYLESS_LOCK, &table, &why->library) == KEYLESS_OK || fail_in_library(why);
+    saved = saved && apply_changes(table, given, why);
+    saved = saved && (keyless_save(table, path, &why->library) == KEYLESS_OK || fail_in_library(why));
     keyless_free(table);
-    lock_release(&lock);
     if (saved) return EXIT_SUCCESS;
     return why->library.status == KEYLESS_ERROR_ABSENT && !given->input_paths.count ? EXIT_NEGATIVE : EXIT_ERROR;
 }

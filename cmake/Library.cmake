@@ -1,4 +1,4 @@
-# Defines keyless_shared and keyless_static, from one set of objects.
+# Defines keyless_shared and keyless_static, from one set of objects, and keyless_inline.
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
@@ -31,7 +31,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64)$")
     keyless_add_kernels(avx2 ${avx2})
     keyless_add_kernels(avx512 ${avx2} -mavx512vl -mavx512bw -mavx512dq -mavx512vpopcntdq -mavx512bitalg)
     # GCC compiles XXH3's 128-bit products into faster code without BMI2's multiplication.
-    set_source_files_properties(src/read/string_hash_kernel.c PROPERTIES COMPILE_OPTIONS -mno-bmi2)
+    set_source_files_properties(src/table/hashing_kernel.c PROPERTIES COMPILE_OPTIONS -mno-bmi2)
 endif()
 
 add_library(keyless_shared SHARED ${objects})
@@ -48,3 +48,15 @@ set_target_properties(keyless_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVER
 set_target_properties(keyless_shared PROPERTIES EXPORT_NAME keyless)
 add_library(keyless::keyless ALIAS keyless_shared)
 add_library(keyless::keyless_static ALIAS keyless_static)
+
+file(GLOB reader CONFIGURE_DEPENDS src/read/*.h)
+set(inline_header ${PROJECT_BINARY_DIR}/include/keyless_inline.h)
+add_custom_command(OUTPUT ${inline_header} DEPENDS ${reader} include/keyless.h cmake/Inline.cmake
+    COMMAND ${CMAKE_COMMAND} -DOUTPUT=${inline_header} -P ${PROJECT_SOURCE_DIR}/cmake/Inline.cmake VERBATIM)
+add_custom_target(keyless_inline_header ALL DEPENDS ${inline_header})
+add_library(keyless_inline INTERFACE)
+add_dependencies(keyless_inline keyless_inline_header)
+target_include_directories(keyless_inline INTERFACE ${PROJECT_BINARY_DIR}/include)
+target_link_libraries(keyless_inline INTERFACE keyless_xxhash)
+add_library(keyless::keyless_inline ALIAS keyless_inline)
+install(FILES ${inline_header} TYPE INCLUDE)

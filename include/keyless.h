@@ -18,10 +18,23 @@ extern "C" {
 #endif
 
 #define KEYLESS_VERSION "0.1.0"
+
+#ifdef KEYLESS_INLINE /* this is the copy in keyless_inline.h, which reads tables with no library */
+#define KEYLESS_API static inline
+#else
 #define KEYLESS_API __attribute__((visibility("default")))
+#endif
 
 /* The version of the library in use, which may differ from this header's. */
 KEYLESS_API const char *keyless_version(void);
+
+typedef struct keyless_table keyless_table;
+
+/* A string of any bytes. `data` may be NULL when `size` is 0. */
+typedef struct keyless_bytes {
+    const void *data;
+    size_t size;
+} keyless_bytes;
 
 /* ---- Errors ---- */
 
@@ -51,7 +64,14 @@ typedef struct keyless_error {
     uint64_t places[2]; /* its first record and the one in conflict (see keyless_batch), or KEYLESS_UNKNOWN_PLACE */
 } keyless_error;
 
-/* ---- Options ---- */
+/* A key, or other text of the user's, as errors show it: quoted, escaped, and shortened to fit. */
+typedef struct keyless_quoted {
+    char text[128];
+} keyless_quoted;
+
+KEYLESS_API keyless_quoted keyless_quote(keyless_bytes text);
+
+/* ---- Kinds, methods and types ---- */
 
 typedef enum keyless_kind {
     KEYLESS_MAP = 1, /* answers with the key's value */
@@ -118,6 +138,18 @@ typedef enum keyless_on_duplicate {
     KEYLESS_DUPLICATE_LAST,  /* keep the record with the highest place */
     KEYLESS_DUPLICATE_SUM,   /* add the numeric values of all the key's records, equal or not */
 } keyless_on_duplicate;
+
+/* The name that the command line uses for a constant ("map", "sweep", "text"), or NULL past the last one. */
+KEYLESS_API const char *keyless_kind_name(keyless_kind kind);
+KEYLESS_API const char *keyless_method_name(keyless_method method);
+KEYLESS_API const char *keyless_key_type_name(keyless_key_type type);
+KEYLESS_API const char *keyless_value_type_name(keyless_value_type type);
+KEYLESS_API const char *keyless_dtype_name(keyless_dtype dtype); /* as in NumPy: "bool", "int8"; or "text", "bytes" */
+KEYLESS_API const char *keyless_on_duplicate_name(keyless_on_duplicate rule);
+
+#ifndef KEYLESS_INLINE
+
+/* ---- Options ---- */
 
 /* Called now and then, only on the thread that started the build. `done` and `total` count records within `phase`;
  * `total` is 0 when it is not known. Return false to cancel. */
@@ -225,24 +257,9 @@ KEYLESS_API void keyless_infer_value_type(keyless_options *options, unsigned see
 KEYLESS_API unsigned keyless_available_threads(void);
 KEYLESS_API uint64_t keyless_available_memory(void);
 
-/* The name that the command line uses for a constant ("map", "sweep", "text"), or NULL past the last one. */
-KEYLESS_API const char *keyless_kind_name(keyless_kind kind);
-KEYLESS_API const char *keyless_method_name(keyless_method method);
-KEYLESS_API const char *keyless_key_type_name(keyless_key_type type);
-KEYLESS_API const char *keyless_value_type_name(keyless_value_type type);
-KEYLESS_API const char *keyless_dtype_name(keyless_dtype dtype); /* as in NumPy: "bool", "int8"; or "text", "bytes" */
-KEYLESS_API const char *keyless_on_duplicate_name(keyless_on_duplicate rule);
-
 /* ---- Building ---- */
 
-typedef struct keyless_table keyless_table;
 typedef struct keyless_builder keyless_builder;
-
-/* A string of any bytes. `data` may be NULL when `size` is 0. */
-typedef struct keyless_bytes {
-    const void *data;
-    size_t size;
-} keyless_bytes;
 
 /* Build from arrays. `values` is NULL unless the kind is KEYLESS_MAP. For string values, use a keyless_batch. */
 KEYLESS_API keyless_status keyless_build_u64(const keyless_options *options, const uint64_t *keys,
@@ -391,6 +408,8 @@ KEYLESS_API keyless_status keyless_locate(const keyless_options *options, const 
                                           keyless_bytes plan, char finding[KEYLESS_FINDING_BYTES],
                                           keyless_error *error);
 
+#endif
+
 /* ---- Looking up ----
  *
  * Any number of threads may query one table. Use the _u64 calls for KEYLESS_KEY_INT and the _bytes calls for the other
@@ -442,6 +461,30 @@ KEYLESS_API size_t keyless_check_keys(const keyless_table *table, const keyless_
  * does not end in a zero byte. Any other number gives an empty string. */
 KEYLESS_API keyless_bytes keyless_value_bytes(const keyless_table *table, uint64_t value);
 
+/* ---- Viewing a buffer ---- */
+
+/* Skip the checksum of the table's body, for an open in constant time. A damaged table may then answer wrongly, but
+ * never reads out of bounds. */
+#define KEYLESS_NO_VERIFY 1u
+
+/* Borrows a buffer, which must stay unchanged until keyless_free. Any alignment works, and 64 bytes is fastest. */
+KEYLESS_API keyless_status keyless_view(const void *buffer, size_t size, unsigned flags, keyless_table **table,
+                                        keyless_error *error);
+
+#ifdef KEYLESS_INLINE
+/* The same without malloc. `storage` is the table from then on, and need not be freed. */
+KEYLESS_API keyless_status keyless_view_in(keyless_table *storage, const void *buffer, size_t size, unsigned flags,
+                                           keyless_error *error);
+#endif
+
+/* Whether these first bytes of a file (8 are enough) begin a table, of any version, whole or not. */
+KEYLESS_API bool keyless_has_magic(const void *buffer, size_t size);
+
+/* Accepts NULL. */
+KEYLESS_API void keyless_free(keyless_table *table);
+
+#ifndef KEYLESS_INLINE
+
 /* ---- Changing values ---- */
 
 /* Sets a key's value in a mutable map, in constant time. The caller needs the table to itself. A failure changes
@@ -456,9 +499,10 @@ KEYLESS_API keyless_status keyless_set_bytes(keyless_table *table, const void *k
 
 /* ---- Files and buffers ---- */
 
-/* Skip the checksum of the table's body, for an open in constant time. A damaged table may then answer wrongly, but
- * never reads out of bounds. */
-#define KEYLESS_NO_VERIFY 1u
+/* For keyless_open and keyless_load: take turns with the file's other writers. The call refuses a file that may not be
+ * written, waits for its lock, and holds that until keyless_free. The table can then be saved once, to that file only,
+ * and no change by another writer is lost. Every other save or build waits for the lock before it replaces the file. */
+#define KEYLESS_LOCK 2u
 
 /* keyless_open maps the file: processes share its pages, and it may exceed memory. Replace such a file by renaming, as
  * keyless_save does, never by writing into it. keyless_load reads it into private memory, on huge pages where the
@@ -466,26 +510,20 @@ KEYLESS_API keyless_status keyless_set_bytes(keyless_table *table, const void *k
 KEYLESS_API keyless_status keyless_open(const char *path, unsigned flags, keyless_table **table, keyless_error *error);
 KEYLESS_API keyless_status keyless_load(const char *path, unsigned flags, keyless_table **table, keyless_error *error);
 
-/* keyless_view borrows a buffer, which must stay unchanged until keyless_free. Any alignment works, and 64 bytes is
- * fastest. keyless_copy takes a private copy of it. */
-KEYLESS_API keyless_status keyless_view(const void *buffer, size_t size, unsigned flags, keyless_table **table,
-                                        keyless_error *error);
+/* As keyless_view, but with a private copy of the buffer. */
 KEYLESS_API keyless_status keyless_copy(const void *buffer, size_t size, unsigned flags, keyless_table **table,
                                         keyless_error *error);
 
 /* Replaces the file all at once and durably: after a failure or a crash, `path` holds the old content or the new.
- * An existing file keeps its permissions, and a symbolic link is followed. */
+ * An existing file keeps its permissions, and a symbolic link is followed. A signal that interrupts the wait for
+ * the file's lock (see KEYLESS_LOCK) fails the call, with EINTR. */
 KEYLESS_API keyless_status keyless_save(const keyless_table *table, const char *path, keyless_error *error);
 
 /* The size of the table's file, and that many bytes of it written to `buffer`. */
 KEYLESS_API size_t keyless_size_bytes(const keyless_table *table);
 KEYLESS_API void keyless_serialize(const keyless_table *table, void *buffer);
 
-/* Whether these first bytes of a file (8 are enough) begin a table, of any version, whole or not. */
-KEYLESS_API bool keyless_has_magic(const void *buffer, size_t size);
-
-/* Accepts NULL. */
-KEYLESS_API void keyless_free(keyless_table *table);
+#endif
 
 /* ---- Describing ---- */
 

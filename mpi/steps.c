@@ -13,7 +13,6 @@
 #include "resources.h"
 #include "support/bytes.h"
 #include "support/interrupt.h"
-#include "support/lock.h"
 
 typedef struct job {
     team *ranks;
@@ -193,10 +192,7 @@ static bool assemble(job *self) {
     collection all = {.ranks = self->ranks, .produce = give_piece, .context = self};
     keyless_status status = KEYLESS_OK;
     if (self->assembler) {
-        file_lock lock;
-        (void)lock_before_replacing(&lock, self->output.path); /* an interrupt cancels the next call */
         status = keyless_assembler_finish(self->assembler, collect_next, &all, &self->output, &self->error);
-        lock_release(&lock);
     }
     return collection_finish(&all, !all.sender_failed && check(self, status));
 }

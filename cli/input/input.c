@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "support/lock.h"
+#include "support/same_file.h"
 
 const input *input_set_find(const input_set *set, const struct stat *file) {
     for (size_t i = 0; i < set->count; i++)

@@ -11,7 +11,7 @@
 
 #include "support/bytes.h"
 #include "support/interrupt.h"
-#include "support/lock.h"
+#include "support/same_file.h"
 
 enum {
     GZIP_LEVEL = Z_BEST_SPEED,         /* even this level takes longer than the rest of a query */

@@ -6,7 +6,7 @@
 typedef struct collector {
     keyless_assembler *assembler;
     kl_job *job;
-    const kl_part_loop *visit;
+    const kl_part_loop *loop;
     kl_u128 next_hash;
     kl_tally tally;
     uint64_t keys;
@@ -32,14 +32,14 @@ static bool add_records(collector *self, const kl_piece_head *head, const kl_spa
     kl_part *part = &self->part;
     const size_t record_bytes = part->shape.words * sizeof(uint64_t);
     if (records->size != head->keys * record_bytes) return kl_fail_message(self->job);
-    if (head->keys > self->capacity - part->count) return kl_fail_crowded(self->job);
+    if (head->keys > self->capacity - part->count) return kl_get_stuck(self->job);
     if (!self->area && !(self->area = kl_job_allocate(self->job, self->area_bytes))) return false;
     kl_arena arena = {self->area, 0};
     part->records = kl_carve(&arena, self->capacity + 1, record_bytes);
     memcpy(part->records + part->count * part->shape.words, records->data, records->size);
     part->count += head->keys;
-    if (self->next_hash >> (64 - self->visit->part_bits) == part->index) return true; // more of it is to come
-    const bool ok = self->visit->task(self->visit->context, 0, part, &arena);
+    if (self->next_hash >> (64 - self->loop->part_bits) == part->index) return true; // more of it is to come
+    const bool ok = self->loop->task(self->loop->context, 0, part, &arena);
     part->count = 0;
     return ok;
 }
@@ -69,21 +69,21 @@ static bool add_piece(collector *self, keyless_bytes piece) {
         (self->keys != assembler->set.keys || self->tally.digest != assembler->surveyed.digest ||
          self->tally.records != assembler->surveyed.records))
         return kl_fail_changed(job);
-    self->part.index = kl_bin_of(head.range.first, self->visit->part_bits);
-    return (head.is_solved ? self->visit->place(self->visit->context, 0, self->part.index, &solution)
+    self->part.index = kl_bin_of(head.range.first, self->loop->part_bits);
+    return (head.is_solved ? self->loop->place(self->loop->context, 0, self->part.index, &solution)
                            : add_records(self, &head, solution.sections)) &&
            kl_advance(job, head.keys);
 }
 
-static bool collect_pieces(kl_set *set, const kl_part_loop *visit) {
+static bool collect_pieces(void *assembler, kl_set *set, const kl_part_loop *loop) {
     kl_job *job = set->job;
-    collector self = {set->builder->node,
+    collector self = {assembler,
                       job,
-                      visit,
+                      loop,
                       .copy = kl_result_in_memory(job),
                       .part.shape = set->shape,
-                      .capacity = kl_part_capacity(set->keys, visit->part_bits)};
-    kl_arena measure = {NULL, visit->work_bytes};
+                      .capacity = kl_part_capacity(set->keys, loop->part_bits)};
+    kl_arena measure = {NULL, loop->work_bytes};
     kl_carve(&measure, self.capacity + 1, set->shape.words * sizeof(uint64_t));
     self.area_bytes = measure.used;
     bool ok = true;
@@ -94,11 +94,15 @@ static bool collect_pieces(kl_set *set, const kl_part_loop *visit) {
     return ok;
 }
 
-static bool write_table(keyless_builder *builder, kl_blob *image) {
-    keyless_assembler *self = builder->node;
+static bool write_table(void *assembler, keyless_builder *builder, kl_blob *image) {
+    keyless_assembler *self = assembler;
     if (!self->plan.size) return kl_fail(&builder->job, KEYLESS_ERROR_ARGUMENT, "the plan has not been made");
-    self->set.builder = builder;
-    self->set.visit_elsewhere = collect_pieces;
+    if (self->has_conflict) {
+        keyless_error error;
+        kl_conflict_error(&builder->job.options, &self->conflict, &error);
+        return kl_fail_with(&builder->job, &error);
+    }
+    self->set.source = (kl_part_source){collect_pieces, self};
     keyless_bytes last;
     return kl_write_table(builder, &self->set, &self->head.design, image) && receive_piece(self, &last) &&
            (!last.size || fail_order(&builder->job));
@@ -108,5 +112,5 @@ keyless_status keyless_assembler_finish(keyless_assembler *assembler, keyless_re
                                         keyless_output *output, keyless_error *error) {
     assembler->receive = receive;
     assembler->context = context;
-    return kl_finish_builder(assembler->builder, write_table, output, error);
+    return kl_finish_builder(assembler->builder, write_table, assembler, output, error);
 }

@@ -1,14 +1,14 @@
 #include "cluster/message.h"
 
 #include "construct/builder.h"
+#include "construct/methods.h"
 #include "options/options.h"
 
 keyless_status kl_new_node(const keyless_options *options, keyless_source source, keyless_builder **builder,
                            keyless_error *error) {
-    source.repeatable = true; // no step reads a source twice, so no_spill does not need that
-    const keyless_status status = kl_new_builder(options, source, UINT64_MAX, builder, error);
+    const keyless_status status = kl_new_builder(options, source, NULL, builder, error);
     const keyless_method method = *builder ? (*builder)->job.options.method : KEYLESS_METHOD_AUTO;
-    if (method != KEYLESS_METHOD_BBHASH && method != KEYLESS_METHOD_CASCADE) return status;
+    if (!method || kl_method_of(method)->plan) return status;
     keyless_builder_free(*builder);
     *builder = NULL;
     return kl_error(error, KEYLESS_ERROR_ARGUMENT, "method %s builds on one machine only; leave the method at auto",
@@ -45,7 +45,7 @@ keyless_bytes kl_seal_message(const kl_job *job, uint64_t seed, void *bytes, siz
 }
 
 keyless_bytes kl_seal_blob(kl_blob *blob, kl_message_type type) {
-    if (blob->job->failed || !kl_blob_append(blob, &(uint64_t){0}, KL_SEAL_BYTES)) return (keyless_bytes){0};
+    if (kl_is_stopped(blob->job) || !kl_blob_append(blob, &(uint64_t){0}, KL_SEAL_BYTES)) return (keyless_bytes){0};
     return kl_seal_message(blob->job, kl_message_seed(blob->job, type), blob->bytes, blob->size - KL_SEAL_BYTES);
 }
 

@@ -1,6 +1,6 @@
 // An assembler's life, and its plan from the surveys.
 #include "cluster/assembler.h"
-#include "construct/solver.h"
+#include "construct/methods.h"
 #include "records/streaming.h"
 
 #include <stdlib.h>
@@ -20,7 +20,6 @@ keyless_status keyless_assembler_new(const keyless_options *options, keyless_ass
     self->plan = kl_result_in_memory(&builder->job);
     builder->values = KL_NO_VALUES;
     if (builder->job.options.no_spill) builder->store.cap = UINT64_MAX; // it fails at the budget, and drops nothing
-    builder->node = self;
     return KEYLESS_OK;
 }
 
@@ -103,7 +102,7 @@ keyless_status keyless_assembler_add(keyless_assembler *assembler, keyless_bytes
         return KEYLESS_OK;
     }
     if (assembler->plan.size) kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the plan has been made");
-    if (!job->failed) add_survey(assembler, survey);
+    if (!kl_is_stopped(job)) add_survey(assembler, survey);
     return kl_job_status(job, error);
 }
 
@@ -116,7 +115,7 @@ static bool make_plan(keyless_assembler *self) {
     if (self->has_conflict)
         return kl_blob_append(&self->plan, &self->conflict.culprit, sizeof self->conflict.culprit) &&
                kl_seal_blob(&self->plan, KL_WARRANT).size;
-    if (self->sample_bits > kl_sample_bits(self->set.keys)) return kl_fail_crowded(job);
+    if (self->sample_bits > kl_sample_bits(self->set.keys)) return kl_get_stuck(job);
     builder->count = head->records = self->surveyed.records;
     if (!kl_judge_input(job, &builder->profile, builder->count)) return false;
     head->members = head->records - builder->excluded;
@@ -131,9 +130,10 @@ static bool make_plan(keyless_assembler *self) {
         const kl_signature *signature = &dictionary->entries[dictionary->numbers[dictionary->count + i]].signature;
         if (!kl_blob_append(&self->plan, signature, sizeof *signature)) return false;
     }
-    kl_solver solver = {0};
-    if (head->keys > head->excluded_keys) kl_first_solver(&self->set, &head->design, &solver);
-    self->parts = (uint64_t)1 << solver.part_bits;
+    self->parts = 1;
+    if (head->keys > head->excluded_keys)
+        self->parts <<=
+            kl_make_solver(&self->set, &head->design, kl_method_of(head->design.method)->plan, 0).plan.part_bits;
     return kl_seal_blob(&self->plan, KL_PLAN).size;
 }
 
@@ -141,13 +141,12 @@ keyless_status keyless_assembler_plan(keyless_assembler *assembler, keyless_byte
                                       keyless_error *error) {
     kl_job *job = &assembler->builder->job;
     job->owner = pthread_self();
-    if (!assembler->plan.size && !job->failed && !make_plan(assembler)) kl_blob_free(&assembler->plan);
-    const bool ok = assembler->plan.size && (assembler->has_conflict || !job->failed);
+    if (!assembler->plan.size && !kl_is_stopped(job) && !make_plan(assembler)) kl_blob_free(&assembler->plan);
+    const bool ok = !kl_is_stopped(job);
     *plan = ok ? (keyless_bytes){assembler->plan.bytes, assembler->plan.size} : (keyless_bytes){0};
     *parts = assembler->parts;
-    if (ok && assembler->has_conflict) {
-        job->failed = false; // findings may have come since the last call
-        kl_fail_conflict(job, &assembler->conflict);
-    }
+    // A conflict leaves the job running, since findings may follow.
+    if (ok && assembler->has_conflict)
+        return kl_conflict_error(&job->options, &assembler->conflict, error ? error : &(keyless_error){0});
     return kl_job_status(job, error);
 }

@@ -12,12 +12,12 @@ typedef struct router {
     void *context;
     uint64_t seed;
     size_t capacity; // of a parcel, with its checksum
-    // For each lane, once it is used: how full each share's parcel is, and then the parcels.
-    uint8_t *lanes[KL_MOST_THREADS];
+    // For each writer, once it is used: how full each share's parcel is, and then the parcels.
+    uint8_t *writers[KL_MOST_THREADS];
 } router;
 
 static size_t parcels_at(const router *self) { return kl_round_up(self->shares * sizeof(size_t), KL_CACHE_LINE); }
-static size_t lane_bytes(const router *self) { return parcels_at(self) + self->shares * self->capacity; }
+static size_t writer_bytes(const router *self) { return parcels_at(self) + self->shares * self->capacity; }
 
 static bool send_message(const router *self, uint64_t share, keyless_bytes message) {
     keyless_error error = kl_callback_error();
@@ -42,12 +42,12 @@ static void send_profile(const router *self) {
         send_message(self, 0, kl_seal_message(job, kl_message_seed(job, KL_PROFILE), &message, sizeof message.profile));
 }
 
-KL_INLINE bool pack_numbers(const router *self, kl_block piece, unsigned words) {
+KL_INLINE bool pack_numbers(const router *self, kl_block block, unsigned words) {
     const size_t record_bytes = words * sizeof(uint64_t), capacity = self->capacity;
     const uint64_t shares = self->shares;
-    size_t *sizes = (size_t *)self->lanes[piece.lane];
-    uint8_t *parcels = self->lanes[piece.lane] + parcels_at(self);
-    for (const uint64_t *record = piece.records; record < piece.records + piece.count * words; record += words) {
+    size_t *sizes = (size_t *)self->writers[block.writer];
+    uint8_t *parcels = self->writers[block.writer] + parcels_at(self);
+    for (const uint64_t *record = block.records; record < block.records + block.count * words; record += words) {
         const uint64_t share = kl_mulhi(*record, shares);
         uint8_t *parcel = parcels + share * capacity;
         const size_t size = sizes[share];
@@ -60,17 +60,17 @@ KL_INLINE bool pack_numbers(const router *self, kl_block piece, unsigned words) 
     return true;
 }
 
-static bool pack_strings(const router *self, kl_block piece) {
+static bool pack_strings(const router *self, kl_block block) {
     kl_job *job = &self->builder->job;
     const size_t words = self->builder->shape.words, record_bytes = words * sizeof(uint64_t);
-    size_t *sizes = (size_t *)self->lanes[piece.lane];
+    size_t *sizes = (size_t *)self->writers[block.writer];
     bool ok = true;
-    for (size_t i = 0; ok && i < piece.count; i++) {
-        const uint64_t *record = piece.records + i * words, share = kl_mulhi(*record, self->shares);
-        const keyless_bytes string = piece.batch->values_bytes[piece.first + i];
+    for (size_t i = 0; ok && i < block.count; i++) {
+        const uint64_t *record = block.records + i * words, share = kl_mulhi(*record, self->shares);
+        const keyless_bytes string = block.batch->values_bytes[block.first + i];
         size_t size = record_bytes + string.size;
         const size_t needed = size + KL_SEAL_BYTES;
-        uint8_t *parcel = self->lanes[piece.lane] + parcels_at(self) + share * self->capacity;
+        uint8_t *parcel = self->writers[block.writer] + parcels_at(self) + share * self->capacity;
         if (sizes[share] + needed > self->capacity && !send_parcel(self, share, parcel, sizes + share)) return false;
         const bool fits = needed <= self->capacity;
         uint8_t *to = fits ? parcel + sizes[share] : kl_job_allocate(job, needed);
@@ -87,36 +87,35 @@ static bool pack_strings(const router *self, kl_block piece) {
     return ok;
 }
 
-static bool pack_records(void *context, kl_block piece) {
+static bool pack_records(void *context, kl_block block) {
     router *self = context;
-    uint8_t **lane = self->lanes + piece.lane;
-    if (!*lane) {
-        if (!(*lane = kl_job_allocate(&self->builder->job, lane_bytes(self)))) return false;
-        memset(*lane, 0, parcels_at(self));
+    uint8_t **writer = self->writers + block.writer;
+    if (!*writer) {
+        if (!(*writer = kl_job_allocate(&self->builder->job, writer_bytes(self)))) return false;
+        memset(*writer, 0, parcels_at(self));
     }
-    if (!kl_check_values_fit(self->builder, piece)) return false;
-    if (piece.batch->values_bytes) return pack_strings(self, piece);
+    if (!kl_check_values_fit(self->builder, block)) return false;
+    if (block.batch->values_bytes) return pack_strings(self, block);
     switch (self->builder->shape.words) { // constant widths unroll
-    case 1: return pack_numbers(self, piece, 1);
-    case 2: return pack_numbers(self, piece, 2);
-    default: return pack_numbers(self, piece, self->builder->shape.words);
+    case 1: return pack_numbers(self, block, 1);
+    case 2: return pack_numbers(self, block, 2);
+    default: return pack_numbers(self, block, self->builder->shape.words);
     }
 }
 
 static void route(router *self) {
     keyless_builder *builder = self->builder;
     kl_job *job = &builder->job;
-    const uint64_t fair = job->options.memory / 2 / builder->lane_count / self->shares;
+    const uint64_t fair = kl_parcel_budget(&job->options) / builder->writer_count / self->shares;
     self->capacity = kl_clamp(fair / KL_CACHE_LINE * KL_CACHE_LINE, SMALLEST_PARCEL, LARGEST_PARCEL - KL_CACHE_LINE);
     self->seed = kl_message_seed(job, KL_PARCEL);
-    builder->passes_strings = true;
     kl_read_source(builder, pack_records, self);
-    for (uint8_t **lane = self->lanes; lane < self->lanes + builder->lane_count; lane++) {
-        for (uint64_t share = 0; *lane && !job->failed && share < self->shares; share++)
-            send_parcel(self, share, *lane + parcels_at(self) + share * self->capacity, (size_t *)*lane + share);
-        kl_job_release(job, *lane, lane_bytes(self));
+    for (uint8_t **writer = self->writers; writer < self->writers + builder->writer_count; writer++) {
+        for (uint64_t share = 0; *writer && !kl_is_stopped(job) && share < self->shares; share++)
+            send_parcel(self, share, *writer + parcels_at(self) + share * self->capacity, (size_t *)*writer + share);
+        kl_job_release(job, *writer, writer_bytes(self));
     }
-    if (!job->failed) send_profile(self);
+    if (!kl_is_stopped(job)) send_profile(self);
 }
 
 keyless_status keyless_route(const keyless_options *options, const keyless_source *source, uint32_t shares,
@@ -127,7 +126,7 @@ keyless_status keyless_route(const keyless_options *options, const keyless_sourc
     if (status) return status;
     // Each thread fills a parcel for each share.
     const uint64_t least = kl_max(shares, 1) * (SMALLEST_PARCEL + sizeof(size_t));
-    fitted.threads = (unsigned)kl_clamp(fitted.memory / 2 / least, 1, fitted.threads);
+    fitted.threads = (unsigned)kl_clamp(kl_parcel_budget(&fitted) / least, 1, fitted.threads);
     status = kl_new_node(&fitted, *source, &self.builder, error);
     if (!self.builder) return status;
     if (kl_check_shares(&self.builder->job, 0, shares)) route(&self);
@@ -145,7 +144,6 @@ keyless_status keyless_locate(const keyless_options *options, const keyless_sour
     if (!builder) return status;
     kl_job *job = &builder->job;
     kl_signature culprit;
-    builder->passes_strings = true;
     if (kl_open_message(job, kl_message_seed(job, KL_WARRANT), &plan) &&
         kl_take_copy(job, &plan, &culprit, sizeof culprit)) {
         kl_conflict conflict = kl_start_conflict(builder, culprit);

@@ -82,11 +82,11 @@ static uint64_t digest_of(const keyless_builder *builder, const uint64_t *record
     return digest;
 }
 
-static bool add_block(keyless_share *share, unsigned lane, keyless_bytes *parcel) {
+static bool add_block(keyless_share *share, unsigned writer, keyless_bytes *parcel) {
     keyless_builder *builder = share->builder;
     kl_job *job = &builder->job;
     const kl_shape shape = builder->shape;
-    uint64_t *records = builder->rooms[lane].records, *ids = builder->rooms[lane].values, excluded = 0;
+    uint64_t *records = builder->rooms[writer].records, *ids = builder->rooms[writer].values, excluded = 0;
     keyless_bytes room[KL_SIGN_BLOCK], *strings = kl_has_string_values(job->options.value_type) ? room : NULL;
     const size_t count = unpack(builder, parcel, records, strings);
     bool is_astray = false;
@@ -101,7 +101,7 @@ static bool add_block(keyless_share *share, unsigned lane, keyless_bytes *parcel
         if (!kl_intern(&builder->dictionary, strings, count, ids)) return false;
         for (size_t i = 0; i < count; i++) records[i * shape.words + kl_value_word(shape)] = ids[i];
     }
-    return kl_store_add(&builder->store, lane, records, count) &&
+    return kl_store_add(&builder->store, writer, records, count) &&
            (!builder->store.overflowed || kl_fail(job, KEYLESS_ERROR_MEMORY,
                                                   "a share of the records exceeds the memory budget; raise it, use "
                                                   "more machines, or allow scratch files"));
@@ -124,10 +124,10 @@ static bool add_profile(keyless_share *share, keyless_bytes parcel) {
 keyless_status keyless_share_add(keyless_share *share, keyless_bytes parcel, keyless_error *error) {
     kl_job *job = &share->builder->job;
     if (share->stage != KL_FILLING) kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the share takes no more parcels");
-    if (!job->failed && !add_profile(share, parcel) && kl_open_message(job, share->parcel_seed, &parcel)) {
-        const unsigned lane = kl_take_adder(share->builder);
-        while (parcel.size && add_block(share, lane, &parcel)) continue;
-        kl_leave_adder(share->builder, lane);
+    if (!kl_is_stopped(job) && !add_profile(share, parcel) && kl_open_message(job, share->parcel_seed, &parcel)) {
+        const unsigned writer = kl_take_writer(share->builder);
+        while (parcel.size && add_block(share, writer, &parcel)) continue;
+        kl_leave_writer(share->builder, writer);
     }
     return kl_job_status(job, error);
 }
@@ -141,5 +141,5 @@ bool kl_close_share(keyless_share *share, kl_share_stage stage, kl_set *set) {
     builder->count = share->records;
     const uint64_t scaled = builder->count * share->shares;
     *set = (kl_set){job, builder->shape, scaled, scaled, &builder->store, .merging = true, .range = &share->range};
-    return !job->failed && kl_blob_clear(&share->message);
+    return !kl_is_stopped(job) && kl_blob_clear(&share->message);
 }

@@ -1,11 +1,10 @@
 // Solving a share's parts into pieces, which wait in memory or scratch until the assembler is ready for them.
 #include "cluster/share.h"
-#include "construct/solver.h"
+#include "construct/methods.h"
 
 typedef struct solving {
     keyless_share *share;
     kl_solver solver;
-    bool has_solver;
     uint64_t first_part;
     pthread_mutex_t lock;
 } solving;
@@ -29,14 +28,14 @@ static bool keep_piece(solving *self, uint64_t part, kl_piece_head head, const k
 static bool solve_part(void *context, unsigned worker, kl_part *part, kl_arena *work) {
     (void)worker;
     solving *self = context;
-    const kl_hash_range whole = kl_range_of_bins(part->index, 1, self->solver.part_bits), own = self->share->range;
+    const kl_hash_range whole = kl_range_of_bins(part->index, 1, self->solver.plan.part_bits), own = self->share->range;
     const uint64_t first = kl_max(whole.first, own.first),
                    last = kl_min(whole.first + whole.span, own.first + own.span);
     const kl_piece_head head = {
-        {first, last - first}, .keys = part->count, .is_solved = self->has_solver && last - first == whole.span};
+        {first, last - first}, .keys = part->count, .is_solved = self->solver.solve && last - first == whole.span};
     kl_solution solution = {.sections = {{part->records, part->count * part->shape.words * sizeof(uint64_t)}}};
-    if (head.is_solved && !kl_solve(&self->solver, part, work, &solution))
-        return kl_fail_crowded(self->share->pieces.job);
+    if (head.is_solved && !self->solver.solve(&self->solver.plan, part, work, &solution))
+        return kl_get_stuck(self->share->pieces.job);
     return keep_piece(self, part->index, head, &solution);
 }
 
@@ -62,17 +61,13 @@ static bool solve(keyless_share *share, kl_set *set, const kl_plan_head *plan, k
     set->keys = plan->keys;
     set->merging = plan->keys < plan->records;
     solving self = {share, .lock = PTHREAD_MUTEX_INITIALIZER};
-    self.has_solver = kl_first_solver(set, &plan->design, &self.solver);
-    const unsigned bits = self.solver.part_bits;
+    self.solver = kl_make_solver(set, &plan->design, kl_method_of(plan->design.method)->plan, 0);
+    const unsigned bits = self.solver.plan.part_bits;
     self.first_part = kl_bin_of(share->range.first, bits);
     share->piece_count = kl_bin_of(share->range.first + share->range.span, bits) - self.first_part + 1;
     share->pieces_at = kl_job_allocate(job, share->piece_count * sizeof *share->pieces_at);
-    if (share->pieces_at && kl_begin_phase(job, "solving", share->records) &&
-        kl_for_each_part(set, (kl_part_loop){bits, self.solver.work_bytes, solve_part, .context = &self}))
-        return true;
-    if (!set->has_culprit) return false;
-    job->failed = false; // the survey found no such repeat
-    return kl_fail_changed(job);
+    if (!share->pieces_at || !kl_begin_phase(job, "solving", share->records)) return false;
+    return kl_for_each_part(set, (kl_part_loop){bits, self.solver.work_bytes, solve_part, .context = &self});
 }
 
 keyless_status keyless_share_solve(keyless_share *share, keyless_bytes plan, keyless_error *error) {
@@ -105,7 +100,7 @@ static keyless_bytes read_piece(keyless_share *share, uint64_t at) {
 keyless_status keyless_share_next(keyless_share *share, keyless_bytes *piece, keyless_error *error) {
     kl_job *job = &share->builder->job;
     if (share->stage != KL_SOLVED) kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the share has not been solved");
-    const bool has_more = !job->failed && share->sent < share->piece_count;
+    const bool has_more = !kl_is_stopped(job) && share->sent < share->piece_count;
     *piece = has_more ? read_piece(share, share->pieces_at[share->sent++]) : (keyless_bytes){0};
     return kl_job_status(job, error);
 }

@@ -1,4 +1,4 @@
-// A share's census, as a message.
+// A share's count of distinct keys, as a message.
 #include "cluster/share.h"
 #include "records/count_distinct.h"
 #include "records/each_record.h"
@@ -40,7 +40,7 @@ static bool sample_records(void *context, unsigned worker, const uint64_t *recor
         pthread_mutex_lock(&self->lock);
         ok = self->head->sampled++ < (uint64_t)16 * KL_ENTROPY_SAMPLE_KEYS
                  ? kl_blob_append(&self->share->message, &sample, sizeof sample)
-                 : kl_fail_crowded(self->share->message.job);
+                 : kl_get_stuck(self->share->message.job);
         pthread_mutex_unlock(&self->lock);
     }
     return ok;
@@ -63,13 +63,11 @@ static bool append_sample(keyless_share *share, kl_set *set, kl_survey_head *hea
 static bool describe(keyless_share *share, kl_set *set, kl_survey_head *head) {
     keyless_builder *builder = share->builder;
     kl_dictionary *dictionary = &builder->dictionary;
-    if (!kl_count_distinct(builder, set)) {
-        const keyless_status status = set->job->error.status;
-        if (!set->has_culprit || (status != KEYLESS_ERROR_DUPLICATE && status != KEYLESS_ERROR_RANGE)) return false;
-        set->job->failed = false; // the assembler reports it
-        head->has_culprit = true;
-        head->culprit = set->culprit;
-        return true;
+    kl_culprit culprit = {0};
+    if (!kl_count_distinct(builder, set, &culprit)) { // the assembler reports a conflict
+        head->has_culprit = culprit.is_found;
+        head->culprit = culprit.signature;
+        return culprit.is_found;
     }
     head->keys = set->keys;
     head->excluded_keys = set->excluded;

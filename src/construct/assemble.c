@@ -1,5 +1,6 @@
 #include "construct/assemble.h"
 
+#include "construct/methods.h"
 #include "records/conflict.h"
 #include "records/count_distinct.h"
 
@@ -19,7 +20,9 @@ static bool append_checksum(kl_blob *image) {
     for (uint64_t at = 0; ok && at < image->size; at += KL_CHUNK_BYTES) {
         const size_t size = kl_min(KL_CHUNK_BYTES, image->size - at);
         ok = (!buffer || kl_blob_read(image, at, buffer, size)) && kl_advance(job, 0);
-        if (ok) sum += kl_chunk_checksum(job->isa, buffer ? buffer : image->bytes + at, size, at / KL_CHUNK_BYTES);
+        if (ok)
+            sum +=
+                KL_PICK_KERNEL(job->isa, kl_checksum)(buffer ? buffer : image->bytes + at, size, at / KL_CHUNK_BYTES);
     }
     kl_job_release(job, buffer, KL_CHUNK_BYTES);
     return ok && kl_blob_append(image, &sum, sizeof sum);
@@ -51,16 +54,6 @@ bool kl_seal_image(kl_blob *image, kl_header *header) {
     return kl_blob_write(image, 0, header, sizeof *header) && append_checksum(image);
 }
 
-static bool run_method(const kl_assembly *assembly, const kl_design *design) {
-    switch (design->method) {
-    case KEYLESS_METHOD_SWEEP:
-    case KEYLESS_METHOD_SLOTS: return kl_assemble_sweep(assembly);
-    case KEYLESS_METHOD_BBHASH: return kl_assemble_bbhash(assembly);
-    case KEYLESS_METHOD_CASCADE: return kl_assemble_cascade(assembly);
-    default: return kl_assemble_parts(assembly, design);
-    }
-}
-
 enum { MOST_NAMED_SECTIONS = 2 };
 
 static bool append_named_section(kl_blob *image, kl_header *header, kl_directory_entry *directory,
@@ -90,37 +83,45 @@ static bool write_named_sections(kl_blob *image, kl_header *header, const kl_des
 
 bool kl_write_table(keyless_builder *builder, kl_set *set, const kl_design *design, kl_blob *image) {
     kl_header header = kl_make_header(&builder->job.options, design->method, set->keys - set->excluded, design->cell);
-    const kl_assembly assembly = {set, design->is_distinct, design->cell, image, &header};
-    return kl_begin_phase(&builder->job, "solving", set->keys) && kl_blob_clear(image) &&
-           kl_blob_append(image, &header, sizeof header) && (!header.keys || run_method(&assembly, design)) &&
-           kl_write_strings(&builder->dictionary, image, &header) && write_named_sections(image, &header, design) &&
-           kl_seal_image(image, &header);
+    if (!kl_begin_phase(&builder->job, "solving", set->keys)) return false;
+    if (!kl_blob_clear(image) || !kl_blob_append(image, &header, sizeof header)) return false;
+    const kl_method *method = kl_method_of(design->method);
+    set->checks_repeats = method->repeats == KL_GATHERING_NOTICES && !design->is_distinct;
+    const bool is_solved = !header.keys || method->assemble(&(kl_assembly){set, design, image, &header});
+    set->checks_repeats = false;
+    if (!is_solved || !kl_write_strings(&builder->dictionary, image, &header)) return false;
+    return write_named_sections(image, &header, design) && kl_seal_image(image, &header);
 }
 
-static bool attempt(keyless_builder *builder, kl_set *set, bool is_distinct, kl_blob *image) {
-    kl_design *design = kl_job_allocate_frame(&builder->job, sizeof *design);
-    if (!design) return false;
+typedef enum outcome { SOLVED, MAY_HAVE_REPEATS, FAILED } outcome;
+
+static outcome attempt(keyless_builder *builder, kl_set *set, bool is_distinct, kl_blob *image) {
+    kl_job *job = &builder->job;
+    kl_design *design = kl_job_allocate_frame(job, sizeof *design);
+    if (!design) return FAILED;
     design->is_distinct = is_distinct;
-    const bool ok = kl_design_table(builder, set, design) && kl_write_table(builder, set, design, image);
+    job->may_have_repeats = !is_distinct;
+    const bool is_solved = kl_design_table(builder, set, design) && kl_write_table(builder, set, design, image);
+    job->may_have_repeats = false;
     free(design);
-    return ok;
+    return is_solved ? SOLVED : !is_distinct && kl_resume(job) ? MAY_HAVE_REPEATS : FAILED;
 }
 
-// Most inputs have no repeats, so the first attempt assumes that. Every method but `cascade` notices a repeated key,
-// and the second attempt gives the bytes that the distinct keys alone would.
-bool kl_assemble(keyless_builder *builder, kl_blob *image) {
+// Most inputs have no repeats, so the first attempt assumes that. The second gives the bytes that the distinct keys
+// alone would.
+bool kl_assemble(void *context, keyless_builder *builder, kl_blob *image) {
+    (void)context;
     kl_job *job = &builder->job;
     if (!kl_end_first_pass(builder)) return false;
     kl_set set = {job, builder->shape, builder->count, builder->count, .store = &builder->store, .builder = builder};
     set.excluded = builder->excluded;
-    if (job->options.method != KEYLESS_METHOD_CASCADE) {
-        if (attempt(builder, &set, false, image)) return true;
-        // Repeats also make a build look larger than it is.
-        if (job->error.status != KEYLESS_ERROR_LIMIT && job->error.status != KEYLESS_ERROR_MEMORY) return false;
-        job->failed = job->is_crowded = false;
-    }
+    const kl_method *method = kl_method_of(job->options.method);
+    const outcome first =
+        method && method->repeats == KL_COUNTS_FIRST ? MAY_HAVE_REPEATS : attempt(builder, &set, false, image);
+    if (first != MAY_HAVE_REPEATS) return first == SOLVED;
     if (!kl_blob_clear(image) || !kl_store_source(builder)) return false;
-    if (kl_count_distinct(builder, &set)) return attempt(builder, &set, true, image);
-    if (set.has_culprit) kl_explain_conflict(builder, set.culprit);
+    kl_culprit culprit = {0};
+    if (kl_count_distinct(builder, &set, &culprit)) return attempt(builder, &set, true, image) == SOLVED;
+    if (culprit.is_found) kl_explain_conflict(builder, culprit.signature);
     return false;
 }

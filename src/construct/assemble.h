@@ -6,21 +6,14 @@
 
 typedef struct kl_assembly {
     kl_set *set;
-    bool is_distinct; // as in kl_design
-    kl_cell_format cell;
+    const kl_design *design;
     kl_blob *image;
     kl_header *header;
 } kl_assembly;
 
 // Ends the first pass, then designs, solves and writes the whole file.
-bool kl_assemble(keyless_builder *builder, kl_blob *image);
+bool kl_assemble(void *context, keyless_builder *builder, kl_blob *image);
 bool kl_write_table(keyless_builder *builder, kl_set *set, const kl_design *design, kl_blob *image);
-
-// Each method's schedule: it solves the set's parts, appends its sections to the image, and ends with its root.
-bool kl_assemble_sweep(const kl_assembly *assembly);
-bool kl_assemble_bbhash(const kl_assembly *assembly);
-bool kl_assemble_parts(const kl_assembly *assembly, const kl_design *design);
-bool kl_assemble_cascade(const kl_assembly *assembly);
 
 // An image starts with a header, which kl_seal_image completes and writes again before it appends the checksum.
 kl_header kl_make_header(const keyless_options *options, keyless_method method, uint64_t keys, kl_cell_format cell);

@@ -1,7 +1,5 @@
 // The schedule of the methods whose parts vary in size: solve each, and append them in order.
-#include "construct/assemble.h"
-
-#include "construct/solver.h"
+#include "construct/methods.h"
 
 typedef struct parts_build {
     kl_solver solver;
@@ -12,8 +10,8 @@ typedef struct parts_build {
 
 static bool append_part(void *context, uint64_t part, void *solution, size_t size) {
     const parts_build *build = context;
-    const size_t entry_bytes = build->solver.parts.entry_bytes;
-    build->solver.method->relocate(&build->solver.parts, solution, build->image->size - build->root.bodies_at);
+    const size_t entry_bytes = build->solver.plan.entry_bytes;
+    build->solver.relocate(&build->solver.plan, solution, build->image->size - build->root.bodies_at);
     return kl_blob_write(build->image, build->root.directory_at + part * entry_bytes, solution, entry_bytes) &&
            kl_blob_append(build->image, (uint8_t *)solution + entry_bytes, size - entry_bytes);
 }
@@ -24,18 +22,16 @@ static bool place_part(void *context, unsigned worker, uint64_t part, const kl_s
     return kl_sequence(&build->sequencer, part, solution->sections[0].data, solution->sections[0].size);
 }
 
-bool kl_assemble_parts(const kl_assembly *assembly, const kl_design *design) {
+bool kl_assemble_parts(const kl_assembly *assembly) {
     kl_set *set = assembly->set;
     kl_blob *image = assembly->image;
-    parts_build build = {kl_parts_solver(set, design), .image = image};
-    const kl_parts_plan *plan = &build.solver.parts;
+    parts_build build = {kl_make_solver(set, assembly->design, kl_method_of(assembly->design->method)->plan, 0),
+                         .image = image};
+    const kl_parts_plan *plan = &build.solver.plan;
     build.root = (kl_parts_root){.part_bits = plan->part_bits, .parameter = plan->parameter};
-    const bool is_entropy = design->method == KEYLESS_METHOD_ENTROPY;
-    if (is_entropy) {
-        const kl_entropy_tree *tree = &design->code.tree;
+    if (plan->shared.size) {
         build.root.parameter = image->size;
-        if (!kl_blob_append(image, tree, offsetof(kl_entropy_tree, nodes) + tree->node_count * sizeof *tree->nodes))
-            return false;
+        if (!kl_blob_append(image, plan->shared.data, plan->shared.size)) return false;
     }
     const uint64_t directory_bytes = (plan->entry_bytes << plan->part_bits) + KL_PARTS_PADDING;
     if (!kl_blob_expect(image, directory_bytes + plan->likely_bytes + 512) ||
@@ -43,9 +39,7 @@ bool kl_assemble_parts(const kl_assembly *assembly, const kl_design *design) {
         !kl_blob_extend(image, 0, &build.root.bodies_at))
         return false;
     kl_sequencer_init(&build.sequencer, set->job, append_part, &build);
-    set->checks_repeats = is_entropy && !design->is_distinct; // most keys are in no ribbon, so solving would not notice
     const bool ok = kl_solve_parts(set, &build.solver, place_part, &build, &build.sequencer);
-    set->checks_repeats = false;
     kl_sequencer_free(&build.sequencer);
     build.root.body_bytes = image->size - build.root.bodies_at;
     static const uint8_t padding[KL_PARTS_PADDING];

@@ -3,33 +3,33 @@
 
 #include "construct/assemble.h"
 #include "construct/bbhash/import.h"
+#include "construct/methods.h"
 #include "options/options.h"
 #include "os/file.h"
+#include "os/lock.h"
 #include "table/table.h"
 
 #include <stdlib.h>
 
-keyless_status kl_new_builder(const keyless_options *given, keyless_source source, uint64_t count,
+keyless_status kl_new_builder(const keyless_options *given, keyless_source source, const keyless_batch *arrays,
                               keyless_builder **result, keyless_error *error) {
     *result = NULL;
     keyless_options options;
-    const keyless_status status = kl_resolve_options(given, count, &options, error);
+    const keyless_status status = kl_resolve_options(given, arrays ? arrays->count : UINT64_MAX, &options, error);
     if (status) return status;
-    if (options.no_spill && !source.repeatable)
-        return kl_error(error, KEYLESS_ERROR_ARGUMENT,
-                        "a build without scratch files needs an input that can be read again");
     keyless_builder *builder = malloc(sizeof *builder);
     if (!builder) return kl_out_of_memory(error);
     *builder = (keyless_builder){
         .job = {.options = options, .isa = kl_best_isa(), .lock = PTHREAD_MUTEX_INITIALIZER, .owner = pthread_self()},
         .shape = kl_record_shape(&options),
         .source = source,
-        .is_array = count != UINT64_MAX,
+        .arrays = arrays,
     };
     kl_dictionary_init(&builder->dictionary, &builder->job);
     const char *folder = options.tmpdir ? options.tmpdir : getenv("TMPDIR");
     builder->job.scratch_folder = builder->tmpdir = strdup(folder && *folder ? folder : "/var/tmp");
-    if (builder->tmpdir ? kl_start_intake(builder) && kl_begin_first_pass(builder)
+    const kl_method *method = kl_method_of(options.method);
+    if (builder->tmpdir ? kl_start_intake(builder, method && method->streams) && kl_begin_first_pass(builder)
                         : kl_fail(&builder->job, KEYLESS_ERROR_MEMORY, "out of memory")) {
         *result = builder;
         return KEYLESS_OK;
@@ -39,8 +39,19 @@ keyless_status kl_new_builder(const keyless_options *given, keyless_source sourc
     return failure;
 }
 
+// A build on one machine that has no scratch files must read its source again.
+static keyless_status new_whole_builder(const keyless_options *options, keyless_source source,
+                                        const keyless_batch *arrays, keyless_builder **builder, keyless_error *error) {
+    const keyless_status status = kl_new_builder(options, source, arrays, builder, error);
+    if (!*builder || !(*builder)->job.options.no_spill || source.repeatable) return status;
+    keyless_builder_free(*builder);
+    *builder = NULL;
+    return kl_error(error, KEYLESS_ERROR_ARGUMENT,
+                    "a build without scratch files needs an input that can be read again");
+}
+
 keyless_status keyless_builder_new(const keyless_options *options, keyless_builder **builder, keyless_error *error) {
-    return kl_new_builder(options, (keyless_source){0}, UINT64_MAX, builder, error);
+    return new_whole_builder(options, (keyless_source){0}, NULL, builder, error);
 }
 
 void keyless_builder_free(keyless_builder *builder) {
@@ -62,16 +73,29 @@ static bool open_image(kl_blob *image, bool complete, keyless_table **table) {
     const kl_storage storage = {image->bytes, image->size, image->capacity, KL_ALLOCATED};
     if (kl_open_storage(storage, "the new table", KEYLESS_NO_VERIFY, table, &error))
         return kl_fail_with(image->job, &error);
-    (*table)->is_verified = true;
+    kl_table_of(*table)->is_verified = true;
     return true;
 }
 
-static bool finish_in_memory(keyless_builder *builder, kl_image_fn *write, keyless_table **table) {
+static bool finish_in_memory(keyless_builder *builder, kl_image_fn *write, void *context, keyless_table **table) {
     kl_blob image = kl_result_in_memory(&builder->job);
-    return open_image(&image, write(builder, &image), table);
+    return open_image(&image, write(context, builder, &image), table);
 }
 
-static bool finish_in_file(keyless_builder *builder, kl_image_fn *write, const char *path, keyless_table **table) {
+// The lock is taken only now, so that a long build does not hold up other writers. The build can be cancelled while it
+// waits.
+static bool commit_in_turn(kl_job *job, kl_replacement *replacement, const char *path) {
+    int lock;
+    while (!kl_lock_to_replace(path, false, &lock))
+        if (!kl_advance(job, 0)) return false;
+    keyless_error error;
+    const bool ok = !kl_commit_replacement(replacement, &error) || kl_fail_with(job, &error);
+    kl_unlock(lock);
+    return ok;
+}
+
+static bool finish_in_file(keyless_builder *builder, kl_image_fn *write, void *context, const char *path,
+                           keyless_table **table) {
     kl_job *job = &builder->job;
     kl_replacement *replacement = kl_job_allocate_frame(job, sizeof *replacement);
     if (!replacement) return false;
@@ -79,10 +103,10 @@ static bool finish_in_file(keyless_builder *builder, kl_image_fn *write, const c
     bool ok = !kl_begin_replacement(replacement, path, &error) || kl_fail_with(job, &error);
     if (!job->options.tmpdir) job->scratch_folder = replacement->folder;
     kl_blob image = kl_result_in_file(job, replacement->file, path);
-    ok = ok && write(builder, &image) && kl_blob_flush(&image) && kl_begin_phase(job, "saving", 0);
+    ok = ok && write(context, builder, &image) && kl_blob_flush(&image) && kl_begin_phase(job, "saving", 0);
     // By the time that the file has its name, another writer may have replaced it, so it is mapped first.
     if (ok && table && kl_map_written(replacement->file, path, table, &error)) ok = kl_fail_with(job, &error);
-    if (ok && kl_commit_replacement(replacement, &error)) ok = kl_fail_with(job, &error);
+    ok = ok && commit_in_turn(job, replacement, path);
     if (!ok && table) {
         keyless_free(*table);
         *table = NULL;
@@ -93,7 +117,7 @@ static bool finish_in_file(keyless_builder *builder, kl_image_fn *write, const c
     return ok;
 }
 
-keyless_status kl_finish_builder(keyless_builder *builder, kl_image_fn *write, keyless_output *output,
+keyless_status kl_finish_builder(keyless_builder *builder, kl_image_fn *write, void *context, keyless_output *output,
                                  keyless_error *error) {
     kl_job *job = &builder->job;
     if (output->table) *output->table = NULL;
@@ -101,39 +125,38 @@ keyless_status kl_finish_builder(keyless_builder *builder, kl_image_fn *write, k
     if (!output->table && !output->path) kl_fail(job, KEYLESS_ERROR_ARGUMENT, "set output.table or output.path");
     builder->finished = true;
     job->owner = pthread_self();
-    if (!job->failed && (output->path ? finish_in_file(builder, write, output->path, output->table)
-                                      : finish_in_memory(builder, write, output->table)))
+    if (!kl_is_stopped(job) && (output->path ? finish_in_file(builder, write, context, output->path, output->table)
+                                             : finish_in_memory(builder, write, context, output->table)))
         output->records = builder->count - builder->excluded;
     return kl_job_status(job, error);
 }
 
 keyless_status keyless_builder_finish(keyless_builder *builder, keyless_output *output, keyless_error *error) {
-    return kl_finish_builder(builder, kl_assemble, output, error);
+    return kl_finish_builder(builder, kl_assemble, NULL, output, error);
 }
 
-static bool sum_signatures(void *context, kl_block piece) {
+static bool sum_signatures(void *context, kl_block block) {
     keyless_builder *builder = context;
     uint64_t sum = 0;
-    for (size_t i = 0; i < piece.count; i++) sum += piece.records[i * builder->shape.words];
+    for (size_t i = 0; i < block.count; i++) sum += block.records[i * builder->shape.words];
     __atomic_fetch_add(&builder->digest, sum, __ATOMIC_RELAXED);
     return true;
 }
 
 // Replaces the seed by one that follows from the keys. A fixed next seed would not do: two tables that both moved on to
 // it would crowd each other's keys again, and share their false positives.
-static keyless_status change_seed(keyless_options *options, keyless_source source, uint64_t count,
+static keyless_status change_seed(keyless_options *options, keyless_source source, const keyless_batch *arrays,
                                   keyless_error *error) {
     keyless_builder *builder;
-    keyless_status status = kl_new_builder(options, source, count, &builder, error);
+    keyless_status status = kl_new_builder(options, source, arrays, &builder, error);
     if (!builder) return status;
-    builder->passes_strings = true;
     if (kl_read_source(builder, sum_signatures, builder)) options->seed = kl_salt(options->seed + builder->digest);
     status = kl_job_status(&builder->job, error);
     keyless_builder_free(builder);
     return status;
 }
 
-static keyless_status build_from(const keyless_options *given, keyless_source source, uint64_t count,
+static keyless_status build_from(const keyless_options *given, keyless_source source, const keyless_batch *arrays,
                                  keyless_output *output, keyless_error *error) {
     if (output->table) *output->table = NULL;
     keyless_options options;
@@ -141,12 +164,12 @@ static keyless_status build_from(const keyless_options *given, keyless_source so
     keyless_status status = kl_copy_options(given, &options, &failure);
     for (bool may_retry = source.repeatable; !status; may_retry = false) {
         keyless_builder *builder;
-        status = kl_new_builder(&options, source, count, &builder, &failure);
+        status = new_whole_builder(&options, source, arrays, &builder, &failure);
         if (builder) status = keyless_builder_finish(builder, output, &failure);
-        const bool is_crowded = builder && status == KEYLESS_ERROR_LIMIT && builder->job.is_crowded;
+        const bool is_crowded = builder && builder->job.state == KL_STUCK;
         keyless_builder_free(builder);
         if (!is_crowded || !may_retry) break;
-        status = change_seed(&options, source, count, &failure);
+        status = change_seed(&options, source, arrays, &failure);
     }
     if (status && error) *error = failure;
     return status;
@@ -155,7 +178,7 @@ static keyless_status build_from(const keyless_options *given, keyless_source so
 keyless_status keyless_build(const keyless_options *options, const keyless_source *source, keyless_output *output,
                              keyless_error *error) {
     if (!source->read) return kl_error(error, KEYLESS_ERROR_ARGUMENT, "the source has no read function");
-    return build_from(options, *source, UINT64_MAX, output, error);
+    return build_from(options, *source, NULL, output, error);
 }
 
 keyless_status keyless_import_bbhash(const void *data, size_t size, const keyless_source *keys, keyless_table **table,
@@ -164,7 +187,7 @@ keyless_status keyless_import_bbhash(const void *data, size_t size, const keyles
         .size = sizeof options, .kind = KEYLESS_MPHF, .method = KEYLESS_METHOD_BBHASH, .key_type = KEYLESS_KEY_INT};
     keyless_builder *builder;
     *table = NULL;
-    keyless_status status = kl_new_builder(&options, *keys, UINT64_MAX, &builder, error);
+    keyless_status status = kl_new_builder(&options, *keys, NULL, &builder, error);
     if (!builder) return status;
     kl_blob image = kl_result_in_memory(&builder->job);
     if (open_image(&image, kl_convert_bbhash(&builder->job, data, size, &image), table) &&
@@ -189,7 +212,7 @@ static keyless_status build_arrays(const keyless_options *options, keyless_key_t
     if (status) return status;
     if (!typed.key_type) typed.key_type = default_type;
     const keyless_source source = {read_arrays, &batch, true, batch.count};
-    return build_from(&typed, source, batch.count, &(keyless_output){.table = table}, error);
+    return build_from(&typed, source, &batch, &(keyless_output){.table = table}, error);
 }
 
 keyless_status keyless_build_u64(const keyless_options *options, const uint64_t *keys, const uint64_t *values, size_t n,

@@ -2,6 +2,7 @@
 
 #include "options/options.h"
 #include "records/each_record.h"
+#include "table/table.h"
 
 // ---- The cell ----
 
@@ -76,7 +77,7 @@ static bool sample_block(void *context, unsigned worker, const uint64_t *records
     for (const uint64_t *record = records; record < records + count * shape.words; record += shape.words) {
         if (KL_LIKELY(!kl_is_sampled(*record, bits))) continue;
         const size_t at = atomic_fetch_add(&sample->count, 1);
-        if (at >= sample->capacity) return kl_fail_crowded(sample->set->job);
+        if (at >= sample->capacity) return kl_get_stuck(sample->set->job);
         sample->values[at] = numbers ? numbers[kl_record_value(record, shape)] : kl_record_value(record, shape);
     }
     return true;
@@ -125,7 +126,8 @@ static bool choose_method(kl_set *set, kl_cell_format cell, keyless_method *meth
 }
 
 bool kl_design_table(keyless_builder *builder, kl_set *set, kl_design *design) {
-    if (set->keys > KL_MOST_KEYS) return kl_fail(set->job, KEYLESS_ERROR_LIMIT, "a table holds at most 2^44 keys");
+    if (set->keys > KL_MOST_KEYS)
+        return kl_fail_too_large(set->job, KEYLESS_ERROR_LIMIT, "a table holds at most 2^44 keys");
     if (builder->dictionary.count && !kl_number_strings(&builder->dictionary)) return false;
     set->numbers = builder->dictionary.numbers;
     design->cell = plan_cell(builder);

@@ -2,12 +2,12 @@
 #ifndef KL_CONSTRUCT_DESIGN_H
 #define KL_CONSTRUCT_DESIGN_H
 
-#include "read/entropy.h"
+#include "construct/entropy/code.h"
 #include "records/each_part.h"
 
 typedef struct kl_design {
     keyless_method method;
-    bool is_distinct; // a census has been taken, so a solver that is stuck should keep trying
+    bool is_distinct; // a count of distinct keys has been taken, so a solver that is stuck should keep trying
     kl_cell_format cell;
     keyless_dtype dtype; // or none, for the one that the header implies
     kl_keys_section keys;

@@ -4,6 +4,7 @@
 #include "os/parallel.h"
 #include "read/encoding.h"
 #include "read/format.h"
+#include "read/methods.h"
 
 #include <math.h>
 
@@ -99,11 +100,3 @@ keyless_status kl_resolve_options(const keyless_options *given, uint64_t count, 
 }
 
 unsigned kl_check_bits(const keyless_options *options) { return (unsigned)-ilogb(options->fp_rate); }
-
-kl_shape kl_record_shape(const keyless_options *options) {
-    const bool is_map = options->kind == KEYLESS_MAP;
-    const bool is_ordered =
-        options->on_duplicate == KEYLESS_DUPLICATE_FIRST || options->on_duplicate == KEYLESS_DUPLICATE_LAST;
-    return kl_make_shape(!kl_signs_integers(options->key_type, options->kmer_length), is_map || options->has_exclusions,
-                         is_map && is_ordered);
-}

@@ -3,7 +3,6 @@
 #define KL_OPTIONS_OPTIONS_H
 
 #include "keyless.h"
-#include "read/record.h"
 
 // The defaults for bbhash are those of its paper.
 enum { KL_DEFAULT_VALUE_BITS = 64, KL_DEFAULT_GAMMA = 2, KL_DEFAULT_RANK_INTERVAL = 512, KL_DEFAULT_LEVELS = 25 };
@@ -18,8 +17,7 @@ keyless_status kl_copy_options(const keyless_options *given, keyless_options *op
 keyless_status kl_resolve_options(const keyless_options *given, uint64_t count, keyless_options *options,
                                   keyless_error *error);
 
-// These take resolved options.
+// This takes resolved options.
 unsigned kl_check_bits(const keyless_options *options);
-kl_shape kl_record_shape(const keyless_options *options);
 
 #endif

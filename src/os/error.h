@@ -16,13 +16,6 @@ keyless_status kl_system_error(keyless_error *error, const char *format, ...) KL
 keyless_status kl_format_error(keyless_error *error, keyless_status status, int system_error, const char *format,
                                va_list arguments) __attribute__((format(printf, 4, 0)));
 
-// A key or other text of the user's as errors show it: quoted, escaped, and shortened to fit.
-typedef struct kl_quoted {
-    char text[sizeof(((keyless_error *)NULL)->key)];
-} kl_quoted;
-
-kl_quoted kl_quote(keyless_bytes key);
-
 static inline keyless_status kl_out_of_memory(keyless_error *error) {
     kl_error(error, KEYLESS_ERROR_MEMORY, "out of memory");
     return KEYLESS_ERROR_MEMORY;

@@ -2,14 +2,28 @@
 #ifndef KL_READ_BITS_H
 #define KL_READ_BITS_H
 
+#if !defined(__SIZEOF_INT128__) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "keyless needs GCC or Clang, and a little-endian target that has 64 bits or is WebAssembly"
+#endif
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
+// A build for size, or with no optimization, keeps one general copy of each look-up, and answers batches key by key.
+#if defined(__OPTIMIZE_SIZE__) || !defined(__OPTIMIZE__)
+#define KL_SMALL 1
+#define KL_INLINE static inline
+#else
+#define KL_SMALL 0
 #define KL_INLINE static inline __attribute__((always_inline))
+#endif
+
 #define KL_NOINLINE __attribute__((noinline))
-#define KL_HIDDEN __attribute__((visibility("hidden"))) // for data, which is then reached without the linker's table
+#define KL_OUTLINE static __attribute__((noinline, unused))
+// A rare path of a look-up. It writes nothing, so a loop around it may keep the table's fields in registers.
+#define KL_RARE static __attribute__((noinline, unused, pure))
 #define KL_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define KL_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -53,6 +67,12 @@ KL_INLINE unsigned kl_select_one(uint64_t x, unsigned rank) {
 
 KL_INLINE uint64_t kl_load(const void *from) {
     uint64_t word;
+    memcpy(&word, from, sizeof word);
+    return word;
+}
+
+KL_INLINE uint32_t kl_load_32(const void *from) {
+    uint32_t word;
     memcpy(&word, from, sizeof word);
     return word;
 }

@@ -3,7 +3,7 @@
 #ifndef KL_READ_ELIAS_FANO_H
 #define KL_READ_ELIAS_FANO_H
 
-#include "read/record.h"
+#include "read/bits.h"
 
 enum { KL_LIST_SAMPLING = 64 };
 

@@ -4,6 +4,7 @@
 #define KL_READ_FORMAT_H
 
 #include "read/reader.h"
+#include "read/string_hash.h"
 
 // Text-mode transfers and 7-bit channels damage these bytes, as they do PNG's.
 #define KL_MAGIC "\x89KLS\r\n\x1a\n"
@@ -21,9 +22,9 @@ typedef struct kl_header {
     uint64_t checksum; // of the fields above
 } kl_header;
 
-_Static_assert(sizeof(kl_header) == 96, "the header has no padding");
-
-uint64_t kl_header_checksum(const kl_header *header);
+static inline uint64_t kl_header_checksum(const kl_header *header) {
+    return XXH3_64bits_withSeed(header, offsetof(kl_header, checksum), 0);
+}
 
 // The directory of the named sections ends where the trailer starts. A reader must refuse a table with a section that
 // it does not know if the name starts with a capital letter, and ignores it otherwise.
@@ -50,18 +51,50 @@ typedef struct kl_column_entry {
     uint32_t name_size;
 } kl_column_entry;
 
-bool kl_dtype_suits(keyless_dtype dtype, keyless_value_type type);
+static inline bool kl_dtype_suits(keyless_dtype dtype, keyless_value_type type) {
+    switch (type) {
+    case KEYLESS_VALUE_UINT:
+    case KEYLESS_VALUE_INT: return dtype >= KEYLESS_DTYPE_BOOL && dtype <= KEYLESS_DTYPE_UINT64;
+    case KEYLESS_VALUE_FLOAT: return dtype >= KEYLESS_DTYPE_FLOAT16 && dtype <= KEYLESS_DTYPE_FLOAT64;
+    case KEYLESS_VALUE_TEXT: return dtype == KEYLESS_DTYPE_TEXT;
+    case KEYLESS_VALUE_BYTES: return dtype == KEYLESS_DTYPE_BYTES;
+    default: return false;
+    }
+}
 
 // The values' dtype in a table that has no section "columns".
-keyless_dtype kl_implied_dtype(const kl_header *header);
+static inline keyless_dtype kl_implied_dtype(const kl_header *header) {
+    switch (header->value_type) {
+    case KEYLESS_VALUE_UINT:
+        return ((kl_u128)header->value_base + kl_low_mask(header->value_bits)) >> 63 ? KEYLESS_DTYPE_UINT64
+                                                                                     : KEYLESS_DTYPE_INT64;
+    case KEYLESS_VALUE_INT: return KEYLESS_DTYPE_INT64;
+    case KEYLESS_VALUE_FLOAT: return KEYLESS_DTYPE_FLOAT64;
+    case KEYLESS_VALUE_TEXT: return KEYLESS_DTYPE_TEXT;
+    case KEYLESS_VALUE_BYTES: return KEYLESS_DTYPE_BYTES;
+    default: return KEYLESS_DTYPE_DEFAULT;
+    }
+}
 
 // The trailer is the sum of the hashes of the chunks before it, so they can be hashed in any order.
 #define KL_CHUNK_BYTES KL_MIB
-uint64_t kl_chunk_checksum(kl_isa isa, const uint8_t *chunk, size_t size, uint64_t index);
-uint64_t kl_image_checksum(const uint8_t *image, uint64_t size);
 
-static inline bool kl_image_is_whole(const uint8_t *image, uint64_t size) {
-    return kl_image_checksum(image, size) == kl_load(image + size - KL_TRAILER_BYTES);
+// The checksum of the `size` bytes before a trailer.
+typedef uint64_t kl_sum_fn(const uint8_t *image, uint64_t size);
+
+static inline uint64_t kl_sum_chunks(const uint8_t *image, uint64_t size) {
+    uint64_t sum = 0;
+    for (uint64_t at = 0; at < size; at += KL_CHUNK_BYTES)
+        sum += XXH3_64bits_withSeed(image + at, kl_min(KL_CHUNK_BYTES, size - at), at / KL_CHUNK_BYTES);
+    return sum;
+}
+
+static inline bool kl_image_is_whole(const uint8_t *image, uint64_t size, kl_sum_fn *sum) {
+    return sum(image, size - KL_TRAILER_BYTES) == kl_load(image + size - KL_TRAILER_BYTES);
+}
+
+static inline bool kl_has_magic(const void *buffer, size_t size) {
+    return size >= KL_MAGIC_BYTES && memcmp(buffer, KL_MAGIC, KL_MAGIC_BYTES) == 0;
 }
 
 static inline bool kl_has_string_values(keyless_value_type type) {
@@ -73,22 +106,9 @@ static inline uint64_t kl_string_index_bytes(const kl_header *header) {
     return kl_packed_bytes(header->strings + 1, kl_bit_width(header->string_bytes)) + KL_CELL_PADDING;
 }
 
-// What a method can build, and how to open it. NULL for an unknown method, and for `auto`.
-typedef struct kl_method_traits {
-    const char *name;
-    unsigned kinds; // a bit for each
-    bool can_be_mutable;
-    kl_open_fn *open;
-} kl_method_traits;
-
-const kl_method_traits *kl_traits_of(keyless_method method);
-bool kl_method_serves(keyless_method method, keyless_kind kind, bool is_mutable, bool has_exclusions);
-
 // A mutable map's cells hold any number of this many bits.
 static inline kl_cell_format kl_mutable_cell(unsigned check_bits, keyless_value_type type, unsigned value_bits) {
     return kl_make_cell_format(check_bits, value_bits, type == KEYLESS_VALUE_INT ? ~kl_low_mask(value_bits - 1) : 0);
 }
-
-keyless_status kl_misfit_error(keyless_error *error, uint64_t value, keyless_value_type type, unsigned value_bits);
 
 #endif

@@ -161,6 +161,9 @@ KL_INLINE kl_lanes kl_keep_lanes(kl_lanes x, unsigned chosen) {
 
 KL_INLINE unsigned kl_count_lanes(unsigned chosen) { return KL_LANES == 1 ? chosen : kl_count_ones(chosen); }
 
-KL_INLINE kl_lanes kl_lane_numbers(void) { return kl_load_lanes((const uint64_t[]){0, 1, 2, 3, 4, 5, 6, 7}); }
+KL_INLINE kl_lanes kl_lane_numbers(void) {
+    static const uint64_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return kl_load_lanes(numbers);
+}
 
 #endif

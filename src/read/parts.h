@@ -13,35 +13,6 @@ typedef struct kl_parts_root {
     uint64_t directory_at, bodies_at, body_bytes;
 } kl_parts_root;
 
-typedef struct kl_parts_plan {
-    uint64_t keys;
-    kl_cell_format cell;
-    bool is_mutable;
-    bool is_distinct; // if not, give up early: the keys may repeat
-    kl_isa isa;
-    unsigned part_bits;
-    uint64_t parameter;
-    size_t entry_bytes;    // per part
-    uint64_t likely_bytes; // of all the bodies, on the high side
-    const void *design;    // what the method has worked out beforehand, if anything
-} kl_parts_plan;
-
-typedef struct kl_part_method {
-    // Sets the fields from part_bits to likely_bytes.
-    void (*plan)(kl_parts_plan *plan);
-    // Lays out its work area in `work`, and does no more if that has no block. Returns the solution's size, or 0 if
-    // there is none, which means repeats or keys chosen to crowd.
-    size_t (*solve)(const kl_parts_plan *plan, kl_part *part, kl_arena *work, uint8_t **solution);
-    // Points a part's entries at its body, once that has a place among the others.
-    void (*relocate)(const kl_parts_plan *plan, uint8_t *entries, uint64_t body_at);
-} kl_part_method;
-
-// Relocates an entry that starts with its body's offset.
-static inline void kl_put_body_offset(const kl_parts_plan *plan, uint8_t *entry, uint64_t body_at) {
-    (void)plan;
-    kl_put(entry, body_at);
-}
-
 typedef struct kl_parts_view {
     kl_parts_root root;
     const uint8_t *directory, *bodies;

@@ -1,10 +1,17 @@
-// The look-up side of a method: a view of its bytes, and the calls that answer from it.
+// What the readers of all methods share. A method named NAME has a header that defines:
+//
+//     kl_NAME_reader       its view of a table: a struct that starts with a kl_reader
+//     kl_open_NAME         a kl_open_fn
+//     kl_NAME_find         kl_answer (const kl_reader *, kl_signature, unsigned variant)
+//     kl_NAME_find_many    void (const kl_reader *, kl_query, unsigned variant)
+//     KL_NAME_VARIANTS     X(variant, the calls that inline it, ...) for each variant
+//
+// A variant is a constant that lets the compiler drop what some tables do not need. Variant 0 serves every table.
 #ifndef KL_READ_READER_H
 #define KL_READ_READER_H
 
 #include "keyless.h"
-#include "os/isa.h"
-#include "read/record.h"
+#include "read/cell.h"
 
 // No table holds more keys than this, which keeps every size in bits far from overflow.
 #define KL_MOST_KEYS ((uint64_t)1 << 44)
@@ -26,30 +33,19 @@ typedef struct kl_query {
     bool *found;
 } kl_query;
 
-// The first three match their public calls, so that those are a single jump.
-typedef struct kl_lookups {
-    uint64_t (*index)(const kl_reader *reader, uint64_t key);
-    bool (*contains)(const kl_reader *reader, uint64_t key);
-    bool (*get)(const kl_reader *reader, uint64_t key, uint64_t *value);
-    kl_answer (*find)(const kl_reader *reader, kl_signature signature);
-    void (*many)(const kl_reader *reader, kl_query query);
-} kl_lookups;
-
 // Where a mutable map keeps a key's value: a bit position in `bytes`, which is NULL if the key is absent.
 typedef struct kl_field {
     const uint8_t *bytes;
     uint64_t position;
 } kl_field;
 
-typedef kl_field kl_find_value_fn(const kl_reader *reader, kl_signature signature);
+// The calls for one key. The inline reader puts only the commonest variants of each into the caller's code.
+enum { KL_IN_INDEX = 1, KL_IN_CONTAINS = 2, KL_IN_GET = 4 };
 
-// Each method's view is a struct that starts with this one.
 struct kl_reader {
-    kl_lookups lookups;
     uint64_t salt; // for integer keys
     uint64_t keys;
     kl_cell_format cell;
-    kl_find_value_fn *find_value;
     kl_spread first_read; // if a look-up starts at such a byte, it can be fetched while other keys are still hashed
 };
 
@@ -58,9 +54,7 @@ typedef struct kl_image {
     const uint8_t *bytes;
     uint64_t size;
     uint64_t root; // where the method's descriptor starts
-    keyless_kind kind;
     bool is_mutable;
-    kl_isa isa;
 } kl_image;
 
 // NULL unless the image holds `size` bytes at `offset`.
@@ -74,9 +68,10 @@ KL_INLINE bool kl_read_section(const kl_image *image, uint64_t offset, void *to,
     return from != NULL;
 }
 
-// Completes a reader whose common fields are set, for a table with keys. Returns false if the layout is impossible.
-// After true, no content of the sections can make a look-up read out of bounds.
-typedef bool kl_open_fn(kl_reader *reader, const kl_image *image);
+// Completes a reader whose common fields are set, for a table with keys. Returns the fastest variant that serves it, or
+// KL_UNSOUND if the layout is impossible. Otherwise no content of the sections can make a look-up read out of bounds.
+typedef int kl_open_fn(kl_reader *reader, const kl_image *image);
+enum { KL_UNSOUND = -1 };
 
 KL_INLINE kl_signature kl_query_signature(const kl_reader *reader, kl_query query, size_t i) {
     return query.is_signed ? (kl_signature){query.keys[2 * i], query.keys[2 * i + 1]}
@@ -90,7 +85,7 @@ KL_INLINE void kl_deliver(kl_query query, size_t i, kl_answer answer) {
 
 // The part of a query that starts at `first` and has at most `most` keys.
 KL_INLINE kl_query kl_query_slice(kl_query query, size_t first, size_t most) {
-    return (kl_query){query.keys + (first << query.is_signed), query.is_signed, kl_min(query.count - first, most),
+    return (kl_query){query.keys + (first << query.is_signed), query.is_signed, (size_t)kl_min(query.count - first, most),
                       query.values ? query.values + first : NULL, query.found ? query.found + first : NULL};
 }
 
@@ -103,24 +98,5 @@ KL_INLINE kl_answer kl_answer_from_cell(const kl_cell_format *format, uint64_t c
     return kl_answer_if(((cell.check ^ check_word) & format->check_mask) == 0,
                         (cell.value & format->value_mask) + format->value_base);
 }
-
-// Defines a kl_lookups from an inline `kl_answer answer(const kl_reader *, kl_signature)` and a batch call.
-#define KL_DEFINE_LOOKUPS(name, answer, answer_many) KL_DEFINE_NAMED_LOOKUPS(KL_KERNEL(name), answer, answer_many)
-#define KL_DEFINE_NAMED_LOOKUPS(name, answer, answer_many)                                                             \
-    static uint64_t answer##_index(const kl_reader *reader, uint64_t key) {                                            \
-        return answer(reader, kl_sign_u64(key, reader->salt)).value;                                                   \
-    }                                                                                                                  \
-    static bool answer##_contains(const kl_reader *reader, uint64_t key) {                                             \
-        return answer(reader, kl_sign_u64(key, reader->salt)).found;                                                   \
-    }                                                                                                                  \
-    static bool answer##_get(const kl_reader *reader, uint64_t key, uint64_t *value) {                                 \
-        const kl_answer result = answer(reader, kl_sign_u64(key, reader->salt));                                       \
-        *value = result.value;                                                                                         \
-        return result.found;                                                                                           \
-    }                                                                                                                  \
-    static kl_answer answer##_find(const kl_reader *reader, kl_signature signature) {                                  \
-        return answer(reader, signature);                                                                              \
-    }                                                                                                                  \
-    const kl_lookups name = {answer##_index, answer##_contains, answer##_get, answer##_find, answer_many}
 
 #endif

@@ -1,63 +1,131 @@
-// Method `ribbon`, after Dillinger, Hübschle-Schneider, Sanders and Walzer, "Fast Succinct Retrieval and Approximate
-// Membership using Ribbon" (2022).
-//
-// Each key is one linear equation over GF(2) on 64 consecutive columns, and the table is a solution for every bit of
-// the cell. Columns come in groups of 16, stored as one 16-bit word per bit, and equations start on a group. Keys fall
-// into segments of about 1,100, and each segment gets as many groups as its keys turn out to need. That steering, in
-// place of the paper's bumping, keeps the spare columns under 3% with no second look-up.
+// Look-ups in a `ribbon`; ribbon_layout.h has the idea.
 #ifndef KL_READ_RIBBON_H
 #define KL_READ_RIBBON_H
 
-#include "read/parts.h"
-
-enum {
-    KL_RIBBON_GROUP = 16,
-    KL_RIBBON_SPAN = 4,     // groups per equation
-    KL_RIBBON_BIN_BITS = 9, // a segment's keys are spread over its groups in this many steps
-    KL_RIBBON_SEGMENT_KEYS = 1120,
-    KL_RIBBON_ENTRY_BYTES = 6, // a segment's number of groups in a byte, then its first group
-};
-
-// Never 0, which no solution could satisfy.
-#define KL_RIBBON_COEFFICIENTS(fold, signature) (fold((signature).high ^ (signature).low, KL_MIX_2) | 1)
-KL_INLINE uint64_t kl_ribbon_coefficients(kl_signature signature) { return KL_RIBBON_COEFFICIENTS(kl_fold, signature); }
-KL_INLINE uint64_t kl_ribbon_bin(uint64_t hash, uint64_t segments) {
-    return hash * segments >> (64 - KL_RIBBON_BIN_BITS);
-}
-KL_INLINE uint64_t kl_ribbon_group_bytes(unsigned bits) { return (uint64_t)bits * KL_RIBBON_GROUP / 8; }
-
-typedef struct kl_ribbon {
-    const uint8_t *directory, *groups;
-    uint64_t segments, last_start;
-} kl_ribbon;
-
-// The key's first group. It is within the table whatever the directory holds.
-KL_INLINE const uint8_t *kl_ribbon_start(const kl_ribbon *ribbon, unsigned entry_bytes, uint64_t group_bytes,
-                                         uint64_t hash) {
-    const kl_u128 place = (kl_u128)hash * ribbon->segments;
-    const uint8_t *entry = ribbon->directory + (uint64_t)(place >> 64) * entry_bytes;
-    const uint64_t first = kl_load(entry + 1) & kl_low_mask(8 * (entry_bytes - 1));
-    const uint64_t start = first + (((uint64_t)place >> (64 - KL_RIBBON_BIN_BITS)) * entry[0] >> KL_RIBBON_BIN_BITS);
-    return ribbon->groups + kl_min(start, ribbon->last_start) * group_bytes;
-}
+#include "read/batch.h"
+#include "read/ribbon_layout.h"
 
 typedef struct kl_ribbon_reader {
     kl_reader base;
     kl_ribbon ribbon;
 } kl_ribbon_reader;
 
-kl_open_fn kl_open_ribbon;
-extern const kl_part_method kl_ribbon_method; // its parameter is the number of segments per part
+// By the widest cell that each serves. Those for 1 and 8 bits serve no narrower one, and the last has only check bits.
+enum { KL_RIBBON_ANY, KL_RIBBON_1, KL_RIBBON_7, KL_RIBBON_8, KL_RIBBON_16, KL_RIBBON_32, KL_RIBBON_CHECK_8 };
+#define KL_RIBBON_VARIANTS(X, ...) X(KL_RIBBON_CHECK_8, KL_IN_CONTAINS, __VA_ARGS__) X(KL_RIBBON_1, 0, __VA_ARGS__) X(KL_RIBBON_7, 0, __VA_ARGS__) X(KL_RIBBON_8, 0, __VA_ARGS__) X(KL_RIBBON_16, 0, __VA_ARGS__) X(KL_RIBBON_32, 0, __VA_ARGS__) X(KL_RIBBON_ANY, 0, __VA_ARGS__)
 
-// For cells of 1 bit, up to 7, exactly 8, up to 16, up to 32, and more.
-KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_1_lookups);
-KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_7_lookups);
-KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_8_lookups);
-KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_16_lookups);
-KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_32_lookups);
-KL_DECLARE_KERNEL(const kl_lookups, kl_ribbon_wide_lookups);
+KL_INLINE unsigned kl_widest_cell(unsigned variant) {
+    const uint8_t bits[] = {128, 1, 7, 8, 16, 32, 8};
+    return bits[variant];
+}
 
-typedef size_t kl_solve_ribbon_fn(const kl_parts_plan *plan, kl_part *part, kl_arena *work, uint8_t **solution);
-KL_DECLARE_KERNEL(kl_solve_ribbon_fn, kl_solve_ribbon);
+static inline int kl_open_ribbon(kl_reader *reader, const kl_image *image) {
+    const unsigned bits = reader->cell.bits;
+    const uint64_t group_bytes = kl_ribbon_group_bytes(bits);
+    kl_parts_view view;
+    if (!kl_open_bodies(&view, image) || !view.root.parameter || view.root.parameter > UINT16_MAX ||
+        !kl_open_directory(&view, image, view.root.parameter * KL_RIBBON_ENTRY_BYTES) ||
+        view.root.body_bytes < KL_RIBBON_SPAN * group_bytes)
+        return KL_UNSOUND;
+    ((kl_ribbon_reader *)reader)->ribbon =
+        (kl_ribbon){view.directory, view.bodies, view.root.parameter << view.root.part_bits,
+                    bits ? view.root.body_bytes / group_bytes - KL_RIBBON_SPAN : 0};
+    if (bits == 8) return reader->cell.value_bits ? KL_RIBBON_8 : KL_RIBBON_CHECK_8;
+    return bits == 1 ? KL_RIBBON_1 : bits < 8 ? KL_RIBBON_7 : bits <= 16 ? KL_RIBBON_16 : bits <= 32 ? KL_RIBBON_32 : KL_RIBBON_ANY;
+}
+
+KL_INLINE const kl_ribbon *kl_ribbon_of(const kl_reader *reader) { return &((const kl_ribbon_reader *)reader)->ribbon; }
+
+KL_INLINE uint64_t kl_group_bytes_of(const kl_reader *reader, unsigned widest) {
+    return kl_ribbon_group_bytes(widest == 1 || widest == 8 ? widest : reader->cell.bits);
+}
+
+KL_INLINE kl_cell kl_read_ribbon_cell(const kl_reader *reader, const uint8_t *start, uint64_t coefficients, unsigned widest) {
+    const kl_cell_format *format = &reader->cell;
+    const uint64_t group_bytes = kl_group_bytes_of(reader, widest);
+    if (widest > 64)
+        return (kl_cell){kl_ribbon_product(start, group_bytes, coefficients, 0, format->check_bits),
+                         kl_ribbon_product(start, group_bytes, coefficients, format->check_bits, format->value_bits)};
+    const uint64_t bits = kl_ribbon_product_up_to(widest, start, group_bytes, coefficients);
+    return (kl_cell){bits, bits >> format->check_bits};
+}
+
+KL_INLINE kl_answer kl_ribbon_find(const kl_reader *reader, kl_signature signature, unsigned variant) {
+    const unsigned widest = kl_widest_cell(variant);
+    const uint8_t *start =
+        kl_ribbon_start(kl_ribbon_of(reader), KL_RIBBON_ENTRY_BYTES, kl_group_bytes_of(reader, widest), signature.high);
+    const kl_cell cell = kl_read_ribbon_cell(reader, start, kl_ribbon_coefficients(signature), widest);
+    if (variant == KL_RIBBON_CHECK_8) return kl_answer_if((uint8_t)cell.check == (uint8_t)kl_check_word(signature), reader->cell.value_base);
+    if (!reader->cell.check_bits)
+        return (kl_answer){(cell.value & reader->cell.value_mask) + reader->cell.value_base, true};
+    return kl_answer_from_cell(&reader->cell, kl_check_word(signature), cell);
+}
+
+// ---- Batches: a block's equations are worked out in vectors, and fetched while the block before is read ----
+
+// Few enough that memory is still busy with one block while the next is worked out.
+enum { KL_RIBBON_BLOCK = KL_PIPELINE_DEPTH };
+
+typedef struct kl_equations {
+    uint64_t starts_at[KL_RIBBON_BLOCK], coefficients[KL_RIBBON_BLOCK], check_words[KL_RIBBON_BLOCK];
+} kl_equations;
+
+// NOLINTBEGIN(clang-analyzer-core.*): the arrays are filled as far as they are read
+KL_INLINE void kl_find_equations(const kl_reader *reader, kl_query block, uint64_t group_bytes, kl_equations *found) {
+    const kl_ribbon *ribbon = kl_ribbon_of(reader);
+    uint64_t bins[KL_RIBBON_BLOCK], *const entries = found->starts_at;
+    for (size_t i = 0; i < block.count; i += KL_LANES) {
+        const kl_signature_lanes signatures = kl_query_some_lanes(reader, block, i);
+        kl_lanes bin;
+        kl_put_lanes(entries + i, kl_ribbon_entry_lanes(signatures.high, kl_all_lanes(ribbon->segments),
+                                                        KL_RIBBON_ENTRY_BYTES, &bin));
+        kl_put_lanes(bins + i, bin);
+        kl_put_lanes(found->coefficients + i, kl_ribbon_coefficient_lanes(signatures));
+        kl_put_lanes(found->check_words + i, reader->cell.check_bits ? kl_check_lanes(signatures) : bin);
+    }
+    kl_gather(ribbon->directory, entries, block.count, entries);
+    for (size_t i = 0; i < block.count; i += KL_LANES)
+        kl_put_lanes(entries + i, kl_ribbon_start_lanes(kl_load_lanes(entries + i), KL_RIBBON_ENTRY_BYTES,
+                                                        kl_load_lanes(bins + i), kl_all_lanes(ribbon->last_start)) *
+                                      group_bytes);
+}
+
+KL_INLINE kl_answer kl_read_equation(const kl_reader *reader, const kl_equations *found, size_t i, unsigned widest) {
+    return kl_answer_from_cell(
+        &reader->cell, found->check_words[i],
+        kl_read_ribbon_cell(reader, kl_ribbon_of(reader)->groups + found->starts_at[i], found->coefficients[i], widest));
+}
+
+KL_INLINE void kl_read_equations_ahead(const kl_reader *reader, kl_query query, unsigned widest) {
+    const uint64_t group_bytes = kl_group_bytes_of(reader, widest);
+    const uint8_t *const groups = kl_ribbon_of(reader)->groups;
+    kl_equations blocks[2];
+    kl_query last = {0};
+    for (size_t first = 0, turn = 0; first < query.count || last.count; first += KL_RIBBON_BLOCK, turn ^= 1) {
+        const kl_query next = kl_query_slice(query, kl_min(first, query.count), KL_RIBBON_BLOCK);
+        const kl_equations *const fetched = &blocks[!turn];
+        kl_find_equations(reader, next, group_bytes, &blocks[turn]);
+        size_t i = 0;
+        for (; i < kl_min(next.count, last.count); i++) {
+            kl_prefetch_equation(groups + blocks[turn].starts_at[i], KL_RIBBON_SPAN * group_bytes, widest);
+            kl_deliver(query, first - KL_RIBBON_BLOCK + i, kl_read_equation(reader, fetched, i, widest));
+        }
+        for (size_t j = i; j < next.count; j++)
+            kl_prefetch_equation(groups + blocks[turn].starts_at[j], KL_RIBBON_SPAN * group_bytes, widest);
+        for (; i < last.count; i++) kl_deliver(last, i, kl_read_equation(reader, fetched, i, widest));
+        last = next;
+    }
+}
+// NOLINTEND(clang-analyzer-core.*)
+
+// It works on a copy of the reader, which the answers cannot overwrite, and has a loop of its own for filters.
+KL_INLINE void kl_ribbon_find_many(const kl_reader *reader, kl_query query, unsigned variant) {
+    const unsigned widest = kl_widest_cell(variant);
+    const kl_ribbon_reader copy = *(const kl_ribbon_reader *)reader;
+    if (!query.values && query.found)
+        kl_read_equations_ahead(&copy.base, (kl_query){query.keys, query.is_signed, query.count, NULL, query.found}, widest);
+    else
+        kl_read_equations_ahead(&copy.base, query, widest);
+}
 
 #endif

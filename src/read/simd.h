@@ -12,7 +12,7 @@ KL_INLINE kl_u16x16 kl_load_halves(const void *low, const void *high);
 KL_INLINE kl_u8x32 kl_saturate_where(kl_u8x32 bytes, kl_u8x32 signs);
 
 // The top bit of each 16-bit word.
-KL_INLINE unsigned kl_word_signs(kl_u16x16 words);
+KL_INLINE unsigned kl_word_signs(const kl_u16x16 *words);
 
 // The top bit of each byte.
 KL_INLINE uint32_t kl_byte_signs(kl_u8x32 bytes);
@@ -36,17 +36,17 @@ KL_INLINE uint64_t kl_count_line_ones(const uint8_t *line, uint64_t bits);
 
 KL_INLINE kl_u8x32 kl_add_saturated(kl_u8x32 a, kl_u8x32 b) {
     const kl_halves x = {a}, y = {b};
-    return (kl_halves){.half = {kl_add_half(x.half[0], y.half[0]), kl_add_half(x.half[1], y.half[1])}}.whole;
+    return kl_join_halves(kl_add_half(x.half[0], y.half[0]), kl_add_half(x.half[1], y.half[1]));
 }
 
 KL_INLINE kl_u8x32 kl_min_bytes(kl_u8x32 a, kl_u8x32 b) {
     const kl_halves x = {a}, y = {b};
-    return (kl_halves){.half = {kl_min_half(x.half[0], y.half[0]), kl_min_half(x.half[1], y.half[1])}}.whole;
+    return kl_join_halves(kl_min_half(x.half[0], y.half[0]), kl_min_half(x.half[1], y.half[1]));
 }
 
 KL_INLINE kl_u8x32 kl_saturate_where(kl_u8x32 bytes, kl_u8x32 signs) {
     const kl_halves x = {signs};
-    return bytes | (kl_halves){.half = {(kl_u8x16)(x.half[0] > 127), (kl_u8x16)(x.half[1] > 127)}}.whole;
+    return bytes | kl_join_halves((kl_u8x16)(x.half[0] > 127), (kl_u8x16)(x.half[1] > 127));
 }
 
 KL_INLINE kl_u16x16 kl_load_halves(const void *low, const void *high) {

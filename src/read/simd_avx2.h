@@ -14,17 +14,17 @@ KL_INLINE kl_u8x32 kl_saturate_where(kl_u8x32 bytes, kl_u8x32 signs) { return by
 
 KL_INLINE uint32_t kl_byte_signs(kl_u8x32 bytes) { return (uint32_t)_mm256_movemask_epi8((__m256i)bytes); }
 
-KL_INLINE unsigned kl_word_signs(kl_u16x16 words) {
+KL_INLINE unsigned kl_word_signs(const kl_u16x16 *words) {
 #if defined(__AVX512BW__)
-    return _mm256_movepi16_mask((__m256i)words);
+    return _mm256_movepi16_mask((__m256i)*words);
 #else
     return (unsigned)_mm_movemask_epi8(
-        _mm_packs_epi16(_mm256_castsi256_si128((__m256i)words), _mm256_extracti128_si256((__m256i)words, 1)));
+        _mm_packs_epi16(_mm256_castsi256_si128((__m256i)*words), _mm256_extracti128_si256((__m256i)*words, 1)));
 #endif
 }
 
 KL_INLINE kl_u16x16 kl_load_halves(const void *low, const void *high) {
-    return (kl_u16x16)_mm256_loadu2_m128i(high, low);
+    return (kl_u16x16)_mm256_loadu2_m128i((const __m128i *)high, (const __m128i *)low);
 }
 
 KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {

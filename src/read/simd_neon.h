@@ -19,9 +19,9 @@ KL_INLINE uint32_t kl_byte_signs(kl_u8x32 bytes) {
     return vgetq_lane_u32((uint32x4_t)vpaddq_u8(sums, sums), 0);
 }
 
-KL_INLINE unsigned kl_word_signs(kl_u16x16 words) {
-    const kl_halves x = {(kl_u8x32)words};
-    const uint8x16_t both = vtrn2q_u8(x.half[0], x.half[1]); // the high bytes of words i and i + 8, side by side
+KL_INLINE unsigned kl_word_signs(const kl_u16x16 *words) {
+    const kl_halves x = {(kl_u8x32)*words};
+    const uint8x16_t both = vtrn2q_u8(x.half[0], x.half[1]); // the high bytes of *words i and i + 8, side by side
     const uint16x8_t bits = {0x0101, 0x0202, 0x0404, 0x0808, 0x1010, 0x2020, 0x4040, 0x8080};
     return vaddvq_u16((uint16x8_t)vcltzq_s8((int8x16_t)both) & bits);
 }

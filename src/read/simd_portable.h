@@ -27,8 +27,8 @@ KL_INLINE uint32_t kl_byte_signs(kl_u8x32 bytes) {
     return kl_half_signs(x.half[0]) | kl_half_signs(x.half[1]) << 16;
 }
 
-KL_INLINE unsigned kl_word_signs(kl_u16x16 words) {
-    return kl_half_signs(__builtin_convertvector(words >> 8, kl_u8x16));
+KL_INLINE unsigned kl_word_signs(const kl_u16x16 *words) {
+    return kl_half_signs(__builtin_convertvector(*words >> 8, kl_u8x16));
 }
 
 KL_INLINE unsigned kl_least_byte(kl_u8x32 low, kl_u8x32 high) {

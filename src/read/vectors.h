@@ -4,8 +4,10 @@
 
 #include "read/bits.h"
 
-#if defined(__SSE2__)
+#if defined(__AVX2__)
 #include <immintrin.h>
+#elif defined(__SSE2__)
+#include <emmintrin.h>
 #elif defined(__ARM_NEON)
 #include <arm_neon.h>
 #endif
@@ -27,10 +29,17 @@ typedef union kl_halves {
     kl_u8x16 half[2];
 } kl_halves;
 
+KL_INLINE kl_u8x32 kl_join_halves(kl_u8x16 low, kl_u8x16 high) {
+    kl_halves joined;
+    joined.half[0] = low;
+    joined.half[1] = high;
+    return joined.whole;
+}
+
 KL_INLINE kl_u64x4 kl_splat(uint64_t x) {
 #if defined(__ARM_NEON) // GCC would fill a wide vector lane by lane, on the stack
     const kl_u8x16 half = (kl_u8x16)vdupq_n_u64(x);
-    return (kl_u64x4)(kl_halves){.half = {half, half}}.whole;
+    return (kl_u64x4)kl_join_halves(half, half);
 #else
     return (kl_u64x4){x, x, x, x};
 #endif
@@ -47,7 +56,7 @@ KL_INLINE kl_u16x16 kl_splat_word(const void *from) {
     memcpy(&word, from, sizeof word);
 #if defined(__ARM_NEON)
     const kl_u8x16 half = (kl_u8x16)vdupq_n_u16(word);
-    return (kl_u16x16)(kl_halves){.half = {half, half}}.whole;
+    return (kl_u16x16)kl_join_halves(half, half);
 #else
     return (kl_u16x16){0} + word;
 #endif

@@ -7,24 +7,24 @@
 // A batch is cut into slices of this many records, and shared among threads if it has several.
 enum { SLICE_RECORDS = 1 << 16, SHARED_RECORDS = 4 * SLICE_RECORDS };
 
-static void sign_keys(const keyless_builder *builder, kl_block piece, kl_selection *kept) {
+static void sign_keys(const keyless_builder *builder, kl_block block, kl_selection *kept) {
     const kl_job *job = &builder->job;
-    const kl_hash_range range = builder->range;
-    const size_t left = piece.batch->count - piece.first, words = builder->shape.words;
-    uint64_t *restrict signatures = builder->rooms[piece.lane].signatures;
+    const kl_hash_range range = builder->pass.range;
+    const size_t left = block.batch->count - block.first, words = builder->shape.words;
+    uint64_t *restrict signatures = builder->rooms[block.writer].signatures;
     if (!builder->shape.wide) {
         kl_select_integers_fn *select = KL_PICK_KERNEL(job->isa, kl_select_integers);
-        select(piece.batch->keys_u64 + piece.first, left, kl_salt(job->options.seed), range,
-               words == 1 ? piece.records : signatures, kept);
-        for (size_t i = 0; words > 1 && i < kept->count; i++) piece.records[i * words] = signatures[i];
+        select(block.batch->keys_u64 + block.first, left, kl_salt(job->options.seed), range,
+               words == 1 ? block.records : signatures, kept);
+        for (size_t i = 0; words > 1 && i < kept->count; i++) block.records[i * words] = signatures[i];
         return;
     }
     kl_sign_strings_fn *sign = KL_PICK_KERNEL(job->isa, kl_sign_strings);
-    sign(piece.batch->keys_bytes + piece.first, left, job->options.seed, NULL, signatures);
+    sign(block.batch->keys_bytes + block.first, left, job->options.seed, (kl_spread){0}, signatures);
     size_t count = 0;
     uint64_t digest = 0;
-    for (size_t i = 0; i < piece.count; i++) {
-        memcpy(piece.records + count * words, signatures + 2 * i, 2 * sizeof *signatures);
+    for (size_t i = 0; i < block.count; i++) {
+        memcpy(block.records + count * words, signatures + 2 * i, 2 * sizeof *signatures);
         kept->indexes[count] = i;
         count += signatures[2 * i] - range.first <= range.span;
         digest += signatures[2 * i];
@@ -33,31 +33,31 @@ static void sign_keys(const keyless_builder *builder, kl_block piece, kl_selecti
     kept->digest = digest;
 }
 
-// Turns a block of the batch into the records that the pass wants, and adds to its lane's digest.
-static bool make_records(keyless_builder *builder, kl_block *piece) {
+// Turns a block of the batch into the records that the pass wants, and adds to its writer's digest.
+static bool make_records(keyless_builder *builder, kl_block *block) {
     const kl_shape shape = builder->shape;
-    const keyless_batch *batch = piece->batch;
-    uint64_t *restrict records = piece->records, *restrict made = builder->rooms[piece->lane].values;
-    kl_selection *restrict kept = &builder->rooms[piece->lane].kept;
+    const keyless_batch *batch = block->batch;
+    uint64_t *restrict records = block->records, *restrict made = builder->rooms[block->writer].values;
+    kl_selection *restrict kept = &builder->rooms[block->writer].kept;
     kept->wants_indexes = shape.has_value;
-    sign_keys(builder, *piece, kept);
-    const keyless_bytes *strings = batch->values_bytes ? batch->values_bytes + piece->first : NULL;
-    for (size_t i = 0; strings && builder->passes_strings && i < piece->count; i++) made[i] = strings[i].size;
-    if (strings && !builder->passes_strings && !kl_intern(&builder->dictionary, strings, piece->count, made))
+    sign_keys(builder, *block, kept);
+    const keyless_bytes *strings = batch->values_bytes ? batch->values_bytes + block->first : NULL;
+    for (size_t i = 0; strings && builder->pass.leaves_strings && i < block->count; i++) made[i] = strings[i].size;
+    if (strings && !builder->pass.leaves_strings && !kl_intern(&builder->dictionary, strings, block->count, made))
         return false;
     if (shape.has_value) {
-        for (size_t i = 0; builder->job.options.has_exclusions && i < piece->count; i++) made[i] = !batch->is_excluded;
-        const uint64_t *values = batch->values_u64 ? batch->values_u64 + piece->first : made;
+        for (size_t i = 0; builder->job.options.has_exclusions && i < block->count; i++) made[i] = !batch->is_excluded;
+        const uint64_t *values = batch->values_u64 ? batch->values_u64 + block->first : made;
         uint64_t sum = 0;
-        for (size_t i = 0; i < piece->count; i++) sum += values[i];
+        for (size_t i = 0; i < block->count; i++) sum += values[i];
         kept->digest += sum;
         for (size_t i = 0, count = kept->count; i < count; i++)
             records[i * shape.words + kl_value_word(shape)] = values[kept->indexes[i]];
     }
     for (size_t i = 0; shape.has_place && i < kept->count; i++)
-        records[i * shape.words + kl_place_word(shape)] = kl_place_in(batch, piece->first + kept->indexes[i]);
-    builder->lanes[piece->lane].digest += kept->digest;
-    piece->count = kept->count;
+        records[i * shape.words + kl_place_word(shape)] = kl_place_in(batch, block->first + kept->indexes[i]);
+    builder->writers[block->writer].digest += kept->digest;
+    block->count = kept->count;
     return true;
 }
 
@@ -66,24 +66,24 @@ typedef struct addition {
     keyless_batch batch;
 } addition;
 
-typedef struct lane_user {
+typedef struct writer_user {
     keyless_builder *builder;
-    unsigned lane;
-} lane_user;
+    unsigned writer;
+} writer_user;
 
-static bool add_records(lane_user user, const keyless_batch *batch, size_t begin, size_t end) {
+static bool add_records(writer_user user, const keyless_batch *batch, size_t begin, size_t end) {
     keyless_builder *builder = user.builder;
-    uint64_t *records = builder->rooms[user.lane].records;
-    builder->lanes[user.lane].records += end - begin;
+    uint64_t *records = builder->rooms[user.writer].records;
+    builder->writers[user.writer].records += end - begin;
     for (size_t first = begin; first < end; first += KL_SIGN_BLOCK) {
-        kl_block piece = {records, kl_min(end - first, KL_SIGN_BLOCK), user.lane, batch, first};
-        if (!make_records(builder, &piece) || !builder->pass(builder->pass_context, piece)) return false;
+        kl_block block = {records, kl_min(end - first, KL_SIGN_BLOCK), user.writer, batch, first};
+        if (!make_records(builder, &block) || !builder->pass.take(builder->pass.context, block)) return false;
     }
     return true;
 }
 
 static bool add_decoded(void *user, const keyless_batch *batch) {
-    return add_records(*(lane_user *)user, batch, 0, batch->count);
+    return add_records(*(writer_user *)user, batch, 0, batch->count);
 }
 
 static bool add_slice(void *context, unsigned worker, uint64_t slice) {
@@ -91,16 +91,17 @@ static bool add_slice(void *context, unsigned worker, uint64_t slice) {
     const addition *adding = context;
     keyless_builder *builder = adding->builder;
     const size_t begin = slice * SLICE_RECORDS, end = kl_min(begin + SLICE_RECORDS, adding->batch.count);
-    lane_user user = {builder, kl_take_adder(builder)};
-    kl_adder *lane = &builder->lanes[user.lane];
-    const uint64_t before = lane->records;
+    writer_user user = {builder, kl_take_writer(builder)};
+    kl_writer *writer = &builder->writers[user.writer];
+    const uint64_t before = writer->records;
     if (builder->job.options.key_type <= KEYLESS_KEY_BYTES)
-        kl_profile_delimiters(&lane->profile, adding->batch.keys_bytes + begin, end - begin);
-    const bool ok = kl_is_encoded(builder->job.options.key_type)
-                        ? kl_decode_batch(&builder->job, &lane->profile, &adding->batch, begin, end, add_decoded, &user)
-                        : add_records(user, &adding->batch, begin, end);
-    const uint64_t added = lane->records - before;
-    kl_leave_adder(builder, user.lane);
+        kl_profile_delimiters(&writer->profile, adding->batch.keys_bytes + begin, end - begin);
+    const bool ok =
+        kl_is_encoded(builder->job.options.key_type)
+            ? kl_decode_batch(&builder->job, &writer->profile, &adding->batch, begin, end, add_decoded, &user)
+            : add_records(user, &adding->batch, begin, end);
+    const uint64_t added = writer->records - before;
+    kl_leave_writer(builder, user.writer);
     return ok && kl_advance(&builder->job, builder->count ? 0 : added); // later passes count what they keep
 }
 
@@ -108,7 +109,7 @@ bool kl_check_batch(keyless_builder *builder, const keyless_batch *batch) {
     kl_job *job = &builder->job;
     const bool wide = job->options.key_type != KEYLESS_KEY_INT, is_map = job->options.kind == KEYLESS_MAP;
     const bool strings = kl_has_string_values(job->options.value_type);
-    if (!builder->pass) return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the builder has finished");
+    if (!builder->pass.take) return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the builder has finished");
     if (!batch->count) return true;
     if ((batch->keys_bytes != NULL) != wide || (batch->keys_u64 != NULL) == wide)
         return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "key type %s takes its keys as %s",
@@ -126,11 +127,11 @@ bool kl_check_batch(keyless_builder *builder, const keyless_batch *batch) {
 }
 
 keyless_status keyless_builder_add(keyless_builder *builder, const keyless_batch *batch, keyless_error *error) {
-    if (!builder->job.failed && kl_check_batch(builder, batch)) {
+    if (!kl_is_stopped(&builder->job) && kl_check_batch(builder, batch)) {
         addition adding = {builder, *batch};
         const uint64_t before = atomic_fetch_add(&builder->added, batch->count);
         if (!batch->has_first_place) adding.batch.first_place = before;
-        kl_parallel_for(batch->count < SHARED_RECORDS ? 1 : builder->lane_count,
+        kl_parallel_for(batch->count < SHARED_RECORDS ? 1 : builder->writer_count,
                         kl_divide_up(batch->count, SLICE_RECORDS), add_slice, &adding);
     }
     return kl_job_status(&builder->job, error);

@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-kl_blob kl_side_blob(kl_job *job) { return (kl_blob){.job = job, .share = kl_job_side_share(job), .file = -1}; }
+kl_blob kl_side_blob(kl_job *job) { return (kl_blob){.job = job, .share = kl_side_budget(&job->options), .file = -1}; }
 kl_blob kl_result_in_memory(kl_job *job) { return (kl_blob){.job = job, .is_result = true, .file = -1}; }
 
 kl_blob kl_result_in_file(kl_job *job, int file, const char *path) {
@@ -52,7 +52,7 @@ bool kl_blob_expect(kl_blob *blob, uint64_t more) {
     const uint64_t capacity = kl_max(blob->size + more, blob->capacity + blob->capacity / 2 + 256);
     if (!blob->is_result && capacity > blob->share) return move_to_scratch(blob);
     uint8_t *bytes = blob->is_result ? kl_allocate(capacity) : kl_job_allocate(blob->job, capacity);
-    if (!bytes) return kl_fail(blob->job, KEYLESS_ERROR_MEMORY, "out of memory");
+    if (!bytes) return kl_fail_too_large(blob->job, KEYLESS_ERROR_MEMORY, "out of memory");
     if (blob->bytes) memcpy(bytes, blob->bytes, blob->size);
     if (!kl_comes_zeroed(capacity)) memset(bytes + blob->size, 0, capacity - blob->size);
     release_bytes(blob);

@@ -14,7 +14,7 @@ typedef struct kl_blob {
     const char *path; // set when the file is the output
 } kl_blob;
 
-kl_blob kl_side_blob(kl_job *job); // with kl_job_side_share
+kl_blob kl_side_blob(kl_job *job); // with kl_side_budget
 kl_blob kl_result_in_memory(kl_job *job);
 kl_blob kl_result_in_file(kl_job *job, int file, const char *path);
 void kl_blob_free(kl_blob *blob);

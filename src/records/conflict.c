@@ -10,6 +10,19 @@ typedef struct search {
     kl_conflict *conflict;
 } search;
 
+// Encodes a hex key or a k-mer again, into `size` letters or fewer, and returns their number.
+static size_t encode_key(keyless_key_type type, unsigned k, keyless_bytes key, char *letters, size_t size) {
+    const uint8_t *bytes = key.data;
+    const size_t count = kl_min(type == KEYLESS_KEY_HEX ? 2 * key.size : k, size);
+    for (size_t i = 0; i < count; i++) {
+        if (type == KEYLESS_KEY_HEX)
+            letters[i] = "0123456789abcdef"[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+        else
+            letters[i] = "ACGT"[bytes[(k - 1 - i) / 4] >> (k - 1 - i) % 4 * 2 & 3];
+    }
+    return count;
+}
+
 // From the key as it is signed.
 static void name_key(kl_conflict *conflict, const keyless_options *options, keyless_bytes key) {
     char letters[sizeof conflict->key];
@@ -18,8 +31,8 @@ static void name_key(kl_conflict *conflict, const keyless_options *options, keyl
         return;
     }
     if (kl_is_encoded(options->key_type))
-        key = (keyless_bytes){letters,
-                              kl_encode_key(options->key_type, options->kmer_length, key, letters, sizeof letters)};
+        key =
+            (keyless_bytes){letters, encode_key(options->key_type, options->kmer_length, key, letters, sizeof letters)};
     memcpy(conflict->key, kl_quote(key).text, sizeof conflict->key);
 }
 
@@ -43,13 +56,13 @@ void kl_note_sighting(kl_conflict *conflict, const keyless_options *options, kl_
     }
 }
 
-static bool look_for_culprit(void *context, kl_block piece) {
+static bool look_for_culprit(void *context, kl_block block) {
     const search *self = context;
     kl_job *job = &self->builder->job;
     const kl_shape shape = self->builder->shape;
-    const keyless_batch *batch = piece.batch;
-    for (size_t i = 0, item = piece.first; i < piece.count; i++, item++) {
-        const uint64_t *record = piece.records + i * shape.words;
+    const keyless_batch *batch = block.batch;
+    for (size_t i = 0, item = block.first; i < block.count; i++, item++) {
+        const uint64_t *record = block.records + i * shape.words;
         if (!kl_same_signature(kl_record_signature(record, shape), self->conflict->culprit)) continue;
         const keyless_bytes *string = batch->values_bytes ? batch->values_bytes + item : NULL;
         const uint64_t value =
@@ -67,33 +80,33 @@ bool kl_locate_conflict(keyless_builder *builder, kl_conflict *conflict) {
            kl_read_source(builder, look_for_culprit, &(search){builder, conflict});
 }
 
-bool kl_fail_conflict(kl_job *job, const kl_conflict *conflict) {
-    const bool is_sum = job->options.on_duplicate == KEYLESS_DUPLICATE_SUM, is_mphf = job->options.kind == KEYLESS_MPHF;
+keyless_status kl_conflict_error(const keyless_options *options, const kl_conflict *conflict, keyless_error *error) {
+    const bool is_sum = options->on_duplicate == KEYLESS_DUPLICATE_SUM, is_mphf = options->kind == KEYLESS_MPHF;
     const uint64_t first = conflict->sightings[0].place, second = conflict->sightings[1].place;
     char places[64] = "";
-    const bool is_tie = job->options.on_duplicate && !is_sum;
+    const bool is_tie = options->on_duplicate && !is_sum;
     if (second != KEYLESS_UNKNOWN_PLACE && !is_tie)
         (void)snprintf(places, sizeof places, " (records %" PRIu64 " and %" PRIu64 ")", first, second);
-    keyless_error error;
-    kl_error(&error, is_sum ? KEYLESS_ERROR_RANGE : KEYLESS_ERROR_DUPLICATE, "%s%s %s%s; %s",
+    kl_error(error, is_sum ? KEYLESS_ERROR_RANGE : KEYLESS_ERROR_DUPLICATE, "%s%s %s%s; %s",
              conflict->key[0] ? "key " : "a key", conflict->key,
-             is_sum                        ? "has values whose sum does not fit"
-             : is_mphf                     ? "is repeated"
-             : job->options.has_exclusions ? "is both included and excluded"
-                                           : "has two values",
+             is_sum                    ? "has values whose sum does not fit"
+             : is_mphf                 ? "is repeated"
+             : options->has_exclusions ? "is both included and excluded"
+                                       : "has two values",
              places,
              is_sum   ? "values have 64 bits"
              : is_tie ? "they tie in the order of the records, so neither is first or last"
                       : "keep one with on_duplicate first or last");
-    memcpy(error.key, conflict->key, sizeof error.key);
-    error.places[0] = first;
-    error.places[1] = second;
-    return kl_fail_with(job, &error);
+    memcpy(error->key, conflict->key, sizeof error->key);
+    error->places[0] = first;
+    error->places[1] = second;
+    return error->status;
 }
 
 void kl_explain_conflict(keyless_builder *builder, kl_signature culprit) {
     kl_conflict conflict = kl_start_conflict(builder, culprit);
-    builder->job.failed = false;
-    if (!builder->source.repeatable || kl_locate_conflict(builder, &conflict))
-        kl_fail_conflict(&builder->job, &conflict);
+    if (builder->source.repeatable && !kl_locate_conflict(builder, &conflict)) return;
+    keyless_error error;
+    kl_conflict_error(&builder->job.options, &conflict, &error);
+    kl_fail_with(&builder->job, &error);
 }

@@ -14,13 +14,13 @@ typedef struct kl_conflict {
     char key[sizeof(((keyless_error *)NULL)->key)];
 } kl_conflict;
 
-// Replaces the job's failure by one that names the key and its places, as far as they can be found.
+// Fails the job with an error that names the key and its places, as far as they can be found.
 void kl_explain_conflict(keyless_builder *builder, kl_signature culprit);
 
 // The steps of that, which a cluster takes on different machines.
 kl_conflict kl_start_conflict(const keyless_builder *builder, kl_signature culprit);
 bool kl_locate_conflict(keyless_builder *builder, kl_conflict *conflict);
 void kl_note_sighting(kl_conflict *conflict, const keyless_options *options, kl_sighting seen);
-bool kl_fail_conflict(kl_job *job, const kl_conflict *conflict);
+keyless_status kl_conflict_error(const keyless_options *options, const kl_conflict *conflict, keyless_error *error);
 
 #endif

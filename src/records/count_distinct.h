@@ -1,11 +1,11 @@
-// Counts the distinct keys of an input that may repeat them.
+// Merging a set's repeated keys, to count the distinct ones and to find conflicts.
 #ifndef KL_RECORDS_COUNT_DISTINCT_H
 #define KL_RECORDS_COUNT_DISTINCT_H
 
 #include "records/each_part.h"
 
-// Sets the set's `keys`, `excluded` and `merging`, narrows builder->values to the values that are kept, and marks the
-// strings in use. A repeat that is not allowed fails it, and sets the culprit.
-bool kl_count_distinct(keyless_builder *builder, kl_set *set);
+// Updates the set's counts, and the builder's values. Returns false if the job has stopped, or if a key's records
+// cannot be merged: then the job still runs, and `culprit` has the least such key.
+bool kl_count_distinct(keyless_builder *builder, kl_set *set, kl_culprit *culprit);
 
 #endif

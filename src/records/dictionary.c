@@ -7,8 +7,7 @@
 void kl_dictionary_init(kl_dictionary *dictionary, kl_job *job) {
     *dictionary = (kl_dictionary){
         .job = job, .lock = PTHREAD_MUTEX_INITIALIZER, .bytes = kl_side_blob(job), .salt = kl_secret_salt()};
-    dictionary->bytes.share =
-        kl_max(dictionary->bytes.share, job->options.memory / 8); // scratch costs a read per string
+    dictionary->bytes.share = kl_string_budget(&job->options);
 }
 
 static void release_tables(kl_dictionary *dictionary) {
@@ -76,9 +75,9 @@ static bool intern_one(kl_dictionary *dictionary, keyless_bytes string, kl_signa
 bool kl_intern(kl_dictionary *dictionary, const keyless_bytes *strings, size_t n, uint64_t *ids) {
     kl_job *job = dictionary->job;
     uint64_t words[2 * KL_SIGN_BLOCK];
-    KL_PICK_KERNEL(job->isa, kl_sign_strings)(strings, n, job->options.seed, NULL, words);
+    KL_PICK_KERNEL(job->isa, kl_sign_strings)(strings, n, job->options.seed, (kl_spread){0}, words);
     pthread_mutex_lock(&dictionary->lock);
-    bool ok = !job->failed && (dictionary->capacity || grow(dictionary));
+    bool ok = !kl_is_stopped(job) && (dictionary->capacity || grow(dictionary));
     for (size_t i = 0; ok && i < n; i++)
         __builtin_prefetch(dictionary->slots + home_of(dictionary, (kl_signature){words[2 * i], words[2 * i + 1]}));
     for (size_t i = 0; ok && i < n; i++)
@@ -92,10 +91,16 @@ bool kl_track_used_strings(kl_dictionary *dictionary) {
     return dictionary->used != NULL;
 }
 
-static int compare_ids(const void *left, const void *right, void *context) {
-    const kl_string_entry *entries = context;
-    return kl_compare_signatures(entries[*(const uint64_t *)left].signature,
-                                 entries[*(const uint64_t *)right].signature);
+static int compare_entries(const void *left, const void *right) {
+    return kl_compare_signatures((*(const kl_string_entry *const *)left)->signature,
+                                 (*(const kl_string_entry *const *)right)->signature);
+}
+
+// qsort passes no context, so the ids are pointers to their entries meanwhile.
+static void sort_ids(const kl_string_entry *entries, uint64_t *ids, size_t count) {
+    for (size_t i = 0; i < count; i++) kl_put(ids + i, (uintptr_t)(entries + ids[i]));
+    qsort(ids, count, sizeof *ids, compare_entries);
+    for (size_t i = 0; i < count; i++) ids[i] = (ids[i] - (uintptr_t)entries) / sizeof *entries;
 }
 
 bool kl_number_strings(kl_dictionary *dictionary) {
@@ -115,13 +120,12 @@ bool kl_number_strings(kl_dictionary *dictionary) {
     }
     for (uint64_t id = 0; id < count && kl_poll(job, id); id++)
         if (!dictionary->used || dictionary->used[id]) ids[ends[kl_mulhi(entries[id].signature.high, count)]++] = id;
-    if (job->failed) return false;
+    if (kl_is_stopped(job)) return false;
     for (uint64_t group = 0, start = 0; group < count && kl_poll(job, group); start = ends[group++])
-        if (ends[group] - start > 1)
-            qsort_r(ids + start, ends[group] - start, sizeof *ids, compare_ids, dictionary->entries);
+        if (ends[group] - start > 1) sort_ids(entries, ids + start, ends[group] - start);
     for (uint64_t number = 0; number < total && kl_poll(job, number); number++) numbers[ids[number]] = number;
     dictionary->numbered = total;
-    return !job->failed;
+    return !kl_is_stopped(job);
 }
 
 static bool copy_string(kl_dictionary *dictionary, const kl_string_entry *entry, kl_window *to, uint64_t at) {
@@ -140,7 +144,7 @@ KL_NOINLINE bool kl_write_strings(kl_dictionary *dictionary, kl_blob *image, kl_
     for (uint64_t i = 0; i < header->strings && kl_poll(image->job, i); i++)
         header->string_bytes += dictionary->entries[ids[i]].size;
     const uint64_t index_bytes = kl_string_index_bytes(header), bits = kl_bit_width(header->string_bytes);
-    if (image->job->failed || !kl_blob_extend(image, index_bytes + header->string_bytes, &header->strings_at))
+    if (kl_is_stopped(image->job) || !kl_blob_extend(image, index_bytes + header->string_bytes, &header->strings_at))
         return false;
     kl_window index, text;
     kl_open_window(&index, image, header->strings_at, index_bytes, true);

@@ -6,19 +6,19 @@
 // A round of parts ends with all threads waiting for the last, so it should be many parts long.
 enum { ROUND_PARTS_PER_WORKER = 16 };
 
-typedef struct visitor {
+typedef struct part_runner {
     kl_set *set;
     kl_job *job;
-    kl_part_loop visit;
+    kl_part_loop loop;
     size_t capacity, area_bytes;
     unsigned workers;
     uint8_t *areas[KL_MOST_THREADS];
-} visitor;
+} part_runner;
 
 // ---- Parts from a store whose bins are fine enough ----
 
 typedef struct gathering {
-    visitor *visitor;
+    part_runner *runner;
     const kl_store *store; // NULL to read the source for this one part
     unsigned finer_bits;
 } gathering;
@@ -29,10 +29,10 @@ typedef struct direct_pass {
     pthread_mutex_t lock;
 } direct_pass;
 
-static bool pass_directly(void *context, kl_block piece) {
+static bool pass_directly(void *context, kl_block block) {
     direct_pass *pass = context;
     pthread_mutex_lock(&pass->lock);
-    if (pass->merger->fault != KEYLESS_ERROR_LIMIT) pass->receive(pass->merger, piece.records, piece.count);
+    if (pass->merger->fault != KEYLESS_ERROR_LIMIT) pass->receive(pass->merger, block.records, block.count);
     pthread_mutex_unlock(&pass->lock);
     return true;
 }
@@ -40,28 +40,30 @@ static bool pass_directly(void *context, kl_block piece) {
 static bool read_part(const gathering *from, uint64_t part, kl_records_fn *receive, kl_merger *merger) {
     if (!from->store) {
         direct_pass pass = {receive, merger, PTHREAD_MUTEX_INITIALIZER};
-        return kl_read_again(from->visitor->set->builder, kl_range_of_bins(part, 1, from->visitor->visit.part_bits),
+        return kl_read_again(from->runner->set->builder, kl_range_of_bins(part, 1, from->runner->loop.part_bits),
                              pass_directly, &pass) &&
                merger->fault != KEYLESS_ERROR_LIMIT;
     }
     const uint64_t end = kl_min((part + 1) << from->finer_bits, from->store->first_bin + from->store->bins);
     for (uint64_t bin = kl_max(part << from->finer_bits, from->store->first_bin); bin < end; bin++)
-        for (unsigned lane = 0; lane < from->store->lane_count; lane++)
-            if (!kl_store_read(from->store, bin, lane, receive, merger)) return false;
+        for (unsigned writer = 0; writer < from->store->writer_count; writer++)
+            if (!kl_store_read(from->store, bin, writer, receive, merger)) return false;
     return true;
 }
 
 static bool report_fault(kl_set *set, const kl_merger *merger) {
-    if (merger->fault == KEYLESS_ERROR_LIMIT) return kl_fail_crowded(set->job);
+    if (merger->fault == KEYLESS_ERROR_LIMIT) return kl_get_stuck(set->job);
+    kl_culprit *culprit = set->culprit;
+    if (!culprit) return kl_fail_changed(set->job);
     pthread_mutex_lock(&set->job->lock);
-    if (!set->has_culprit || kl_compare_signatures(merger->culprit, set->culprit) < 0) set->culprit = merger->culprit;
-    set->has_culprit = true;
+    if (!culprit->is_found || kl_compare_signatures(merger->culprit, culprit->signature) < 0)
+        *culprit = (kl_culprit){true, merger->culprit};
     pthread_mutex_unlock(&set->job->lock);
-    return kl_fail(set->job, merger->fault, "a key is repeated");
+    return false;
 }
 
 static bool gather_part(const gathering *from, unsigned worker, uint64_t index) {
-    visitor *self = from->visitor;
+    part_runner *self = from->runner;
     kl_set *set = self->set;
     kl_arena arena = {self->areas[worker], 0};
     kl_merger merger;
@@ -79,18 +81,18 @@ static bool gather_part(const gathering *from, unsigned worker, uint64_t index) 
         uint64_t *value = part->records + i * set->shape.words + kl_value_word(set->shape);
         *value = set->numbers[*value];
     }
-    return ok && self->visit.task(self->visit.context, worker, part, &arena) && kl_advance(self->job, count);
+    return ok && self->loop.task(self->loop.context, worker, part, &arena) && kl_advance(self->job, count);
 }
 
-static bool visit_part(void *context, unsigned worker, uint64_t item) {
+static bool run_part(void *context, unsigned worker, uint64_t item) {
     const gathering *from = context;
     const uint64_t part = (from->store->first_bin >> from->finer_bits) + item;
-    const kl_hash_range *range = from->visitor->set->range;
-    const unsigned bits = from->visitor->visit.part_bits;
+    const kl_hash_range *range = from->runner->set->range;
+    const unsigned bits = from->runner->loop.part_bits;
     if (range && (part < kl_bin_of(range->first, bits) || part > kl_bin_of(range->first + range->span, bits)))
         return true;
     const bool ok = gather_part(from, worker, part);
-    if (!ok && from->visitor->visit.sequencer) kl_sequencer_wake(from->visitor->visit.sequencer);
+    if (!ok && from->runner->loop.sequencer) kl_sequencer_wake(from->runner->loop.sequencer);
     kl_finish_streaming();
     return ok;
 }
@@ -101,20 +103,20 @@ typedef struct splitting {
     const kl_store *coarse;
     kl_store *fine;
     uint64_t first_bin;
-    unsigned lane;
+    unsigned writer;
 } splitting;
 
-static bool add_to_lane(void *context, const uint64_t *records, size_t count) {
+static bool add_to_writer(void *context, const uint64_t *records, size_t count) {
     const splitting *split = context;
-    return kl_store_add(split->fine, split->lane, records, count) && kl_advance(split->fine->job, 0);
+    return kl_store_add(split->fine, split->writer, records, count) && kl_advance(split->fine->job, 0);
 }
 
 static bool split_chain(void *context, unsigned worker, uint64_t item) {
     splitting split = *(const splitting *)context;
-    split.lane = worker;
-    const unsigned lanes = split.coarse->lane_count;
-    const bool ok =
-        kl_store_read(split.coarse, split.first_bin + item / lanes, (unsigned)(item % lanes), add_to_lane, &split);
+    split.writer = worker;
+    const unsigned writers = split.coarse->writer_count;
+    const bool ok = kl_store_read(split.coarse, split.first_bin + item / writers, (unsigned)(item % writers),
+                                  add_to_writer, &split);
     kl_finish_streaming();
     return ok;
 }
@@ -125,14 +127,14 @@ static uint64_t bin_bytes(const kl_set *set, unsigned bits) {
     return (set->records >> bits) * set->shape.words * sizeof(uint64_t) + 1;
 }
 
-// Visits the parts in the store's first `bins` bins.
-static bool visit_store(visitor *self, const kl_store *store, uint64_t bins) {
-    const unsigned part_bits = self->visit.part_bits;
+// Runs the task on the parts in the store's first `bins` bins.
+static bool run_store(part_runner *self, const kl_store *store, uint64_t bins) {
+    const unsigned part_bits = self->loop.part_bits;
     if (store->bits >= part_bits) {
         gathering from = {self, store, store->bits - part_bits};
         const uint64_t first = store->first_bin >> from.finer_bits,
                        last = (store->first_bin + bins - 1) >> from.finer_bits;
-        return kl_parallel_for(self->workers, last - first + 1, visit_part, &from);
+        return kl_parallel_for(self->workers, last - first + 1, run_part, &from);
     }
     const bool no_spill = self->job->options.no_spill;
     const uint64_t cap = kl_job_room(self->job) / 2;
@@ -143,7 +145,7 @@ static bool visit_store(visitor *self, const kl_store *store, uint64_t bins) {
     kl_store fine = {.job = self->job,
                      .words = store->words,
                      .bits = store->bits + step,
-                     .lane_count = self->workers,
+                     .writer_count = self->workers,
                      .bins = round << step,
                      .cap = no_spill ? UINT64_MAX : cap,
                      .expected = (self->set->records >> store->bits) * round};
@@ -152,8 +154,8 @@ static bool visit_store(visitor *self, const kl_store *store, uint64_t bins) {
         splitting split = {store, &fine, store->first_bin + done, 0};
         const uint64_t count = kl_min(round, bins - done);
         kl_store_reset(&fine, split.first_bin << step);
-        ok = kl_parallel_for(self->workers, count * store->lane_count, split_chain, &split) &&
-             visit_store(self, &fine, count << step);
+        ok = kl_parallel_for(self->workers, count * store->writer_count, split_chain, &split) &&
+             run_store(self, &fine, count << step);
     }
     kl_store_free(&fine);
     return ok;
@@ -161,31 +163,31 @@ static bool visit_store(visitor *self, const kl_store *store, uint64_t bins) {
 
 // ---- Reading the source again for each range of bins ----
 
-// Visits as many bins from `*first` on as fit in memory, and moves it past them.
-static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
+// Runs the task on as many bins from `*first` on as fit in memory, and moves it past them.
+static bool run_range(part_runner *self, unsigned bits, uint64_t *first) {
     kl_set *set = self->set;
-    const unsigned lanes = set->builder->lane_count;
+    const unsigned writers = set->builder->writer_count;
     // What is left over is for the bumped keys and the like, and for splitting.
     const uint64_t room = kl_job_room(self->job);
     const uint64_t slack =
-        set->reserved + lanes * (KL_MIB / 2 + kl_writer_bytes(1 << KL_MOST_BIN_BITS, set->shape.words) / 4);
-    const uint64_t cap = (room - kl_min(room, slack)) / 32 * (bits < self->visit.part_bits ? 24 : 30);
-    const uint64_t per_bin = bin_bytes(set, bits) / 64 * 65 + lanes * 8 * kl_writer_bytes(1, set->shape.words);
+        set->reserved + writers * (KL_MIB / 2 + kl_writer_bytes(1 << KL_MOST_BIN_BITS, set->shape.words) / 4);
+    const uint64_t cap = (room - kl_min(room, slack)) / 32 * (bits < self->loop.part_bits ? 24 : 30);
+    const uint64_t per_bin = bin_bytes(set, bits) / 64 * 65 + writers * 8 * kl_writer_bytes(1, set->shape.words);
     const uint64_t all = (uint64_t)1 << bits;
-    const uint64_t most = set->builder->in_quarters ? kl_max(all / KL_QUARTERS, self->workers) : all;
-    const bool needs_store = most > 1 || bits < self->visit.part_bits;
+    const uint64_t most = set->builder->retention == KL_READS_QUARTERS ? kl_max(all / KL_QUARTERS, self->workers) : all;
+    const bool needs_store = most > 1 || bits < self->loop.part_bits;
     for (uint64_t bins = kl_clamp(cap / per_bin, 1, kl_min(most, all - *first)); needs_store && bins; bins /= 2) {
         kl_store store = {.job = self->job,
                           .words = set->shape.words,
                           .bits = bits,
-                          .lane_count = lanes,
+                          .writer_count = writers,
                           .first_bin = *first,
                           .bins = bins,
                           .cap = cap,
                           .expected = (set->records >> bits) * bins};
         const bool ok = kl_store_start(&store) &&
                         kl_read_again(set->builder, kl_range_of_bins(*first, bins, bits), kl_store_block, &store) &&
-                        (store.overflowed || visit_store(self, &store, bins));
+                        (store.overflowed || run_store(self, &store, bins));
         kl_store_free(&store);
         if (ok && store.overflowed) continue;
         *first += bins;
@@ -193,51 +195,51 @@ static bool visit_range(visitor *self, unsigned bits, uint64_t *first) {
     }
     // The range is a single part, or one bin is too large, as it is when a key repeats a great deal. The parts go from
     // the source straight to the merger.
-    const unsigned finer_bits = self->visit.part_bits - bits;
+    const unsigned finer_bits = self->loop.part_bits - bits;
     for (uint64_t part = *first << finer_bits; part < (*first + 1) << finer_bits; part++)
         if (!gather_part(&(gathering){self, NULL, 0}, 0, part)) return false;
     ++*first;
     return true;
 }
 
-static bool visit_source(visitor *self) {
+static bool run_source(part_runner *self) {
     // Bins are parts, unless a range would then have too many.
     const uint64_t passes = kl_max(bin_bytes(self->set, 0) / kl_max(kl_job_room(self->job), 1), KL_QUARTERS / 2);
-    const unsigned bits = (unsigned)kl_min(self->visit.part_bits, kl_bit_width(passes) + KL_MOST_BIN_BITS + 2);
+    const unsigned bits = (unsigned)kl_min(self->loop.part_bits, kl_bit_width(passes) + KL_MOST_BIN_BITS + 2);
     for (uint64_t first = 0; first >> bits == 0;)
-        if (!visit_range(self, bits, &first)) return false;
+        if (!run_range(self, bits, &first)) return false;
     return true;
 }
 
 // ---- Fitting the budget ----
 
 // Gives up the memory of records that are mostly in scratch anyway, or that leave too little room to solve in.
-static bool make_room(const visitor *self, uint64_t wanted) {
+static bool make_room(const part_runner *self, uint64_t wanted) {
     kl_store *store = self->set->store;
-    if (!store->lanes || (!store->file_size && kl_job_room(self->job) >= wanted)) return true;
+    if (!store->writers || (!store->file_size && kl_job_room(self->job) >= wanted)) return true;
     if (!self->job->options.no_spill) return kl_store_evict(store);
     if (self->set->builder) kl_store_free(store);
     return true;
 }
 
-bool kl_for_each_part(kl_set *set, kl_part_loop visit) {
-    if (set->visit_elsewhere) return set->visit_elsewhere(set, &visit);
+bool kl_for_each_part(kl_set *set, kl_part_loop loop) {
+    if (set->source.for_each_part) return set->source.for_each_part(set->source.context, set, &loop);
     kl_job *job = set->job;
-    visitor self = {.set = set, .job = job, .visit = visit, .capacity = kl_part_capacity(set->keys, visit.part_bits)};
-    kl_arena measure = {NULL, visit.work_bytes};
+    part_runner self = {.set = set, .job = job, .loop = loop, .capacity = kl_part_capacity(set->keys, loop.part_bits)};
+    kl_arena measure = {NULL, loop.work_bytes};
     kl_merger_init(&(kl_merger){0}, &job->options, set->shape, self.capacity, set->merging || set->checks_repeats,
                    &measure);
     self.area_bytes = measure.used;
-    const uint64_t area = kl_footprint(self.area_bytes), spare = job->options.memory / 8 + set->reserved;
-    const uint64_t wanted = kl_min(job->options.threads, (uint64_t)1 << visit.part_bits);
+    const uint64_t area = kl_footprint(self.area_bytes), spare = kl_spare_budget(&job->options) + set->reserved;
+    const uint64_t wanted = kl_min(job->options.threads, (uint64_t)1 << loop.part_bits);
     if (!make_room(&self, wanted * area + spare)) return false;
     const uint64_t room = kl_job_room(job) - kl_min(kl_job_room(job), spare);
-    const bool is_ready = set->store->lanes && set->store->bits >= visit.part_bits;
+    const bool is_ready = set->store->writers && set->store->bits >= loop.part_bits;
     self.workers = (unsigned)kl_clamp((is_ready ? room : room / 2) / area, 1, wanted);
     bool ok = true;
     for (unsigned i = 0; ok && i < self.workers; i++)
         ok = (self.areas[i] = kl_job_allocate(job, self.area_bytes)) != NULL;
-    ok = ok && (set->store->lanes ? visit_store(&self, set->store, set->store->bins) : visit_source(&self));
+    ok = ok && (set->store->writers ? run_store(&self, set->store, set->store->bins) : run_source(&self));
     for (unsigned i = 0; i < self.workers; i++) kl_job_release(job, self.areas[i], self.area_bytes);
     return ok;
 }

@@ -8,28 +8,40 @@
 
 typedef struct kl_part_loop kl_part_loop;
 
-typedef struct kl_set {
+typedef struct kl_set kl_set;
+
+typedef struct kl_culprit {
+    bool is_found;
+    kl_signature signature;
+} kl_culprit;
+
+// Where a set's parts come from, if not from its own records.
+typedef struct kl_part_source {
+    bool (*for_each_part)(void *context, kl_set *set, const kl_part_loop *loop);
+    void *context;
+} kl_part_source;
+
+struct kl_set {
     kl_job *job;
     kl_shape shape;
     uint64_t records, keys;
     kl_store *store;
     keyless_builder *builder; // if set, the source can stand in for a store that is not there
     bool merging;             // keys may repeat
-    bool checks_repeats;      // they should not, and a visit fails as crowded if they do
+    bool checks_repeats;      // they should not, and a loop fails as crowded if they do
     uint64_t excluded;        // of the keys
     const uint64_t *numbers;  // replaces each value, a string's id, by its number
-    uint64_t reserved;        // memory that a visit should leave for its task to allocate
-    // The least key that could not be merged, when a visit fails with KEYLESS_ERROR_DUPLICATE or _RANGE.
-    bool has_culprit;
-    kl_signature culprit;
+    uint64_t reserved;        // memory that a loop should leave for its task to allocate
+    // Set while keys are merged for the first time, to receive the least that cannot be. The loop then ends with the
+    // job still running. Later, such a key means that the source has changed.
+    kl_culprit *culprit;
     // A cluster's share holds one range of the signatures. Its `records` and `keys` are then as for the whole range,
-    // and a visit takes the parts that overlap its own.
+    // and a loop takes the parts that overlap its own.
     const kl_hash_range *range;
-    // A cluster's assembler has no records, and this visits what the shares send instead.
-    bool (*visit_elsewhere)(struct kl_set *set, const kl_part_loop *visit);
-} kl_set;
+    kl_part_source source; // a cluster's assembler takes the parts that the shares send
+};
 
-// `work` has visit.work_bytes to spare. Workers are numbered below options.threads.
+// `work` has loop.work_bytes to spare. Workers are numbered below options.threads.
 typedef bool kl_part_fn(void *context, unsigned worker, kl_part *part, kl_arena *work);
 
 typedef struct kl_span {
@@ -63,6 +75,6 @@ KL_INLINE kl_hash_range kl_range_of_bins(uint64_t first, uint64_t count, unsigne
 
 KL_INLINE uint64_t kl_bin_of(uint64_t high, unsigned bits) { return high >> 1 >> (63 - bits); }
 
-bool kl_for_each_part(kl_set *set, kl_part_loop visit);
+bool kl_for_each_part(kl_set *set, kl_part_loop loop);
 
 #endif

@@ -4,54 +4,43 @@
 
 enum { UNKNOWN_COUNT_BIN_BITS = 9, REREAD_RECORDS = 1 << 19 };
 
-// Such a build keeps no more than a buffer of keys.
-static bool streams(const keyless_options *options) { return options->method == KEYLESS_METHOD_BBHASH; }
-
-// For the lanes and the store. The rest of the budget is for solving, and for string values.
-static uint64_t intake_budget(const keyless_options *options) {
-    const uint64_t bytes = kl_has_string_values(options->value_type) ? options->memory / 2 : options->memory / 8 * 7;
-    return streams(options) ? kl_min(bytes / 4, (8 + 4 * (uint64_t)options->threads) * KL_MIB) : bytes;
-}
-
 static unsigned choose_bin_bits(const keyless_builder *builder, uint64_t budget) {
     const uint64_t expected = builder->source.expected;
-    unsigned bits = expected || builder->is_array ? kl_bin_bits(expected) : UNKNOWN_COUNT_BIN_BITS;
+    unsigned bits = expected || builder->arrays ? kl_bin_bits(expected) : UNKNOWN_COUNT_BIN_BITS;
     while (bits && kl_writer_bytes((uint64_t)1 << bits, builder->shape.words) > budget / 8) bits--;
     return bits;
 }
 
-// Signing an integer again costs less than a fresh page for it does.
-static void choose_rereading(keyless_builder *builder, uint64_t budget) {
-    const keyless_options *options = &builder->job.options;
-    const uint64_t expected = builder->source.expected;
-    builder->in_quarters = !streams(options) && builder->is_array && options->key_type == KEYLESS_KEY_INT &&
-                           expected >= REREAD_RECORDS &&
-                           expected * builder->shape.words * sizeof(uint64_t) / KL_QUARTERS <= budget / 2;
-    builder->rereads = builder->in_quarters || (streams(options) && builder->source.repeatable);
+static kl_retention choose_retention(const keyless_builder *builder, bool streams, uint64_t budget) {
+    if (streams) return builder->source.repeatable ? KL_READS_AGAIN : KL_KEEPS_RECORDS;
+    const uint64_t expected = builder->source.expected, bytes = expected * builder->shape.words * sizeof(uint64_t);
+    const bool is_integer_array = builder->arrays && builder->job.options.key_type == KEYLESS_KEY_INT;
+    return is_integer_array && expected >= REREAD_RECORDS && bytes / KL_QUARTERS <= budget / 2 ? KL_READS_QUARTERS
+                                                                                               : KL_KEEPS_RECORDS;
 }
 
-static bool start_lanes(keyless_builder *builder, uint64_t bins, uint64_t budget) {
-    const uint64_t lane_bytes = kl_writer_bytes(bins, builder->shape.words) + KL_MIB;
-    const unsigned count = (unsigned)kl_clamp(budget / 2 / lane_bytes, 1, builder->job.options.threads);
-    builder->lanes = kl_job_allocate(&builder->job, count * sizeof *builder->lanes);
-    if (!builder->lanes) return false;
-    builder->lane_count = count;
+static bool start_writers(keyless_builder *builder, uint64_t bins, uint64_t budget) {
+    const uint64_t writer_bytes = kl_writer_bytes(bins, builder->shape.words) + KL_MIB;
+    const unsigned count = (unsigned)kl_clamp(budget / 2 / writer_bytes, 1, builder->job.options.threads);
+    builder->writers = kl_job_allocate(&builder->job, count * sizeof *builder->writers);
+    if (!builder->writers) return false;
+    builder->writer_count = count;
     for (unsigned i = 0; i < count; i++)
-        builder->lanes[i] = (kl_adder){.lock = PTHREAD_MUTEX_INITIALIZER, .values = KL_NO_VALUES};
+        builder->writers[i] = (kl_writer){.lock = PTHREAD_MUTEX_INITIALIZER, .values = KL_NO_VALUES};
     builder->rooms = kl_job_allocate(&builder->job, count * sizeof *builder->rooms);
     return builder->rooms != NULL;
 }
 
-bool kl_start_intake(keyless_builder *builder) {
-    const uint64_t budget = intake_budget(&builder->job.options);
+bool kl_start_intake(keyless_builder *builder, bool streams) {
+    const uint64_t budget = kl_intake_budget(&builder->job.options, streams);
     const unsigned bits = choose_bin_bits(builder, budget);
     const uint64_t bins = (uint64_t)1 << bits;
-    if (!start_lanes(builder, bins, budget)) return false;
-    choose_rereading(builder, budget);
+    if (!start_writers(builder, bins, budget)) return false;
+    builder->retention = choose_retention(builder, streams, budget);
     builder->store = (kl_store){.job = &builder->job,
                                 .words = builder->shape.words,
                                 .bits = bits,
-                                .lane_count = builder->lane_count,
+                                .writer_count = builder->writer_count,
                                 .bins = bins,
                                 .cap = budget - budget / 16,
                                 .expected = builder->source.expected};
@@ -60,32 +49,33 @@ bool kl_start_intake(keyless_builder *builder) {
 
 void kl_free_intake(keyless_builder *builder) {
     kl_store_free(&builder->store);
-    for (unsigned i = 0; i < builder->lane_count; i++) pthread_mutex_destroy(&builder->lanes[i].lock);
-    kl_job_release(&builder->job, builder->rooms, builder->lane_count * sizeof *builder->rooms);
-    kl_job_release(&builder->job, builder->lanes, builder->lane_count * sizeof *builder->lanes);
+    for (unsigned i = 0; i < builder->writer_count; i++) pthread_mutex_destroy(&builder->writers[i].lock);
+    kl_job_release(&builder->job, builder->rooms, builder->writer_count * sizeof *builder->rooms);
+    kl_job_release(&builder->job, builder->writers, builder->writer_count * sizeof *builder->writers);
 }
 
-// The lane that this thread used last, whose buffers are in its cache; or else any that is free.
-static unsigned find_lane(keyless_builder *builder) {
+// The writer that this thread used last, whose buffers are in its cache; or else any that is free.
+static unsigned find_writer(keyless_builder *builder) {
     for (int any = 0; any < 2; any++)
-        for (unsigned i = 0; i < builder->lane_count; i++) {
-            const pthread_t user = builder->lanes[i].last_user;
+        for (unsigned i = 0; i < builder->writer_count; i++) {
+            const pthread_t user = builder->writers[i].last_user;
             if ((any || !user || pthread_equal(user, pthread_self())) &&
-                pthread_mutex_trylock(&builder->lanes[i].lock) == 0)
+                pthread_mutex_trylock(&builder->writers[i].lock) == 0)
                 return i;
         }
-    const unsigned lane = (unsigned)kl_mulhi(kl_secret_salt(), builder->lane_count);
-    pthread_mutex_lock(&builder->lanes[lane].lock);
-    return lane;
+    const unsigned writer = (unsigned)kl_mulhi(kl_secret_salt(), builder->writer_count);
+    pthread_mutex_lock(&builder->writers[writer].lock);
+    return writer;
 }
 
-unsigned kl_take_adder(keyless_builder *builder) {
-    const unsigned lane = find_lane(builder);
-    if (!pthread_equal(builder->lanes[lane].last_user, pthread_self())) builder->lanes[lane].last_user = pthread_self();
-    return lane;
+unsigned kl_take_writer(keyless_builder *builder) {
+    const unsigned writer = find_writer(builder);
+    if (!pthread_equal(builder->writers[writer].last_user, pthread_self()))
+        builder->writers[writer].last_user = pthread_self();
+    return writer;
 }
 
-void kl_leave_adder(keyless_builder *builder, unsigned lane) {
+void kl_leave_writer(keyless_builder *builder, unsigned writer) {
     kl_finish_streaming();
-    pthread_mutex_unlock(&builder->lanes[lane].lock);
+    pthread_mutex_unlock(&builder->writers[writer].lock);
 }

@@ -1,4 +1,4 @@
-// Where records come in: the builder's state, its share of the budget, and the lanes that one thread holds at a time.
+// Where records come in: the builder's state, its share of the budget, and the writers that one thread holds at a time.
 #ifndef KL_RECORDS_INTAKE_H
 #define KL_RECORDS_INTAKE_H
 
@@ -12,7 +12,7 @@
 typedef struct kl_block {
     uint64_t *records;
     size_t count;
-    unsigned lane;
+    unsigned writer;
     const keyless_batch *batch;
     size_t first;
 } kl_block;
@@ -21,7 +21,7 @@ static inline uint64_t kl_place_in(const keyless_batch *batch, size_t i) {
     return batch->places ? batch->places[i] : batch->first_place + i;
 }
 
-typedef bool kl_pass_fn(void *context, kl_block piece);
+typedef bool kl_pass_fn(void *context, kl_block block);
 
 // Room for a block of records on their way in, which would take too much of the caller's stack.
 typedef struct kl_block_room {
@@ -31,31 +31,42 @@ typedef struct kl_block_room {
     kl_selection kept;
 } kl_block_room;
 
-typedef struct kl_adder {
+typedef struct kl_writer {
     _Alignas(KL_CACHE_LINE) _Atomic pthread_t last_user; // on a cache line that is seldom written
     _Alignas(KL_CACHE_LINE) pthread_mutex_t lock;
     kl_value_range values;
     uint64_t records, digest;
     kl_profile profile;
-} kl_adder;
+} kl_writer;
+
+// One reading of the records.
+typedef struct kl_pass {
+    kl_pass_fn *take; // NULL between passes
+    void *context;
+    kl_hash_range range; // of the records that it wants
+    bool leaves_strings; // a record has its string value's size, not an id, and the dictionary is left alone
+} kl_pass;
+
+typedef enum kl_retention {
+    KL_KEEPS_RECORDS, // the first pass puts them in the store
+    KL_READS_AGAIN,   // the source is read whenever the records are needed
+    // Sign the array four times and keep a quarter of the records each time: hashing is cheaper than page faults.
+    KL_READS_QUARTERS,
+} kl_retention;
 
 // A digest is the sum of the signatures and numeric values, by which a later pass knows that it saw the same records.
 struct keyless_builder {
     kl_job job;
     kl_shape shape;
-    keyless_source source; // zeroed for the streaming builder
-    bool is_array;         // the source is the caller's arrays: its context is their batch, and `expected` is exact
-    bool rereads;          // the first pass keeps no records
-    bool in_quarters;      // and later ones keep a quarter each, though more would fit
-    bool passes_strings;   // a record has its string value's size, not an id, and no dictionary is kept
+    keyless_source source;       // zeroed if the caller adds the batches
+    const keyless_batch *arrays; // all the records, if the source is the caller's arrays
+    kl_retention retention;
     kl_dictionary dictionary;
     kl_store store;
-    unsigned lane_count;
-    kl_adder *lanes;
-    kl_block_room *rooms; // one for each lane
-    kl_hash_range range;  // of the records that the pass wants
-    kl_pass_fn *pass;
-    void *pass_context;
+    unsigned writer_count;
+    kl_writer *writers;
+    kl_block_room *rooms; // one for each writer
+    kl_pass pass;
     atomic_uint_fast64_t added, excluded; // the batches' items in this pass; records in the first
     uint64_t count, digest;               // of the first pass
     atomic_uint_fast64_t skipped;         // by the caller
@@ -63,16 +74,16 @@ struct keyless_builder {
     kl_profile profile;
     bool finished;
     char *tmpdir;
-    void *node; // the step of a cluster build that it belongs to, if any
 };
 
 enum { KL_QUARTERS = 4 };
 
-bool kl_start_intake(keyless_builder *builder);
+// `streams` is set for a method that reads the records in no order, level by level.
+bool kl_start_intake(keyless_builder *builder, bool streams);
 void kl_free_intake(keyless_builder *builder);
 
-// A thread holds a lane while it adds records.
-unsigned kl_take_adder(keyless_builder *builder);
-void kl_leave_adder(keyless_builder *builder, unsigned lane);
+// A thread holds a writer while it adds records.
+unsigned kl_take_writer(keyless_builder *builder);
+void kl_leave_writer(keyless_builder *builder, unsigned writer);
 
 #endif

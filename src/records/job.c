@@ -6,13 +6,18 @@
 #include <stdlib.h>
 #include <time.h>
 
-bool kl_fail_with(kl_job *job, const keyless_error *error) {
+// Only the first reason to stop counts. Later ones follow from it.
+static bool stop(kl_job *job, kl_job_state state, const keyless_error *error) {
     pthread_mutex_lock(&job->lock);
-    if (!job->failed) job->error = *error;
-    job->failed = true;
+    if (!kl_is_stopped(job)) {
+        job->error = *error;
+        job->state = state;
+    }
     pthread_mutex_unlock(&job->lock);
     return false;
 }
+
+bool kl_fail_with(kl_job *job, const keyless_error *error) { return stop(job, KL_FAILED, error); }
 
 bool kl_fail(kl_job *job, keyless_status status, const char *format, ...) {
     keyless_error error;
@@ -23,12 +28,21 @@ bool kl_fail(kl_job *job, keyless_status status, const char *format, ...) {
     return kl_fail_with(job, &error);
 }
 
-bool kl_fail_crowded(kl_job *job) {
-    job->is_crowded = true;
-    return kl_fail(job, KEYLESS_ERROR_LIMIT,
-                   "these keys crowd together under seed %" PRIu64
-                   ", as they do when another table's numbers or answers picked them; build with another seed",
-                   job->options.seed);
+bool kl_get_stuck(kl_job *job) {
+    keyless_error error;
+    kl_error(&error, KEYLESS_ERROR_LIMIT,
+             "these keys crowd together under seed %" PRIu64
+             ", as they do when another table's numbers or answers picked them; build with another seed",
+             job->options.seed);
+    return stop(job, KL_STUCK, &error);
+}
+
+bool kl_resume(kl_job *job) {
+    return atomic_compare_exchange_strong(&job->state, &(kl_job_state){KL_STUCK}, KL_RUNNING);
+}
+
+bool kl_fail_too_large(kl_job *job, keyless_status status, const char *message) {
+    return job->may_have_repeats ? kl_get_stuck(job) : kl_fail(job, status, "%s", message);
 }
 
 bool kl_fail_dtype(kl_job *job) {
@@ -48,7 +62,7 @@ bool kl_fail_scratch(kl_job *job) {
 }
 
 keyless_status kl_job_status(kl_job *job, keyless_error *error) {
-    if (!job->failed) return KEYLESS_OK;
+    if (!kl_is_stopped(job)) return KEYLESS_OK;
     pthread_mutex_lock(&job->lock); // a source's threads may share one error
     if (error) *error = job->error;
     pthread_mutex_unlock(&job->lock);
@@ -61,11 +75,11 @@ void *kl_job_allocate(kl_job *job, size_t size) {
     void *block = fits ? kl_allocate(size) : NULL;
     if (block) return block;
     job->allocated -= footprint;
-    if (fits)
-        kl_fail(job, KEYLESS_ERROR_MEMORY, "out of memory");
-    else
-        kl_fail(job, KEYLESS_ERROR_MEMORY, "the memory budget is too small for this build; raise it%s",
-                job->options.no_spill ? ", or allow scratch files" : "");
+    kl_fail_too_large(job, KEYLESS_ERROR_MEMORY,
+                      fits ? "out of memory"
+                      : job->options.no_spill
+                          ? "the memory budget is too small for this build; raise it, or allow scratch files"
+                          : "the memory budget is too small for this build; raise it");
     return NULL;
 }
 
@@ -89,8 +103,6 @@ void *kl_job_allocate_frame(kl_job *job, size_t size) {
 
 uint64_t kl_job_room(const kl_job *job) { return job->options.memory - kl_min(job->allocated, job->options.memory); }
 
-uint64_t kl_job_side_share(const kl_job *job) { return job->options.no_spill ? UINT64_MAX : job->options.memory / 32; }
-
 uint64_t kl_secret_salt(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -108,7 +120,7 @@ bool kl_begin_phase(kl_job *job, const char *phase, uint64_t total) {
 enum { REPORT_RECORDS = 1 << 14 };
 
 bool kl_advance(kl_job *job, uint64_t records) {
-    if (job->failed) return false;
+    if (kl_is_stopped(job)) return false;
     if (!job->options.progress) return true;
     const uint64_t done = atomic_fetch_add(&job->done, records) + records;
     if (!pthread_equal(pthread_self(), job->owner) ||

@@ -1,22 +1,28 @@
 // What every step of one build shares: the options, the first failure, the memory budget and progress.
-// A step that fails records why here and returns false. Any thread may use any of these calls.
+// A step that cannot go on records why here and returns false. Any thread may use any of these calls.
 #ifndef KL_RECORDS_JOB_H
 #define KL_RECORDS_JOB_H
 
 #include "os/error.h"
-#include "os/isa.h"
-#include "os/memory.h"
+#include "records/budget.h"
+#include "table/hashing.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
+
+typedef enum kl_job_state {
+    KL_RUNNING,
+    KL_STUCK, // the keys in hand have no solution: some repeat, or they crowd together
+    KL_FAILED,
+} kl_job_state;
 
 typedef struct kl_job {
     keyless_options options; // with the defaults filled in
     kl_isa isa;
     const char *scratch_folder;
     atomic_uint_fast64_t allocated;
-    atomic_bool failed;
-    atomic_bool is_crowded; // kl_fail_crowded was called, so another seed may help
+    _Atomic kl_job_state state;
+    bool may_have_repeats; // which make a build look larger than it is, so outgrowing the budget only gets it stuck
     pthread_mutex_t lock;
     keyless_error error;
     pthread_t owner; // the one thread that reports progress
@@ -28,8 +34,17 @@ typedef struct kl_job {
 bool kl_fail(kl_job *job, keyless_status status, const char *format, ...) KL_PRINTF(3);
 bool kl_fail_with(kl_job *job, const keyless_error *error);
 
-// A solver has given up. Repeated keys do that, and so do keys chosen to collide.
-bool kl_fail_crowded(kl_job *job);
+KL_INLINE bool kl_is_stopped(const kl_job *job) { return job->state != KL_RUNNING; }
+
+// Stops the job's threads with no error, so that the pipeline can take another way. If it has none, the job's status
+// says that the keys crowd together.
+bool kl_get_stuck(kl_job *job);
+
+// Lets a stuck job run again, and returns whether it was stuck. No other thread may be at work.
+bool kl_resume(kl_job *job);
+
+// The records exceed a limit or the budget.
+bool kl_fail_too_large(kl_job *job, keyless_status status, const char *message);
 
 bool kl_fail_dtype(kl_job *job);
 
@@ -51,9 +66,6 @@ uint64_t kl_job_room(const kl_job *job);
 // For variables that are too large for the caller's stack. Like the stack, they lie outside the budget. Release them
 // with free.
 void *kl_job_allocate_frame(kl_job *job, size_t size);
-
-// What a collection beside the main one may hold before it moves to a scratch file.
-uint64_t kl_job_side_share(const kl_job *job);
 
 // For hash tables whose order does not reach the output, so that no choice of keys can make them slow.
 uint64_t kl_secret_salt(void);

@@ -2,8 +2,8 @@
 #ifndef KL_RECORDS_MERGE_H
 #define KL_RECORDS_MERGE_H
 
-#include "read/record.h"
 #include "records/job.h"
+#include "records/record.h"
 
 typedef struct kl_merger {
     const keyless_options *options;

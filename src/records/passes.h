@@ -20,12 +20,12 @@ kl_profile kl_gather_profile(const keyless_builder *builder);
 bool kl_store_source(keyless_builder *builder);
 
 // Fails on a value that a mutable map's cells, or a narrow float dtype, cannot hold.
-bool kl_check_values_fit(keyless_builder *builder, kl_block piece);
+bool kl_check_values_fit(keyless_builder *builder, kl_block block);
 
-// Passes on all the source's records, whether or not there has been a first pass.
+// Passes on all the source's records, whether or not there has been a first pass. String values stay in the batch.
 bool kl_read_source(keyless_builder *builder, kl_pass_fn *pass, void *context);
 
-// Passes on the source's records in a range. Lanes are below builder->lane_count.
+// Passes on the source's records in a range. Writers are below builder->writer_count.
 bool kl_read_again(keyless_builder *builder, kl_hash_range range, kl_pass_fn *pass, void *context);
 
 #endif

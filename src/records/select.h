@@ -2,6 +2,7 @@
 #ifndef KL_RECORDS_SELECT_H
 #define KL_RECORDS_SELECT_H
 
+#include "os/isa.h"
 #include "read/string_hash.h"
 
 // The high halves from `first` to `first + span`.

@@ -44,11 +44,11 @@ static bool emit_ready(kl_sequencer *sequencer, void *data, size_t size) {
 bool kl_sequence(kl_sequencer *sequencer, uint64_t part, void *data, size_t size) {
     kl_job *job = sequencer->job;
     pthread_mutex_lock(&sequencer->lock);
-    while (!job->failed && part != sequencer->next &&
-           (part - sequencer->next >= SLOTS || sequencer->held + size > job->options.memory / 64))
+    while (!kl_is_stopped(job) && part != sequencer->next &&
+           (part - sequencer->next >= SLOTS || sequencer->held + size > kl_waiting_budget(&job->options)))
         pthread_cond_wait(&sequencer->moved, &sequencer->lock);
-    const bool ok = !job->failed && (part == sequencer->next ? emit_ready(sequencer, data, size)
-                                                             : hold(sequencer, part % SLOTS, data, size));
+    const bool ok = !kl_is_stopped(job) && (part == sequencer->next ? emit_ready(sequencer, data, size)
+                                                                    : hold(sequencer, part % SLOTS, data, size));
     pthread_cond_broadcast(&sequencer->moved);
     pthread_mutex_unlock(&sequencer->lock);
     return ok;

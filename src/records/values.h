@@ -3,7 +3,7 @@
 #define KL_RECORDS_VALUES_H
 
 #include "keyless.h"
-#include "read/record.h"
+#include "records/record.h"
 
 // The least and greatest of some values, after flipping the sign bit of signed ones.
 typedef struct kl_value_range {

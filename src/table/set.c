@@ -1,16 +1,30 @@
 // Changing a mutable map's values, in memory.
 #include "os/error.h"
-
+#include "read/lookup.h"
 #include "table/table.h"
 
+#include <inttypes.h>
 #include <sys/mman.h>
 
+keyless_status kl_misfit_error(keyless_error *error, uint64_t value, keyless_value_type type, unsigned value_bits) {
+    const bool is_negative = type == KEYLESS_VALUE_INT && value >> 63;
+    return kl_error(error, KEYLESS_ERROR_RANGE,
+                    "value %s%" PRIu64 " does not fit in the map's %u-bit %s; build with more value bits",
+                    is_negative ? "-" : "", is_negative ? -value : value, value_bits, keyless_value_type_name(type));
+}
+
+static kl_field find_field(const keyless_table *table, kl_signature signature) {
+#define FIND_IF_CHOSEN(METHOD, name, kinds, find) if (table->info.keys && table->info.method == KEYLESS_METHOD_##METHOD) return find(&table->reader, signature);
+    KL_EACH_METHOD(FIND_IF_CHOSEN)
+    return (kl_field){NULL, 0};
+}
+
 // A new checksum must not vouch for bytes that were never checked.
-static keyless_status make_writable(keyless_table *table, keyless_error *error) {
+static keyless_status make_writable(kl_table *table, keyless_error *error) {
     const kl_storage *storage = &table->storage;
     if (storage->ownership == KL_BORROWED)
         return kl_error(error, KEYLESS_ERROR_ARGUMENT, "a view cannot be changed; use keyless_copy");
-    if (!table->is_verified && !kl_image_is_whole(storage->bytes, storage->size))
+    if (!table->is_verified && !kl_image_is_whole(storage->bytes, storage->size, kl_sum_in_parallel))
         return kl_damaged(error, "the table", "its checksum is wrong");
     if (storage->ownership == KL_MAPPED && mprotect((void *)storage->bytes, storage->size, PROT_READ | PROT_WRITE) != 0)
         return kl_out_of_memory(error);
@@ -20,19 +34,18 @@ static keyless_status make_writable(keyless_table *table, keyless_error *error) 
 
 static keyless_status set_value(keyless_table *table, bool is_valid, kl_signature signature, uint64_t value,
                                 keyless_error *error) {
-    const kl_reader *reader = &table->reader;
-    const kl_cell_format *format = &reader->cell;
+    const kl_cell_format *format = &table->reader.cell;
     if (!table->info.is_mutable)
         return kl_error(error, KEYLESS_ERROR_ARGUMENT, "the table is not a mutable map; build it as one");
     if (value - format->value_base > format->value_mask)
         return kl_misfit_error(error, value, table->info.value_type, format->value_bits);
-    const keyless_status status = table->is_changed ? KEYLESS_OK : make_writable(table, error);
+    const keyless_status status = kl_table_of(table)->is_changed ? KEYLESS_OK : make_writable(kl_table_of(table), error);
     if (status) return status;
 
-    const kl_field field = reader->keys && is_valid ? reader->find_value(reader, signature) : (kl_field){NULL, 0};
+    const kl_field field = is_valid ? find_field(table, signature) : (kl_field){NULL, 0};
     if (!field.bytes)
         return kl_error(error, KEYLESS_ERROR_ABSENT, "the key is not in the table, and keys cannot be added");
-    table->is_changed = true;
+    kl_table_of(table)->is_changed = true;
     const uint64_t difference = kl_load_bits(field.bytes, field.position) ^ (value - format->value_base);
     kl_flip_bits((uint8_t *)field.bytes, field.position, difference & format->value_mask);
     return KEYLESS_OK;
@@ -45,7 +58,7 @@ keyless_status keyless_set_u64(keyless_table *table, uint64_t key, uint64_t valu
 
 keyless_status keyless_set_bytes(keyless_table *table, const void *key, size_t size, uint64_t value,
                                  keyless_error *error) {
-    kl_signature signature;
-    const bool is_valid = kl_sign_key(table, key, size, &signature);
+    kl_signature signature = {0};
+    const bool is_valid = kl_sign_key(table, (keyless_bytes){key, size}, &signature);
     return set_value(table, is_valid, signature, value, error);
 }

@@ -1,15 +1,27 @@
-// An open table.
+// A table as the library holds it: the reader's view, the storage under it, and look-ups for the CPU at hand.
 #ifndef KL_TABLE_TABLE_H
 #define KL_TABLE_TABLE_H
 
-#include "read/bbhash.h"
-#include "read/cascade.h"
-#include "read/entropy.h"
-#include "read/format.h"
-#include "read/peel.h"
-#include "read/ribbon.h"
-#include "read/string_hash.h"
-#include "read/sweep.h"
+#include "os/isa.h"
+#include "read/view.h"
+
+// These match their public calls, so that each of those is a single jump.
+typedef struct kl_lookups {
+    uint64_t (*index_u64)(const keyless_table *table, uint64_t key);
+    bool (*contains_u64)(const keyless_table *table, uint64_t key);
+    bool (*get_u64)(const keyless_table *table, uint64_t key, uint64_t *value);
+    uint64_t (*index_bytes)(const keyless_table *table, const void *key, size_t size);
+    bool (*contains_bytes)(const keyless_table *table, const void *key, size_t size);
+    bool (*get_bytes)(const keyless_table *table, const void *key, size_t size, uint64_t *value);
+    void (*get_many_u64)(const keyless_table *table, const uint64_t *keys, size_t n, uint64_t *values, bool *found);
+    void (*get_many_bytes)(const keyless_table *table, const keyless_bytes *keys, size_t n, uint64_t *values, bool *found);
+    size_t (*get_kmers)(const keyless_table *table, const void *sequence, size_t size, uint64_t *values, bool *found, bool *is_kmer);
+} kl_lookups;
+
+// These fill in the calls for one key, and for batches.
+typedef void kl_pick_lookups_fn(const keyless_table *table, kl_lookups *lookups);
+KL_DECLARE_KERNEL(kl_pick_lookups_fn, kl_pick_single_lookups);
+KL_DECLARE_KERNEL(kl_pick_lookups_fn, kl_pick_batch_lookups);
 
 typedef enum kl_ownership { KL_BORROWED, KL_ALLOCATED, KL_MAPPED } kl_ownership;
 
@@ -19,48 +31,27 @@ typedef struct kl_storage {
     kl_ownership ownership;
 } kl_storage;
 
-struct keyless_table {
-    union {
-        kl_reader reader;
-        kl_sweep_reader sweep;
-        kl_ribbon_reader ribbon;
-        kl_peel_reader peel;
-        kl_bbhash_reader bbhash;
-        kl_entropy_reader entropy;
-        kl_cascade_reader cascade;
-    };
-    kl_isa isa;
-    keyless_info info;
-    kl_header header;
+typedef struct kl_table {
+    keyless_table view;
+    kl_lookups lookups;
     kl_storage storage;
+    int locked_file; // or -1
     bool is_verified;
     bool is_changed; // so the checksum in the storage is stale
-};
+} kl_table;
+
+// Every keyless_table that the library gives out is the start of a kl_table.
+static inline kl_table *kl_table_of(const keyless_table *view) { return (kl_table *)view; }
 
 // Takes over the storage, even when it fails. `name` is what errors call it.
-keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned flags, keyless_table **table,
-                               keyless_error *error);
+keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned flags, keyless_table **table, keyless_error *error);
 
 // Maps the table that a build has just written to this file.
 keyless_status kl_map_written(int file, const char *path, keyless_table **table, keyless_error *error);
 
-keyless_status kl_damaged(keyless_error *error, const char *name, const char *reason);
+// As kl_sum_chunks, on all threads.
+kl_sum_fn kl_sum_in_parallel;
 
-// A key that comes as a string. Returns false if it cannot be one of this table's.
-bool kl_sign_encoded(const keyless_table *table, const void *key, size_t size, kl_signature *signature);
-
-KL_INLINE bool kl_sign_key(const keyless_table *table, const void *key, size_t size, kl_signature *signature) {
-    if (KL_UNLIKELY(table->info.key_type > KEYLESS_KEY_BYTES)) {
-        kl_signature spelled = {0}; // so that the usual path keeps its signature in registers
-        const bool is_valid = kl_sign_encoded(table, key, size, &spelled);
-        *signature = spelled;
-        return is_valid;
-    }
-    *signature = kl_sign_bytes(key, size, table->info.seed);
-    return true;
-}
-
-// Calls every key absent.
-extern const kl_lookups kl_absent_lookups;
+keyless_status kl_misfit_error(keyless_error *error, uint64_t value, keyless_value_type type, unsigned value_bits);
 
 #endif

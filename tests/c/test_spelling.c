@@ -285,7 +285,7 @@ static void lengths_and_sequences_are_only_for_kmers(void **state) {
         keyless_table *table = NULL;
         keyless_error error = {0};
         assert_failure(try_batch(&wrong[i], batch, &table, &error), &error, KEYLESS_ERROR_ARGUMENT);
-        assert_mentions(error.message, i < 3 ? "k-mer length" : "sequences");
+        assert_mentions(error.message, i < 2 ? "K from 1 to 64" : i == 2 ? "k-mer length" : "sequences");
     }
     keyless_table *hex = filter_of(0, key, false);
     assert_int_equal(keyless_get_kmers(hex, key.data, key.size, NULL, NULL, NULL), 0);

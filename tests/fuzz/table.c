@@ -1,7 +1,7 @@
 /* An input is a table file. Its size and checksums are repaired, so that only the checks of its layout can refuse it.
  */
 #include "fuzz.h"
-#include "table/format.h"
+#include "read/format.h"
 
 static void repair(uint8_t *bytes, size_t size) {
     kl_header header;
@@ -10,7 +10,7 @@ static void repair(uint8_t *bytes, size_t size) {
     header.size = size;
     header.checksum = kl_header_checksum(&header);
     memcpy(bytes, &header, sizeof header);
-    kl_put(bytes + size - KL_TRAILER_BYTES, kl_image_checksum(bytes, size));
+    kl_put(bytes + size - KL_TRAILER_BYTES, kl_sum_chunks(bytes, size - KL_TRAILER_BYTES));
 }
 
 /* In a forged table, the cells may lie over the sections that lead to them. */

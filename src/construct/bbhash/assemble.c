@@ -3,7 +3,9 @@
 // One pass marks a level, and another sifts out the keys that it left over, into scratch. With no scratch allowed, the
 // levels stay in memory, and each pass reads the source and drops the keys that they place. Either way, the leftovers
 // move into memory once they are few. A level too large for the budget is done in slices, with two passes each.
+#include "construct/bbhash/levels.h"
 #include "construct/bbhash/writer.h"
+#include "construct/methods.h"
 #include "records/each_record.h"
 
 #include <math.h>
@@ -52,7 +54,7 @@ static bool keep_block(void *context, unsigned worker, const uint64_t *records, 
     return kl_store_add(build->output, worker, records, count);
 }
 
-static bool scan_input(bbhash_build *build, const char *phase, kl_block_fn *receive) {
+static bool read_input(bbhash_build *build, const char *phase, kl_block_fn *receive) {
     return kl_begin_phase(build->job, phase, build->input->keys) &&
            kl_for_each_record(build->input, KL_BBHASH_BLOCK, receive, build);
 }
@@ -84,13 +86,13 @@ static bool start_output(bbhash_build *build, uint64_t expected) {
     kl_job *job = build->job;
     const bool in_memory = job->options.no_spill || are_few(build, expected);
     const unsigned bits = expected > FEW_LEFTOVERS / 16 ? LEFTOVER_BIN_BITS : 0;
-    const uint64_t cap = kl_min(job->options.threads * KL_MIB, job->options.memory / 16);
+    const uint64_t cap = kl_leftover_budget(&job->options);
     build->input->reserved = in_memory ? expected * build->input->shape.words * 10 : cap;
     build->output = &build->stores[build->input->store == &build->stores[0]];
     *build->output = (kl_store){.job = job,
                                 .words = build->input->shape.words,
                                 .bits = bits,
-                                .lane_count = job->options.threads,
+                                .writer_count = job->options.threads,
                                 .bins = (uint64_t)1 << bits,
                                 .expected = expected,
                                 .cap = in_memory ? UINT64_MAX : cap};
@@ -101,12 +103,12 @@ static bool start_output(bbhash_build *build, uint64_t expected) {
 static bool build_slice(bbhash_build *build, kl_bbhash_slice slice) {
     kl_job *job = build->job;
     build->slices[build->held] = slice;
-    if (!scan_input(build, "marking a level", mark_block)) return false;
+    if (!read_input(build, "marking a level", mark_block)) return false;
     build->remaining -= kl_settle_slice(&slice);
     if (!kl_write_bbhash_bits(&build->writer, slice.words, slice.count / 64)) return false;
     if (job->options.no_spill && !are_few(build, build->remaining)) return hold_level(build);
     return (build->output || start_output(build, build->remaining)) &&
-           (!build->remaining || scan_input(build, "sifting a level", keep_block));
+           (!build->remaining || read_input(build, "sifting a level", keep_block));
 }
 
 static bool build_level(bbhash_build *build, unsigned depth) {
@@ -133,7 +135,7 @@ static bool build_level(bbhash_build *build, unsigned depth) {
     }
     // A level places over a third of distinct keys, and no repeated one.
     const bool is_stuck = keys >= 256 && keys - build->remaining < keys / 8;
-    return !is_stuck || build->writer.assembly->is_distinct || kl_fail_crowded(job);
+    return !is_stuck || build->writer.assembly->design->is_distinct || kl_get_stuck(job);
 }
 
 static bool list_block(void *context, unsigned worker, const uint64_t *records, size_t count) {
@@ -153,8 +155,9 @@ static bool write_rest(bbhash_build *build) {
     const size_t size = 2 * build->remaining * sizeof *build->rest; // qsort takes as much again
 
     build->rest = kl_job_allocate(build->job, size);
-    const bool ok = build->rest && (!build->remaining || scan_input(build, "listing the last keys", list_block)) &&
+    const bool ok = build->rest && (!build->remaining || read_input(build, "listing the last keys", list_block)) &&
                     (build->rest_count == build->remaining || kl_fail_changed(build->job)) &&
+                    (kl_sort_bbhash_rest(build->rest, build->remaining) || kl_get_stuck(build->job)) &&
                     kl_finish_bbhash(&build->writer, build->rest, build->remaining, true);
     kl_job_release(build->job, build->rest, size);
     return ok;
@@ -177,7 +180,7 @@ static bool fill_block(void *context, unsigned worker, const uint64_t *records, 
         const kl_signature signature = kl_record_signature(records + i * filler->shape.words, filler->shape);
         memcpy(signatures + 2 * i, &signature, sizeof signature);
     }
-    filler->reader.base.lookups.many(&filler->reader.base, (kl_query){signatures, true, count, indexes, NULL});
+    kl_bbhash_find_many(&filler->reader.base, (kl_query){signatures, true, count, indexes, NULL}, KL_BBHASH_OWN);
     for (size_t i = 0; i < count; i++) __builtin_prefetch(filler->cells + indexes[i] * filler->format.bits / 64, 1);
     for (size_t i = 0; i < count; i++) {
         const uint64_t position = indexes[i] * filler->format.bits;
@@ -196,12 +199,12 @@ static bool fill_cells(const kl_assembly *assembly, uint64_t cells_at) {
     uint8_t *copy = image->bytes ? NULL : kl_job_allocate(job, image->size), *bytes = copy ? copy : image->bytes;
     if (!bytes) return false;
     cell_filler filler = {.reader.base.keys = assembly->set->keys,
-                          .format = assembly->cell,
+                          .format = assembly->design->cell,
                           .shape = assembly->set->shape,
                           .cells = (uint64_t *)(bytes + cells_at)};
-    const kl_image view = {bytes, image->size, assembly->header->root, KEYLESS_MPHF, false, job->isa};
+    const kl_image view = {bytes, image->size, assembly->header->root, false};
     const bool ok = (!copy || kl_blob_read(image, 0, copy, image->size)) &&
-                    kl_open_bbhash(&filler.reader.base, &view) &&
+                    kl_open_bbhash(&filler.reader.base, &view) != KL_UNSOUND &&
                     kl_begin_phase(job, "adding check bits", assembly->set->keys) &&
                     kl_for_each_record(assembly->set, KL_BBHASH_BLOCK, fill_block, &filler) &&
                     (!copy || kl_blob_write(image, 0, copy, image->size));
@@ -209,12 +212,12 @@ static bool fill_cells(const kl_assembly *assembly, uint64_t cells_at) {
     return ok;
 }
 
-bool kl_assemble_bbhash(const kl_assembly *assembly) {
+static bool assemble_bbhash(const kl_assembly *assembly) {
     kl_set *set = assembly->set;
     const keyless_options *options = &set->job->options;
     bbhash_build build = {.job = set->job, .input = set, .remaining = set->keys};
     const double likely_bits =
-        options->gamma * exp(1 / options->gamma) * (1.01 + 64.0 / options->rank_interval) + assembly->cell.bits;
+        options->gamma * exp(1 / options->gamma) * (1.01 + 64.0 / options->rank_interval) + assembly->design->cell.bits;
     bool ok = kl_start_bbhash(&build.writer, assembly, options->rank_interval) &&
               kl_blob_expect(assembly->image, (uint64_t)((double)set->keys * likely_bits / 8) + 1024);
     for (unsigned depth = 0; ok && build.remaining && depth < options->levels; depth++) ok = build_level(&build, depth);
@@ -223,5 +226,7 @@ bool kl_assemble_bbhash(const kl_assembly *assembly) {
     kl_store_free(&build.stores[0]);
     kl_store_free(&build.stores[1]);
     kl_free_bbhash_writer(&build.writer);
-    return ok && (!assembly->cell.bits || fill_cells(assembly, build.writer.file.root.cells_at));
+    return ok && (!assembly->design->cell.bits || fill_cells(assembly, build.writer.file.root.cells_at));
 }
+
+const kl_method kl_bbhash_method = {assemble_bbhash, NULL, KL_SOLVER_NOTICES, true};

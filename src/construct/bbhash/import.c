@@ -74,12 +74,9 @@ static bool copy_rest(kl_bbhash_writer *writer, cursor *file) {
                                    writer->ones + kl_load_word(pairs, 2 * i + 1)};
         ok = kl_load_word(pairs, 2 * i + 1) < count || refuse(job, "a key of last resort has an impossible number");
     }
+    ok = ok && (kl_sort_bbhash_rest(rest, count) || refuse(job, "a key of last resort is there twice"));
     ok = ok && kl_finish_bbhash(writer, rest, count, false);
     kl_job_release(job, rest, count * sizeof *rest);
-    if (job->failed && job->error.status == KEYLESS_ERROR_LIMIT) {
-        job->failed = false;
-        return refuse(job, "a key of last resort is there twice");
-    }
     return ok;
 }
 
@@ -92,7 +89,8 @@ bool kl_convert_bbhash(kl_job *job, const void *data, size_t size, kl_blob *imag
         keys > KL_MOST_KEYS)
         return refuse(job, "its header is impossible");
     kl_header header = kl_make_header(&job->options, KEYLESS_METHOD_BBHASH, keys, (kl_cell_format){0});
-    const kl_assembly assembly = {.image = image, .header = &header};
+    static const kl_design no_cells;
+    const kl_assembly assembly = {.design = &no_cells, .image = image, .header = &header};
     if (!kl_blob_expect(image, size + 1024) || !kl_blob_append(image, &header, sizeof header)) return false;
     kl_bbhash_writer writer;
     bool ok = kl_start_bbhash(&writer, &assembly, RANK_INTERVAL);
@@ -113,15 +111,15 @@ typedef struct key_check {
     atomic_uint_fast64_t count;
 } key_check;
 
-static bool check_piece(void *context, kl_block piece) {
+static bool check_block(void *context, kl_block block) {
     key_check *check = context;
-    check->count += piece.count;
-    const uint64_t *keys = piece.batch->keys_u64 + piece.first;
+    check->count += block.count;
+    const uint64_t *keys = block.batch->keys_u64 + block.first;
     uint64_t indexes[BLOCK];
-    keyless_index_many_u64(check->table, keys, piece.count, indexes);
-    for (size_t i = 0; i < piece.count; i++)
+    keyless_index_many_u64(check->table, keys, block.count, indexes);
+    for (size_t i = 0; i < block.count; i++)
         __builtin_prefetch(check->taken + kl_min(indexes[i], check->table->info.keys) / 64, 1);
-    for (size_t i = 0; i < piece.count; i++) {
+    for (size_t i = 0; i < block.count; i++) {
         const uint64_t bit = (uint64_t)1 << indexes[i] % 64;
         if (indexes[i] == KEYLESS_ABSENT ||
             __atomic_fetch_or(check->taken + indexes[i] / 64, bit, __ATOMIC_RELAXED) & bit)
@@ -140,7 +138,7 @@ bool kl_check_imported_keys(keyless_builder *builder, keyless_table *table) {
     const size_t size = (table->info.keys / 64 + 1) * sizeof(uint64_t);
     key_check check = {builder, table, kl_job_allocate_zeroed(job, size), 0};
     table->bbhash.reports_misses = true;
-    const bool ok = check.taken && kl_read_source(builder, check_piece, &check);
+    const bool ok = check.taken && kl_read_source(builder, check_block, &check);
     table->bbhash.reports_misses = false;
     kl_job_release(job, check.taken, size);
     const uint64_t count = check.count;

@@ -1,32 +1,4 @@
-// Opening a `bbhash`, and the steps that build a level; see bbhash.h.
-#include "read/bbhash.h"
-
-bool kl_open_bbhash(kl_reader *reader, const kl_image *image) {
-    kl_bbhash_reader *bbhash = (kl_bbhash_reader *)reader;
-    kl_bbhash_descriptor file;
-    const kl_bbhash_root *root = &file.root;
-    if (!kl_read_section(image, image->root, &file.root, sizeof *root) || root->levels > KL_BBHASH_MOST_LEVELS ||
-        !kl_read_section(image, image->root + sizeof *root, file.sizes, root->levels * sizeof *file.sizes) ||
-        root->rank_bits < KL_BBHASH_LEAST_RANK_BITS || root->rank_bits > KL_BBHASH_MOST_RANK_BITS ||
-        root->rest_count > reader->keys)
-        return false;
-    uint64_t total = 0;
-    for (unsigned i = 0; i < root->levels; total += file.sizes[i++]) {
-        if (!file.sizes[i] || file.sizes[i] / 8 > image->size) return false;
-        bbhash->level[i] = (kl_bbhash_level){kl_salt(i), file.sizes[i], total};
-    }
-    bbhash->levels = (unsigned)root->levels;
-    bbhash->rank_bits = (unsigned)root->rank_bits;
-    bbhash->rest_count = root->rest_count;
-    bbhash->bits = kl_section(image, root->bits_at, kl_round_up(total, 512) / 8);
-    bbhash->ranks = kl_section(image, root->ranks_at, 8 * kl_divide_up(total, (uint64_t)1 << root->rank_bits));
-    bbhash->rest = kl_section(image, root->rest_at, root->rest_count * sizeof(kl_bbhash_rest));
-    bbhash->cells =
-        kl_section(image, root->cells_at, kl_packed_bytes(reader->keys, reader->cell.bits) + KL_CELL_PADDING);
-    reader->lookups = root->is_imported ? *KL_PICK_KERNEL(image->isa, kl_bbhash_imported_lookups)
-                                        : *KL_PICK_KERNEL(image->isa, kl_bbhash_lookups);
-    return bbhash->bits && bbhash->ranks && bbhash->rest && bbhash->cells;
-}
+#include "construct/bbhash/levels.h"
 
 // Lists the records that fall in the slice, with their positions there, and prefetches their words.
 KL_INLINE size_t find_positions(kl_bbhash_slice slice, size_t words_per_64, const uint64_t *records, size_t count,

@@ -28,6 +28,13 @@ static int compare_rest(const void *left, const void *right) {
     return kl_compare_signatures(((const kl_bbhash_rest *)left)->signature, ((const kl_bbhash_rest *)right)->signature);
 }
 
+bool kl_sort_bbhash_rest(kl_bbhash_rest *rest, uint64_t count) {
+    if (count) qsort(rest, count, sizeof *rest, compare_rest);
+    for (uint64_t i = 1; i < count; i++)
+        if (compare_rest(rest + i - 1, rest + i) == 0) return false;
+    return true;
+}
+
 static bool append_blob(kl_blob *image, const kl_blob *more) {
     uint8_t buffer[1 << 14];
     for (uint64_t at = 0; at < more->size; at += sizeof buffer) {
@@ -41,16 +48,12 @@ bool kl_finish_bbhash(kl_bbhash_writer *writer, kl_bbhash_rest *rest, uint64_t c
     const kl_assembly *assembly = writer->assembly;
     kl_blob *image = assembly->image;
     kl_bbhash_root *root = &writer->file.root;
-    if (count) qsort(rest, count, sizeof *rest, compare_rest);
-    for (uint64_t i = 0; i < count; i++) {
-        if (i && compare_rest(rest + i - 1, rest + i) == 0) return kl_fail_crowded(image->job);
-        if (numbers) rest[i].index = writer->ones + i;
-    }
+    for (uint64_t i = 0; numbers && i < count; i++) rest[i].index = writer->ones + i;
     if (!kl_blob_extend(image, 0, &root->ranks_at) || !append_blob(image, &writer->ranks)) return false;
     root->rest_at = image->size;
     root->rest_count = count;
     return kl_blob_append(image, rest, count * sizeof *rest) &&
-           kl_blob_extend(image, kl_packed_bytes(assembly->header->keys, assembly->cell.bits) + KL_CELL_PADDING,
+           kl_blob_extend(image, kl_packed_bytes(assembly->header->keys, assembly->design->cell.bits) + KL_CELL_PADDING,
                           &root->cells_at) &&
            kl_write_root(assembly, &writer->file, sizeof *root + root->levels * sizeof *writer->file.sizes);
 }

@@ -19,8 +19,11 @@ void kl_free_bbhash_writer(kl_bbhash_writer *writer);
 // The levels' bits, in order and in any pieces. The caller records the levels' sizes in `file`.
 bool kl_write_bbhash_bits(kl_bbhash_writer *writer, const void *words, uint64_t count);
 
-// Sorts the table of last resort, and writes it and the rest of the sections, with the cells empty. If `numbers` is set
-// it first numbers the entries, after the keys of the levels. Fails as crowded if a signature is there twice.
+// Sorts the table of last resort. Returns false if a signature is there twice.
+bool kl_sort_bbhash_rest(kl_bbhash_rest *rest, uint64_t count);
+
+// Writes that table and the rest of the sections, with the cells empty. If `numbers` is set it first numbers the
+// entries, after the keys of the levels.
 bool kl_finish_bbhash(kl_bbhash_writer *writer, kl_bbhash_rest *rest, uint64_t count, bool numbers);
 
 #endif

@@ -1,6 +1,5 @@
 // The schedule of `cascade`, which holds all its keys in memory, as a single part.
-#include "construct/assemble.h"
-
+#include "construct/methods.h"
 #include "read/cascade.h"
 
 #include <stdlib.h>
@@ -34,8 +33,17 @@ static bool list_values(cascade_build *build, const kl_part *part) {
     }
     qsort(root->values, root->value_count, sizeof *root->values, compare_values);
     // Another key may pass any of the filters. Even with no check, most keys must pass only their own.
-    root->first_hashes = kl_max(build->assembly->cell.check_bits, 1) + kl_bit_width(root->value_count - 1);
+    root->first_hashes = kl_max(build->assembly->design->cell.check_bits, 1) + kl_bit_width(root->value_count - 1);
     return true;
+}
+
+static void insert_block(const kl_bloom *bloom, uint8_t *bytes, const kl_signature *keys, size_t count) {
+    uint64_t positions[KL_CASCADE_BLOCK];
+    for (unsigned hash = 0; hash < bloom->hashes; hash++) {
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(bytes + (positions[i] = kl_bloom_position(bloom, keys[i], hash)) / 8, 1);
+        for (size_t i = 0; i < count; i++) bytes[positions[i] / 8] |= (uint8_t)(1 << positions[i] % 8);
+    }
 }
 
 static bool insert_keys(const cascade_build *build, const kl_part *part, uint64_t value, const kl_bloom *bloom) {
@@ -46,7 +54,7 @@ static bool insert_keys(const cascade_build *build, const kl_part *part, uint64_
         keys[count] = kl_record_signature(record, part->shape);
         count += kl_record_value(record, part->shape) == value;
         if (count < KL_CASCADE_BLOCK && i + 1 < part->count) continue;
-        kl_bloom_insert(bloom, (uint8_t *)bloom->bytes, keys, count);
+        insert_block(bloom, (uint8_t *)bloom->bytes, keys, count);
         if (!kl_advance(build->job, count)) return false;
         count = 0;
     }
@@ -117,21 +125,22 @@ static bool solve_cascade(void *context, unsigned worker, kl_part *part, kl_aren
     kl_cascade_root *root = &build->file.root;
     bool ok = list_values(build, part);
     for (; ok && part->count; root->levels++) {
-        if (root->levels == KL_CASCADE_MOST_LEVELS) return kl_fail_crowded(build->job);
+        if (root->levels == KL_CASCADE_MOST_LEVELS) return kl_get_stuck(build->job);
         const size_t keys = part->count;
         for (size_t value = 0; ok && value < root->value_count; value++) ok = fill_bloom(build, part, value);
         ok = ok && keep_ambiguous(build, part);
         // A level settles over half of its keys, unless they were chosen to collide at every level.
-        if (ok && keys >= 256 && keys - part->count < keys / 8) ok = kl_fail_crowded(build->job);
+        if (ok && keys >= 256 && keys - part->count < keys / 8) ok = kl_get_stuck(build->job);
         for (size_t value = 0; value < root->value_count; value++) release_bloom(build, value);
     }
     return ok;
 }
 
-bool kl_assemble_cascade(const kl_assembly *assembly) {
+static bool assemble_cascade(const kl_assembly *assembly) {
     kl_set *set = assembly->set;
     cascade_build build = {.assembly = assembly, .job = set->job};
-    set->reserved = kl_packed_bytes(set->keys, 3 * (assembly->cell.check_bits + 5) / 2) + 4 * KL_MIB; // the filters
+    set->reserved =
+        kl_packed_bytes(set->keys, 3 * (assembly->design->cell.check_bits + 5) / 2) + 4 * KL_MIB; // the filters
     const uint64_t needed = set->keys * (set->shape.words + 1) * sizeof(uint64_t) + set->reserved;
     if (needed > set->job->options.memory || set->keys >= UINT32_MAX)
         return kl_fail(set->job, KEYLESS_ERROR_MEMORY,
@@ -141,3 +150,5 @@ bool kl_assemble_cascade(const kl_assembly *assembly) {
                          sizeof build.file.root +
                              build.file.root.levels * build.file.root.value_count * sizeof *build.file.entries);
 }
+
+const kl_method kl_cascade_method = {assemble_cascade, NULL, KL_COUNTS_FIRST, false};

@@ -1,6 +1,8 @@
-// Designing an `entropy` table's prefix code from a sample of its values; see entropy.h. All of it is in integers, so
+// Designing an `entropy` table's prefix code from a sample of its values; see code.h. All of it is in integers, so
 // that every CPU finds the same code.
-#include "read/entropy.h"
+#include "construct/entropy/code.h"
+
+#include "records/record.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
-// Solving one part of an `entropy`; see entropy.h.
-#include "read/entropy_probe.h"
+// Solving one part of an `entropy`; read/entropy_layout.h has the idea.
+#include "construct/entropy/solve.h"
 
 typedef struct entropy_solver {
     const kl_parts_plan *plan;
@@ -122,7 +122,7 @@ static bool solve_node(entropy_solver *solver, size_t index) {
 
 size_t KL_KERNEL(kl_solve_entropy)(const kl_parts_plan *plan, kl_part *part, kl_arena *arena, uint8_t **solution) {
     const size_t capacity = kl_part_capacity(plan->keys, plan->part_bits);
-    entropy_solver solver = {plan, plan->design, part->shape,
+    entropy_solver solver = {plan, &plan->design->code, part->shape,
                              .rows = {0, part->records, 0, kl_make_shape(part->shape.wide, true, false)}};
     const kl_entropy_tree *tree = &solver.code->tree;
     unsigned widest = 1, bits_above[KL_ENTROPY_MOST_NODES] = {0}, costliest = 0;

@@ -1,8 +1,28 @@
-// Solving one part of a `peel`; see peel.h.
+// Planning and solving the parts of a `peel`; read/peel.h has the idea.
 //
 // Each cell keeps the sum of a word from every key that touches it. When one key is left, that word tells where the
 // key's other two cells are, so peeling never goes back to the keys.
+#include "construct/methods.h"
 #include "read/peel.h"
+
+// Parts of half this size still need under 1.16 cells per key.
+enum { MOST_PART_KEYS = 1 << 20 };
+
+// 16 * log2(x), to within 2 below.
+static uint64_t sixteenths_of_log(uint64_t x) {
+    const unsigned whole = kl_bit_width(x / 2);
+    return 16 * whole + (x * 16 >> whole) % 16;
+}
+
+// The cells that a part of this many keys gets at an attempt, less the last two segments. The rules below fail often at
+// some sizes, so every second attempt has another segment, or 1% more cells.
+static uint32_t count_starts(const kl_parts_plan *plan, uint64_t keys, unsigned attempt) {
+    const uint64_t per_thousand =
+        kl_max(875 + 79730 / sixteenths_of_log(kl_max(plan->keys >> plan->part_bits, 2)), 1125);
+    const uint64_t segments = kl_divide_up(keys * per_thousand / 1000, (uint64_t)1 << plan->parameter);
+    return (uint32_t)((kl_max(segments, KL_PEEL_CELLS) - 2 + attempt / 2 * kl_max(segments / 100, 1))
+                      << plan->parameter);
+}
 
 // The fields of that word. The count is lowest, so that carries out of the others cannot reach it.
 enum {
@@ -183,7 +203,7 @@ static size_t create(const peel_solver *shared, uint8_t *table) {
     return size;
 }
 
-size_t kl_solve_peel(const kl_parts_plan *plan, kl_part *part, kl_arena *arena, uint8_t **solution) {
+static bool solve_peel(const kl_parts_plan *plan, kl_part *part, kl_arena *arena, kl_solution *solution) {
     const size_t capacity = kl_part_capacity(plan->keys, plan->part_bits);
     // Repeats fail every attempt. Giving up by mistake starts all the parts again, which matters less if they are few.
     const unsigned attempts =
@@ -191,7 +211,7 @@ size_t kl_solve_peel(const kl_parts_plan *plan, kl_part *part, kl_arena *arena, 
     peel_solver solver = {plan, part, kl_peel_format(plan->cell, plan->is_mutable),
                           .segment = (uint64_t)1 << plan->parameter};
     solver.carries_cells = !plan->is_mutable && solver.format.bits <= PAYLOAD_BITS;
-    solver.entry.starts = kl_peel_starts(plan, capacity, attempts - 1);
+    solver.entry.starts = count_starts(plan, capacity, attempts - 1);
     const size_t cells = count_cells(&solver);
     const size_t solution_bytes =
         sizeof solver.entry + cells / 8 * (plan->cell.bits + KL_PEEL_CHOICE_BITS) + KL_CELL_PADDING;
@@ -201,13 +221,29 @@ size_t kl_solve_peel(const kl_parts_plan *plan, kl_part *part, kl_arena *arena, 
     solver.solution = kl_carve(arena, kl_max(solution_bytes, capacity * sizeof *solver.firsts), 1);
     solver.firsts = (uint16_t *)solver.solution;
     for (unsigned attempt = 0; arena->block && attempt < attempts; attempt++) {
-        solver.entry =
-            (kl_peel_entry){0, kl_peel_starts(plan, part->count, attempt), (uint32_t)(kl_salt(attempt) >> 32)};
+        solver.entry = (kl_peel_entry){0, count_starts(plan, part->count, attempt), (uint32_t)(kl_salt(attempt) >> 32)};
         sort_keys(&solver);
-        if (!sum_keys(&solver)) return 0;
+        if (!sum_keys(&solver)) return false;
         if (!find_match(&solver)) continue;
-        *solution = memcpy(solver.solution, &solver.entry, sizeof solver.entry);
-        return sizeof solver.entry + create(&solver, solver.solution + sizeof solver.entry);
+        memcpy(solver.solution, &solver.entry, sizeof solver.entry);
+        return kl_give_part(solution, solver.solution,
+                            sizeof solver.entry + create(&solver, solver.solution + sizeof solver.entry));
     }
-    return 0;
+    return false;
 }
+
+// Graf and Lemire's rules, in integers: segments of 2^(log(n) / log(3.33) + 2.25) cells, and
+// 0.875 + 0.25 log(10^6) / log(n) cells per key, but at least 1.125. The parameter is log2 of the cells per segment.
+static void plan_peel(kl_solver *solver) {
+    kl_parts_plan *plan = &solver->plan;
+    solver->solve = solve_peel;
+    solver->relocate = kl_put_body_offset;
+    plan->part_bits = kl_part_bits(plan->keys, MOST_PART_KEYS);
+    const uint64_t segment_bits = (sixteenths_of_log(plan->keys >> plan->part_bits) * 36 + 2200) / 1000;
+    plan->parameter = kl_clamp(segment_bits, KL_PEEL_LEAST_SEGMENT_BITS, KL_PEEL_MOST_SEGMENT_BITS);
+    plan->entry_bytes = sizeof(kl_peel_entry);
+    plan->likely_bytes =
+        kl_packed_bytes(plan->keys + plan->keys / 5, plan->cell.bits + KL_PEEL_CHOICE_BITS * plan->is_mutable);
+}
+
+const kl_method kl_peel_method = {kl_assemble_parts, plan_peel, KL_SOLVER_NOTICES, false};

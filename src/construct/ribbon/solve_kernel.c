@@ -1,10 +1,10 @@
-// Solving one part of a `ribbon`; see ribbon.h.
+// Solving one part of a `ribbon`; read/ribbon_layout.h has the idea.
 //
 // Elimination moves along the groups with the equations that have started and have no pivot yet. They are held as
 // planes of 16-bit words, a lane each, so one pivot clears its column from all of them in a few vector operations.
 // The pivot columns depend only on the set of equations, and so do the random bits in the other columns, so order does
 // not matter. Zeros there would make all small tables err on the same keys.
-#include "read/ribbon_product.h"
+#include "construct/ribbon/solve.h"
 
 enum {
     BINS = 1 << KL_RIBBON_BIN_BITS,
@@ -246,7 +246,7 @@ static void substitute_back(const ribbon_solver *solver, size_t groups, unsigned
             noise = noise * 25173 + 13849;
             known ^= noise & ~(kl_u16x16)((kl_i16x16)lead >> 15);
             older = solved;
-            solved = solved >> 1 | ((kl_parities(known) & 0x8000) ^ newest);
+            solved = solved >> 1 | ((kl_parities(&known) & 0x8000) ^ newest);
         }
         memcpy(out + group * group_bytes + skipped, &solved, kl_min(sizeof solved, group_bytes - skipped));
         next[2] = next[1];

@@ -1,8 +1,7 @@
 // The schedule of `sweep` and `slots`: a level's parts, then its bumped keys as the next level, and then the list of
 // free slots that joins the two.
-#include "construct/assemble.h"
-
-#include "construct/solver.h"
+#include "construct/methods.h"
+#include "construct/sweep/sweep.h"
 
 #include <stdlib.h>
 
@@ -39,7 +38,7 @@ typedef struct level_build {
 } level_build;
 
 static bool extend_by_cells(const sweep_build *build, kl_blob *blob, uint64_t keys, cell_array *cells) {
-    const unsigned bits = build->assembly->cell.bits;
+    const unsigned bits = build->assembly->design->cell.bits;
     *cells = (cell_array){blob, 0, kl_packed_bytes(keys, bits) + KL_CELL_PADDING};
     return kl_blob_extend(blob, cells->bytes, &cells->at);
 }
@@ -47,14 +46,14 @@ static bool extend_by_cells(const sweep_build *build, kl_blob *blob, uint64_t ke
 // ---- The tail ----
 
 static unsigned tail_attempts(const sweep_build *build) {
-    return build->assembly->is_distinct ? MOST_TAIL_ATTEMPTS : HOPEFUL_TAIL_ATTEMPTS;
+    return build->assembly->design->is_distinct ? MOST_TAIL_ATTEMPTS : HOPEFUL_TAIL_ATTEMPTS;
 }
 
 static bool solve_tail(void *context, unsigned worker, kl_part *part, kl_arena *work) {
     (void)worker;
     const level_build *level = context;
     sweep_build *build = level->build;
-    const kl_cell_format *format = &build->assembly->cell;
+    const kl_cell_format *format = &build->assembly->design->cell;
     kl_blob *image = build->assembly->image;
     uint8_t *cells = memset(kl_carve(work, level->cells.bytes, 1), 0, level->cells.bytes);
     for (size_t i = 0; level->plan.level && i < part->count; i++) { // bumped records were remixed for a sliding level
@@ -62,7 +61,7 @@ static bool solve_tail(void *context, unsigned worker, kl_part *part, kl_arena *
         *record = kl_unremix(kl_record_signature(record, part->shape), kl_sweep_salt(level->plan.level)).high;
     }
     kl_tail tail;
-    if (!kl_solve_tail(part, tail_attempts(build), work, &tail, &build->file.root)) return kl_fail_crowded(build->job);
+    if (!kl_solve_tail(part, tail_attempts(build), work, &tail, &build->file.root)) return kl_get_stuck(build->job);
     for (size_t i = 0; format->bits && i < part->count; i++) {
         const uint64_t *record = part->records + i * part->shape.words;
         const kl_signature signature = kl_record_signature(record, part->shape);
@@ -84,13 +83,59 @@ static bool build_tail(level_build *level, kl_set *set) {
 
 // ---- A sliding level ----
 
+// More keys per bucket save seeds but bump more keys, whose look-ups are slow.
+enum { KEYS_PER_100_BUCKETS = 428, MOST_PART_BUCKETS = 1 << 16 };
+
+// The plan's parameter is the level.
+static kl_sweep_plan shape_level(const kl_parts_plan *plan) {
+    const uint64_t buckets = plan->keys * 100 / KEYS_PER_100_BUCKETS;
+    const unsigned part_bits = kl_part_bits(buckets, MOST_PART_BUCKETS);
+    const uint64_t part_buckets = buckets >> part_bits;
+    return (kl_sweep_plan){plan->keys,
+                           (unsigned)plan->parameter,
+                           part_bits,
+                           (uint32_t)part_buckets,
+                           kl_make_sweep_grid(plan->keys, part_buckets << part_bits),
+                           plan->cell,
+                           !plan->is_distinct};
+}
+
+// A part gives these sections, and its first slot as the word. Its bumped records are remixed for the next level.
+enum { SEEDS, CELLS, BUMPED, FREE_SLOTS };
+
+static bool solve_part(const kl_parts_plan *plan, kl_part *part, kl_arena *work, kl_solution *solution) {
+    const kl_sweep_plan level = shape_level(plan);
+    const kl_shape shape = part->shape;
+    kl_sweep_solution solved;
+    if (!KL_PICK_KERNEL(plan->isa, kl_solve_sweep)(&level, part, work, &solved)) return false;
+    for (size_t i = 0; i < solved.bumped_count; i++) {
+        uint64_t *record = solved.bumped + i * shape.words;
+        *record = kl_remix(kl_record_signature(record, shape), kl_sweep_salt(level.level + 1));
+    }
+    *solution = (kl_solution){
+        solved.first_slot,
+        {[SEEDS] = {solved.seeds, level.part_buckets},
+         [CELLS] = {solved.cells, kl_packed_bytes(solved.slots, plan->cell.bits)},
+         [BUMPED] = {solved.bumped, solved.bumped_count * shape.words * sizeof(uint64_t)},
+         [FREE_SLOTS] = {solved.free_slots, solved.free_count * sizeof(uint64_t)}},
+    };
+    return true;
+}
+
+// A few keys need only a tail, which has no parts.
+static void plan_level(kl_solver *solver) {
+    if (solver->plan.keys <= KL_SWEEP_TAIL_KEYS) return;
+    solver->plan.part_bits = shape_level(&solver->plan).part_bits;
+    solver->solve = solve_part;
+}
+
 static bool append_free_slots(void *context, uint64_t part, void *slots, size_t size) {
     (void)part;
     level_build *level = context;
     const size_t count = size / sizeof(uint64_t);
     for (size_t i = 0; i < count; i++) {
         const uint64_t gap = kl_load_word(slots, i) - level->last_free_slot;
-        if (gap > UINT32_MAX) return kl_fail_crowded(level->build->job);
+        if (gap > UINT32_MAX) return kl_get_stuck(level->build->job);
         level->last_free_slot += gap;
         memcpy((uint32_t *)slots + i, &gap, sizeof(uint32_t));
     }
@@ -114,12 +159,12 @@ static bool place_part(void *context, unsigned worker, uint64_t part, const kl_s
     const kl_span *sections = solution->sections;
     const uint64_t seeds_at = build->file.levels[plan->level].seeds_at + part * plan->part_buckets;
     const uint64_t cells_at = level->cells.at + solution->word / 8 * plan->cell.bits;
-    const size_t bumped = sections[KL_BUMPED].size / sizeof(uint64_t) / level->bumped.words;
+    const size_t bumped = sections[BUMPED].size / sizeof(uint64_t) / level->bumped.words;
     level->bumped_count += bumped;
-    return kl_blob_write(build->assembly->image, seeds_at, sections[KL_SEEDS].data, sections[KL_SEEDS].size) &&
-           kl_blob_write(level->cells.blob, cells_at, sections[KL_CELLS].data, sections[KL_CELLS].size) &&
-           kl_store_add(&level->bumped, worker, sections[KL_BUMPED].data, bumped) &&
-           kl_sequence(level->sequencer, part, sections[KL_FREE_SLOTS].data, sections[KL_FREE_SLOTS].size);
+    return kl_blob_write(build->assembly->image, seeds_at, sections[SEEDS].data, sections[SEEDS].size) &&
+           kl_blob_write(level->cells.blob, cells_at, sections[CELLS].data, sections[CELLS].size) &&
+           kl_store_add(&level->bumped, worker, sections[BUMPED].data, bumped) &&
+           kl_sequence(level->sequencer, part, sections[FREE_SLOTS].data, sections[FREE_SLOTS].size);
 }
 
 // Not inlined, or each level of the recursion would hold a sequencer.
@@ -137,7 +182,7 @@ static KL_NOINLINE bool solve_level(level_build *level, kl_set *set, const kl_so
                     kl_solve_parts(set, solver, place_part, level, level->sequencer);
     kl_sequencer_free(level->sequencer);
     level->sequencer = NULL;
-    return ok && (level->bumped_count || kl_fail_crowded(build->job));
+    return ok && (level->bumped_count || kl_get_stuck(build->job));
 }
 
 static bool set_bits(kl_window *window, uint64_t position, uint64_t value) {
@@ -196,17 +241,16 @@ static bool build_level(sweep_build *build, kl_set *set, unsigned depth, cell_ar
     kl_job *job = build->job;
     level_build level = {.build = build, .cells = cells, .plan.level = depth, .free_slots = kl_side_blob(job)};
     build->file.root.levels = depth;
-    if (set->keys <= KL_SWEEP_TAIL_KEYS) return build_tail(&level, set);
-    kl_solver solver = kl_sweep_solver(set, depth, build->assembly->cell);
-    solver.sweep.may_repeat = !build->assembly->is_distinct;
-    level.plan = solver.sweep;
-    const uint64_t expected = set->keys / 100, share = kl_job_side_share(job);
+    const kl_solver solver = kl_make_solver(set, build->assembly->design, plan_level, depth);
+    if (!solver.solve) return build_tail(&level, set);
+    level.plan = shape_level(&solver.plan);
+    const uint64_t expected = set->keys / 100, share = kl_side_budget(&job->options);
     unsigned bits = kl_bin_bits(expected);
     while (bits && job->options.threads * kl_writer_bytes((uint64_t)1 << bits, set->shape.words) > share / 2) bits--;
     level.bumped = (kl_store){.job = job,
                               .words = set->shape.words,
                               .bits = bits,
-                              .lane_count = job->options.threads,
+                              .writer_count = job->options.threads,
                               .bins = (uint64_t)1 << bits,
                               .cap = share,
                               .expected = expected};
@@ -224,12 +268,12 @@ static bool build_level(sweep_build *build, kl_set *set, unsigned depth, cell_ar
     return ok;
 }
 
-bool kl_assemble_sweep(const kl_assembly *assembly) {
+static bool assemble_sweep(const kl_assembly *assembly) {
     const uint64_t keys = assembly->set->keys;
     sweep_build build = {.assembly = assembly, .job = assembly->set->job};
     cell_array cells;
-    if (!kl_blob_expect(assembly->image,
-                        kl_packed_bytes(keys, assembly->cell.bits) + keys / 4 + kl_min(keys, 8 * KL_KIB) + 512) ||
+    if (!kl_blob_expect(assembly->image, kl_packed_bytes(keys, assembly->design->cell.bits) + keys / 4 +
+                                             kl_min(keys, 8 * KL_KIB) + 512) ||
         !extend_by_cells(&build, assembly->image, keys, &cells))
         return false;
     build.file.root.cells_at = cells.at;
@@ -239,3 +283,5 @@ bool kl_assemble_sweep(const kl_assembly *assembly) {
     return ok && kl_write_root(assembly, &build.file,
                                sizeof build.file.root + build.file.root.levels * sizeof *build.file.levels);
 }
+
+const kl_method kl_sweep_method = {assemble_sweep, plan_level, KL_SOLVER_NOTICES, false};

@@ -4,7 +4,7 @@
 // the seeds that fit, a bucket takes the one that puts its keys earliest in the slice, which leaves the most room for
 // the buckets to come. Small buckets fit almost anywhere, so they wait and fill the gaps.
 #include "construct/sweep/costs.h"
-#include "read/sweep.h"
+#include "construct/sweep/sweep.h"
 
 enum {
     // A part's slots start this far into its first slice, which shares the loss evenly between its two ends.

@@ -1,5 +1,5 @@
 // Solving the tail of a `sweep`: the largest buckets first, each with the first seed that fits.
-#include "read/sweep.h"
+#include "construct/sweep/sweep.h"
 
 enum { LARGEST_BUCKET = 24 };
 

@@ -1,13 +1,46 @@
-// Multiplying an equation by four groups of a ribbon's solution, for kernels. Bit i of each result is the product with
-// the solution for bit i of the cell. Bits past the cell's width are arbitrary.
-#ifndef KL_READ_RIBBON_PRODUCT_H
-#define KL_READ_RIBBON_PRODUCT_H
+// Method `ribbon`, after Dillinger, Hübschle-Schneider, Sanders and Walzer, "Fast Succinct Retrieval and Approximate
+// Membership using Ribbon" (2022).
+//
+// Each key is one linear equation over GF(2) on 64 consecutive columns, and the table is a solution for every bit of
+// the cell. Columns come in groups of 16, stored as one 16-bit word per bit, and equations start on a group. Keys fall
+// into segments of about 1,100, and each segment gets as many groups as its keys turn out to need. That steering, in
+// place of the paper's bumping, keeps the spare columns under 3% with no second look-up.
+#ifndef KL_READ_RIBBON_LAYOUT_H
+#define KL_READ_RIBBON_LAYOUT_H
 
 #include "read/lanes.h"
-#include "read/ribbon.h"
+#include "read/parts.h"
 
-// 0x8888 and 0x1111. Defined out of the kernels' sight, or the compiler spends six instructions on building them.
-extern const kl_u16x16 kl_ribbon_nibble_tops KL_HIDDEN, kl_ribbon_nibble_sum KL_HIDDEN;
+enum {
+    KL_RIBBON_GROUP = 16,
+    KL_RIBBON_SPAN = 4,     // groups per equation
+    KL_RIBBON_BIN_BITS = 9, // a segment's keys are spread over its groups in this many steps
+    KL_RIBBON_SEGMENT_KEYS = 1120,
+    KL_RIBBON_ENTRY_BYTES = 6, // a segment's number of groups in a byte, then its first group
+};
+
+// Never 0, which no solution could satisfy.
+#define KL_RIBBON_COEFFICIENTS(fold, signature) (fold((signature).high ^ (signature).low, KL_MIX_2) | 1)
+KL_INLINE uint64_t kl_ribbon_coefficients(kl_signature signature) { return KL_RIBBON_COEFFICIENTS(kl_fold, signature); }
+KL_INLINE uint64_t kl_ribbon_bin(uint64_t hash, uint64_t segments) {
+    return hash * segments >> (64 - KL_RIBBON_BIN_BITS);
+}
+KL_INLINE uint64_t kl_ribbon_group_bytes(unsigned bits) { return (uint64_t)bits * KL_RIBBON_GROUP / 8; }
+
+typedef struct kl_ribbon {
+    const uint8_t *directory, *groups;
+    uint64_t segments, last_start;
+} kl_ribbon;
+
+// The key's first group. It is within the table whatever the directory holds.
+KL_INLINE const uint8_t *kl_ribbon_start(const kl_ribbon *ribbon, unsigned entry_bytes, uint64_t group_bytes,
+                                         uint64_t hash) {
+    const kl_u128 place = (kl_u128)hash * ribbon->segments;
+    const uint8_t *entry = ribbon->directory + (uint64_t)(place >> 64) * entry_bytes;
+    const uint64_t first = kl_load(entry + 1) & kl_low_mask(8 * (entry_bytes - 1));
+    const uint64_t start = first + (((uint64_t)place >> (64 - KL_RIBBON_BIN_BITS)) * entry[0] >> KL_RIBBON_BIN_BITS);
+    return ribbon->groups + kl_min(start, ribbon->last_start) * group_bytes;
+}
 
 KL_INLINE kl_lanes kl_ribbon_coefficient_lanes(kl_signature_lanes signature) {
     return KL_RIBBON_COEFFICIENTS(kl_fold_lanes, signature);
@@ -23,25 +56,39 @@ KL_INLINE kl_lanes kl_ribbon_entry_lanes(kl_lanes hashes, kl_lanes segments, uns
 // The second gives a group's number.
 KL_INLINE kl_lanes kl_ribbon_start_lanes(kl_lanes entries, unsigned entry_bytes, kl_lanes bins, kl_lanes last_start) {
     const kl_lanes first = entries >> 8 & kl_low_mask(8 * (entry_bytes - 1));
-    return kl_min_lanes(first + (kl_multiply_halves(bins, entries & 0xff) >> KL_RIBBON_BIN_BITS), last_start);
+    return kl_min_lanes(first + (kl_multiply_halves(bins, entries & 0xff) >> (int)KL_RIBBON_BIN_BITS), last_start);
 }
 
-// Each lane's parity, in its top bit.
-KL_INLINE kl_u16x16 kl_parities(kl_u16x16 x) {
+// ---- Multiplying an equation by four groups of the solution ----
+//
+// Bit i of each result is the product with the solution for bit i of the cell. Bits past the cell's width are
+// arbitrary.
+
+#define KL_EIGHT(lane) lane, lane, lane, lane, lane, lane, lane, lane
+
+// Each lane's parity, in its top bit. Wide vectors go by address, or GCC prints a note in programs without AVX.
+KL_INLINE kl_u16x16 kl_parities(const kl_u16x16 *words) {
+    kl_u16x16 x = *words;
 #if defined(__AVX512BITALG__)
     return (kl_u16x16)_mm256_popcnt_epi16((__m256i)x) << 15;
 #else
+    static const kl_u16x16 constants[] = {{KL_EIGHT(0x8888), KL_EIGHT(0x8888)}, {KL_EIGHT(0x1111), KL_EIGHT(0x1111)}};
+    const kl_u16x16 *hidden = constants;
+    __asm__("" : "+r"(hidden)); // or the compiler spends six instructions on building the two
     x ^= x + x;
     x ^= x << 2;
-    return (x & kl_ribbon_nibble_tops) * kl_ribbon_nibble_sum;
+    return (x & hidden[0]) * hidden[1];
 #endif
+}
+
+KL_INLINE unsigned kl_parity_bits(const kl_u16x16 *words) {
+    const kl_u16x16 parities = kl_parities(words);
+    return kl_word_signs(&parities);
 }
 
 KL_INLINE uint64_t kl_ribbon_product_1(const uint8_t *start, uint64_t coefficients) {
     return (uint64_t)__builtin_parityll(kl_load(start) & coefficients);
 }
-
-#define KL_EIGHT(lane) lane, lane, lane, lane, lane, lane, lane, lane
 
 KL_INLINE kl_u16x16 kl_load_two_groups(const uint8_t *first, uint64_t group_bytes) {
     if (__builtin_constant_p(group_bytes) && group_bytes == 16) return (kl_u16x16)kl_load_vector(first);
@@ -55,7 +102,7 @@ KL_INLINE uint64_t kl_ribbon_product_8(const uint8_t *start, uint64_t group_byte
         (kl_load_two_groups(start, group_bytes) & __builtin_shufflevector(words, words, KL_EIGHT(0), KL_EIGHT(9))) ^
         (kl_load_two_groups(start + 2 * group_bytes, group_bytes) &
          __builtin_shufflevector(words, words, KL_EIGHT(2), KL_EIGHT(11)));
-    const unsigned both = kl_word_signs(kl_parities(sums));
+    const unsigned both = kl_parity_bits(&sums);
     return both ^ both >> 8;
 }
 
@@ -69,7 +116,7 @@ KL_INLINE uint64_t kl_ribbon_product_16(const uint8_t *start, uint64_t group_byt
          __builtin_shufflevector(words, words, KL_EIGHT(2), KL_EIGHT(10))) ^
         ((kl_u16x16)kl_load_vector(start + 3 * group_bytes) &
          __builtin_shufflevector(words, words, KL_EIGHT(3), KL_EIGHT(11)));
-    return kl_word_signs(kl_parities(sums));
+    return kl_parity_bits(&sums);
 }
 
 // `bits` of them, up to 64, from bit `first` of the cell.

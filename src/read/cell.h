@@ -1,61 +1,8 @@
-// What methods are given to solve: the records of one part, and the cell that each should get.
-#ifndef KL_READ_RECORD_H
-#define KL_READ_RECORD_H
+// Cells: the check bits and the value that a table holds for a key, and packed arrays of them.
+#ifndef KL_READ_CELL_H
+#define KL_READ_CELL_H
 
-#include "os/memory.h"
 #include "read/hash.h"
-
-// A record is up to four words: the signature's high half, its low half for strings, a value, and a place.
-typedef struct kl_shape {
-    unsigned words;
-    bool wide, has_value, has_place;
-} kl_shape;
-
-enum { KL_MOST_RECORD_WORDS = 4 };
-
-KL_INLINE kl_shape kl_make_shape(bool wide, bool has_value, bool has_place) {
-    return (kl_shape){1u + wide + has_value + has_place, wide, has_value, has_place};
-}
-
-KL_INLINE unsigned kl_value_word(kl_shape shape) { return 1u + shape.wide; }
-KL_INLINE unsigned kl_place_word(kl_shape shape) { return shape.words - 1; }
-
-KL_INLINE kl_signature kl_record_signature(const uint64_t *record, kl_shape shape) {
-    return (kl_signature){record[0], shape.wide ? record[1] : 0};
-}
-
-KL_INLINE uint64_t kl_record_value(const uint64_t *record, kl_shape shape) {
-    return shape.has_value ? record[kl_value_word(shape)] : 0;
-}
-
-KL_INLINE void kl_copy_record(uint64_t *to, const uint64_t *from, unsigned words) {
-    to[0] = from[0];
-    if (words > 1) to[1] = from[1];
-    if (words > 2) to[2] = from[2];
-    if (words > 3) to[3] = from[3];
-}
-
-// The records whose signatures start with the bits of `index`, in no particular order. No solution may depend on that
-// order. A solver may overwrite them.
-typedef struct kl_part {
-    uint64_t index;
-    uint64_t *records;
-    size_t count;
-    kl_shape shape;
-} kl_part;
-
-// The smallest parts that any method asks for average at most this many keys. Their work areas stay in the cache.
-enum { KL_PART_KEYS = 1 << 18 };
-
-// The fewest top bits that cut `keys` into parts that average at most `part_keys`.
-KL_INLINE unsigned kl_part_bits(uint64_t keys, uint64_t part_keys) {
-    return keys ? kl_bit_width((keys - 1) / part_keys) : 0;
-}
-
-// No part of distinct keys exceeds this by chance: the margin is at least 20 standard deviations.
-KL_INLINE size_t kl_part_capacity(uint64_t keys, unsigned part_bits) {
-    return part_bits ? (keys >> part_bits) + (keys >> part_bits) / 32 + 4096 : keys;
-}
 
 // A cell is `check_bits` of the key's check word, then `value_bits` of its value minus `value_base`.
 typedef struct kl_cell_format {

@@ -1,0 +1,157 @@
+// From bytes to a checked table.
+#ifndef KL_READ_VIEW_H
+#define KL_READ_VIEW_H
+
+#include "read/encoding.h"
+#include "read/format.h"
+#include "read/methods.h"
+
+#define KL_DECLARE_READER(METHOD, name, ...) kl_##name##_reader name;
+
+struct keyless_table {
+    unsigned u64_path; // `path` for a table of integers, and else 0
+    unsigned path;
+    union {
+        kl_reader reader;
+        KL_EACH_METHOD(KL_DECLARE_READER)
+    };
+    keyless_info info;
+    kl_header header;
+    const uint8_t *bytes;
+    bool is_allocated; // by the inline reader's keyless_view
+};
+
+#define KL_UPGRADE "; upgrade keyless"
+
+static inline bool kl_is_consistent(const kl_header *header) {
+    if (!kl_method_serves(header->method, header->kind, header->is_mutable, header->has_exclusions)) return false;
+    if (header->key_type < KEYLESS_KEY_TEXT || header->key_type > KEYLESS_KEY_KMER) return false;
+    if ((header->key_type == KEYLESS_KEY_KMER) != (header->kmer_length > 0) || header->kmer_length > KL_LONGEST_KMER)
+        return false;
+    if ((header->kind == KEYLESS_MAP) != (header->value_type > 0) || header->value_type > KEYLESS_VALUE_BYTES)
+        return false;
+    if (header->check_bits > 64 || header->value_bits > (header->value_type ? 64 : 0)) return false;
+    if (header->is_mutable && (!header->check_bits || kl_has_string_values((keyless_value_type)header->value_type)))
+        return false;
+    return header->version > 0 && header->keys <= KL_MOST_KEYS && header->strings <= header->keys &&
+           header->string_bytes <= header->size && header->size >= sizeof *header + KL_TRAILER_BYTES &&
+           header->size <= INT64_MAX;
+}
+
+// `size` may be that of a prefix. `name` is what errors call the table.
+static inline keyless_status kl_read_header(const uint8_t *bytes, size_t size, const char *name, kl_header *header,
+                                            keyless_error *error) {
+    char digits[KL_DECIMAL_ROOM];
+    memset(header, 0, sizeof *header);
+    if (!kl_has_magic(bytes, size)) {
+        kl_refuse(error, KEYLESS_ERROR_FORMAT, name, " is not a keyless table", size ? "" : ": it is empty", "");
+        return KEYLESS_ERROR_FORMAT;
+    }
+    memcpy(header, bytes, kl_min(size, sizeof *header));
+    if (header->version > KL_FORMAT_VERSION)
+        return kl_refuse(error, KEYLESS_ERROR_FORMAT, name, " has format version ", kl_decimal(header->version, digits),
+                         ", and this keyless reads up to 2" KL_UPGRADE);
+    if (size < sizeof *header) return kl_damaged(error, name, "it is cut short");
+    if (header->checksum != kl_header_checksum(header))
+        return kl_damaged(error, name, "its header's checksum is wrong");
+    if (!kl_is_consistent(header)) return kl_damaged(error, name, "its header is impossible");
+    return KEYLESS_OK;
+}
+
+static inline void kl_describe_header(const kl_header *header, keyless_info *info) {
+    info->kind = (keyless_kind)header->kind;
+    info->method = (keyless_method)header->method;
+    info->key_type = (keyless_key_type)header->key_type;
+    info->value_type = (keyless_value_type)header->value_type;
+    info->format_version = header->version;
+    info->check_bits = header->check_bits;
+    info->value_bits = header->value_bits;
+    info->is_mutable = header->is_mutable;
+    kl_put(&info->fp_rate, (uint64_t)(1023 - header->check_bits) << 52); // 2^-check_bits, by its exponent
+    info->keys = header->keys;
+    info->strings = header->strings;
+    info->seed = header->seed;
+    info->has_exclusions = header->has_exclusions;
+    info->kmer_length = header->kmer_length;
+    info->value_dtype = kl_implied_dtype(header);
+}
+
+static inline bool kl_open_method(keyless_table *table) {
+    const kl_header *header = &table->header;
+    const kl_image image = {table->bytes, header->size, header->root, header->is_mutable != 0};
+    kl_reader *reader = &table->reader;
+    reader->salt = kl_salt(header->seed);
+    reader->keys = header->keys;
+    reader->cell = kl_make_cell_format(header->check_bits, header->value_bits, header->value_base);
+    if (header->strings &&
+        !kl_section(&image, header->strings_at, kl_string_index_bytes(header) + header->string_bytes))
+        return false;
+    if (!header->keys) return true;
+    int variant = KL_UNSOUND;
+#define KL_OPEN_IF_CHOSEN(METHOD, name, ...)                                                                           \
+    if (KL_READS(METHOD) && header->method == KEYLESS_METHOD_##METHOD) variant = kl_open_##name(reader, &image);
+    KL_EACH_METHOD(KL_OPEN_IF_CHOSEN)
+    if (variant == KL_UNSOUND) return false;
+    table->path = header->method * KL_MOST_VARIANTS + (KL_SMALL ? 0 : (unsigned)variant);
+    if (header->key_type == KEYLESS_KEY_INT) table->u64_path = table->path;
+    return true;
+}
+
+static inline bool kl_read_keys_section(keyless_info *info, const kl_image *section) {
+    kl_keys_section keys;
+    if (!kl_read_section(section, 0, &keys, sizeof keys)) return false;
+    for (size_t i = 0, count = 0; KL_DELIMITERS[i]; i++)
+        if (keys.delimiters >> i & 1) info->key_delimiters[count++] = KL_DELIMITERS[i];
+    info->hex_digits = keys.hex_digits;
+    return !keys.hex_digits ||
+           (info->key_type == KEYLESS_KEY_HEX && keys.hex_digits % 2 == 0 && keys.hex_digits <= KL_LONGEST_HEX_KEY);
+}
+
+static inline bool kl_read_columns_section(keyless_info *info, const kl_image *section) {
+    kl_columns_head head;
+    kl_column_entry value;
+    if (!kl_read_section(section, 0, &head, sizeof head) || head.value_columns != 1) return false;
+    if (!kl_read_section(section, sizeof head + head.key_columns * sizeof value, &value, sizeof value)) return false;
+    if (value.dtype > KEYLESS_DTYPE_BYTES) return false;
+    info->value_dtype = (keyless_dtype)value.dtype;
+    return kl_dtype_suits(info->value_dtype, info->value_type);
+}
+
+static inline keyless_status kl_read_named_sections(keyless_table *table, const char *name, keyless_error *error) {
+    const kl_image image = {table->bytes, table->header.size - KL_TRAILER_BYTES, 0, false};
+    for (size_t left = table->header.version > 1 ? table->header.named_sections : 0; left; left--) {
+        kl_directory_entry entry;
+        if (!kl_read_section(&image, image.size - left * sizeof entry, &entry, sizeof entry))
+            return kl_damaged(error, name, "its layout is impossible");
+        const kl_image section = {kl_section(&image, entry.at, entry.size), entry.size, 0, false};
+        bool is_sound = section.bytes != NULL;
+        if (is_sound && memcmp(entry.name, "keys\0\0\0", sizeof entry.name) == 0)
+            is_sound = kl_read_keys_section(&table->info, &section);
+        else if (is_sound && memcmp(entry.name, "columns", sizeof entry.name) == 0)
+            is_sound = kl_read_columns_section(&table->info, &section);
+        else if (is_sound && entry.name[0] >= 'A' && entry.name[0] <= 'Z')
+            return kl_refuse(error, KEYLESS_ERROR_FORMAT, name, " has a section that this keyless cannot read",
+                             KL_UPGRADE, "");
+        if (!is_sound) return kl_damaged(error, name, "its layout is impossible");
+    }
+    return KEYLESS_OK;
+}
+
+// Fills in a zeroed table. The checksum of its body is skipped if `sum` is NULL.
+static inline keyless_status kl_open_view(keyless_table *table, const void *buffer, size_t size, const char *name,
+                                          kl_sum_fn *sum, keyless_error *error) {
+    const kl_header *header = &table->header;
+    table->bytes = (const uint8_t *)buffer;
+    const keyless_status status = kl_read_header(table->bytes, size, name, &table->header, error);
+    if (status) return status;
+    if (size != header->size)
+        return kl_damaged(error, name, size < header->size ? "it is cut short" : "it is too long");
+    if (sum && !kl_image_is_whole(table->bytes, size, sum)) return kl_damaged(error, name, "its checksum is wrong");
+    if (!((KEYLESS_METHODS) >> header->method & 1))
+        return kl_refuse(error, KEYLESS_ERROR_FORMAT, name, " has a method that KEYLESS_METHODS leaves out", "", "");
+    if (!kl_open_method(table)) return kl_damaged(error, name, "its layout is impossible");
+    kl_describe_header(header, &table->info);
+    return kl_read_named_sections(table, name, error);
+}
+
+#endif
