@@ -53,6 +53,28 @@ add_library(bench-grid MODULE grid/calls.c)
 target_link_libraries(bench-grid PRIVATE keyless_shared)
 keyless_warnings(bench-grid)
 
+# The inline reader gets the peers' flags. The library builds its tables.
+bench_add_program(bench-inline bench_harness contenders/build.c contenders/inline.c)
+target_link_libraries(bench-inline PRIVATE keyless_inline keyless_static)
+set_source_files_properties(contenders/inline.c PROPERTIES COMPILE_OPTIONS -march=native)
+
+# The programs whose code driver/size.py measures.
+add_custom_target(bench-sizes)
+foreach(method all sweep slots ribbon peel bbhash entropy cascade)
+    foreach(calls every single)
+        set(name bench-size-${method}-${calls})
+        bench_add_program(${name} keyless_inline contenders/size.c)
+        add_dependencies(bench-sizes ${name})
+        target_compile_options(${name} PRIVATE -Os $<$<STREQUAL:${calls},single>:-DBENCH_SINGLE_ONLY>)
+        if(NOT method STREQUAL all)
+            string(TOUPPER ${method} METHOD)
+            target_compile_definitions(${name} PRIVATE "KEYLESS_METHODS=(1u << KEYLESS_METHOD_${METHOD})")
+            # clang-tidy would read the source once for each program.
+            set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+        endif()
+    endforeach()
+endforeach()
+
 bench_add_peer(bench-floor contenders/floor.c)
 
 find_path(BENCH_BBHASH_DIR BooPHF.h)

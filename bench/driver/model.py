@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 SORTS = ("int", "string")
-LOOKUP_FIGURES = ("loop_members", "loop_others", "batch_members", "batch_others")
+LOOKUP_FIGURES = ("loop_members", "loop_others", "batch_members", "batch_others", "latency")
 
 # What a contender program prints, by name. Lower is better in every figure.
 Figures = dict[str, float]

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from .model import NARROW_WIDTHS, SORTS, WIDE
-from .targets import CONTENDERS, TARGETS, THREADS, WIDTHS
+from .targets import CODE_ROW, CONTENDERS, TARGETS, THREADS, WIDTHS
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BUILD_FOLDER = REPOSITORY / "build-bench"
@@ -62,8 +62,8 @@ def names_among(names: Sequence[str]) -> Callable[[str], list[str]]:
 
 
 def parse_options() -> Options:
-    rows = list(dict.fromkeys(target.row for target in TARGETS))
-    usual = list(dict.fromkeys(target.row for target in TARGETS if not target.only_when_named))
+    rows = [*dict.fromkeys(target.row for target in TARGETS), CODE_ROW]
+    usual = [*dict.fromkeys(target.row for target in TARGETS if not target.only_when_named), CODE_ROW]
     peers = [contender.name for contender in CONTENDERS]
     parser = argparse.ArgumentParser(
         prog="bench/run",

@@ -32,7 +32,7 @@ class Job:
 
 def _shapes(target: Target, options: Options) -> list[Shape]:
     if options.widths is None:
-        return sorted(target.shapes & DEFAULT_SHAPES)
+        return sorted(target.shapes & DEFAULT_SHAPES or target.shapes)
     return sorted(shape for shape in target.shapes if shape.width in (0, *options.widths))
 
 

@@ -9,6 +9,8 @@ from .machine import describe_machine, describe_versions
 from .model import Run, Target
 from .options import Options
 from .runner import Results
+from .size import CodeSize
+from .targets import CODE_ROW
 
 RUN_HEADINGS = ["sort", "n", "threads"]
 OUTCOMES = {True: "met", False: "MISSED", None: "not measured"}
@@ -68,6 +70,7 @@ def _verdict_cells(verdict: Verdict) -> list[str]:
         outcome += f" (without {', '.join(verdict.missing_rivals)})"
     return [
         target.row,
+        target.subject.name,
         *_run_cells(verdict.case.run),
         target.figure,
         format_number(verdict.figure),
@@ -96,20 +99,31 @@ def _print_by_width(verdicts: list[Verdict]) -> None:
     rows: dict[tuple[str, ...], dict[int, str]] = {}
     for verdict in verdicts:
         target, run = verdict.case.target, verdict.case.run
-        label = (target.row, run.shape.kind, *_run_cells(run), target.figure, _goal(target))
+        label = (target.row, target.subject.name, run.shape.kind, *_run_cells(run), target.figure, _goal(target))
         rows.setdefault(label, {})[run.shape.width] = _width_cell(verdict)
     print("By cell width: bits per key, or the ratio to the best rival. ! is a missed target, ? lacks a rival.")
-    headings = ["row", "table", *RUN_HEADINGS, "figure", "target", *map(str, widths)]
+    headings = ["row", "contender", "table", *RUN_HEADINGS, "figure", "target", *map(str, widths)]
     print_table([headings, *([*label, *(cells.get(width, "") for width in widths)] for label, cells in rows.items())])
 
 
-def print_verdicts(verdicts: list[Verdict]) -> None:
+def _print_code(code: list[CodeSize]) -> None:
+    lines = [
+        [CODE_ROW, each.methods, each.calls, f"{each.bytes:,}", f"<= {each.bound:,}", OUTCOMES[each.met]]
+        for each in code
+    ]
+    print_table([["row", "methods", "look-ups", "bytes of code", "target", "outcome"], *lines])
+
+
+def print_verdicts(verdicts: list[Verdict], code: list[CodeSize]) -> None:
     if without_width := [verdict for verdict in verdicts if not verdict.case.run.shape.width]:
-        headings = ["row", *RUN_HEADINGS, "figure", "keyless", "against", "ratio", "target", "outcome"]
+        headings = ["row", "contender", *RUN_HEADINGS, "figure", "keyless", "against", "ratio", "target", "outcome"]
         print_table([headings, *map(_verdict_cells, without_width)])
     if with_width := [verdict for verdict in verdicts if verdict.case.run.shape.width]:
         _print_by_width(with_width)
-    print_totals([verdict.met for verdict in verdicts if verdict.case.bound is not None])
+    if code:
+        _print_code(code)
+    outcomes = [verdict.met for verdict in verdicts if verdict.case.bound is not None]
+    print_totals([*outcomes, *(each.met for each in code)])
 
 
 def _run_json(run: Run) -> dict[str, object]:
@@ -133,12 +147,13 @@ def _verdict_json(verdict: Verdict) -> dict[str, object]:
     }
 
 
-def write_json(options: Options, results: Results, verdicts: list[Verdict]) -> None:
+def write_json(options: Options, results: Results, verdicts: list[Verdict], code: list[CodeSize]) -> None:
     document = {
         "machine": describe_machine(),
         "versions": describe_versions(),
         "options": {name: value for name, value in asdict(options).items() if name != "json"},
         "runs": [{**_run_json(run), "medians": result.medians(), **asdict(result)} for run, result in results.items()],
         "targets": [_verdict_json(verdict) for verdict in verdicts],
+        "code": [asdict(each) for each in code],
     }
     save_json(options.json, document)

@@ -48,6 +48,29 @@ SLOTS = Contender("keyless-slots", "bench-keyless", FILTERS | MAPS | MUTABLE_MAP
 PEEL = Contender("keyless-peel", "bench-keyless", FILTERS | MAPS | MUTABLE_MAPS)
 METHODS = (RIBBON, SLOTS, PEEL)
 
+
+def _through(reader: str, contender: Contender = KEYLESS) -> Contender:
+    """The same table through the inline reader or the released library."""
+    return replace(contender, name=contender.name.replace("keyless", reader), program=f"bench-{reader}")
+
+
+INLINE = _through("inline")
+RELEASED = _through("released")
+# Between them, these use sweep, ribbon, slots, peel and bbhash.
+KEPT_AS_FAST = (KEYLESS, PEEL, KEYLESS_BBHASH)
+OTHER_READERS = (
+    *(_through("inline", each) for each in (KEYLESS, *METHODS)),
+    *(_through("released", each) for each in KEPT_AS_FAST),
+)
+# A speed of this share of the release's counts as no slower, to allow for noise.
+NO_SLOWER = 0.95
+
+# The row of the inline reader's size, and its bytes of code by the methods that are compiled in.
+CODE_ROW = "inline-size"
+CODE_BOUNDS = {"all": 64_000} | dict.fromkeys(
+    ("sweep", "slots", "ribbon", "peel", "bbhash", "entropy", "cascade"), 8_000
+)
+
 FUSE = Contender("fuse", "bench-rust", shapes("filter", 8, 16, 32), parallel=False)
 ROCKSDB = Contender("rocksdb-ribbon", "bench-rocksdb", FILTERS, parallel=False)
 ANY_VFILTER = tuple(Contender(f"vfilter{edges}", "bench-rust", FILTERS) for edges in ("", "-shards", "-aug"))
@@ -63,7 +86,7 @@ OTHER_PEERS = (PHAST, FMPH, *ANY_PTRHASH, BBHASH, CHD)
 MPHF_PEERS = (*MAIN_PEERS, *OTHER_PEERS)
 
 # In the order of the first round, where a contender must follow the one that it is sized like.
-CONTENDERS = (KEYLESS, KEYLESS_BBHASH, *METHODS, *MPHF_PEERS, *FILTER_PEERS, *MAP_PEERS, FLOOR, *LARGE)
+CONTENDERS = (KEYLESS, KEYLESS_BBHASH, *METHODS, *OTHER_READERS, *MPHF_PEERS, *FILTER_PEERS, *MAP_PEERS, FLOOR, *LARGE)
 
 # The packages whose versions go into the results.
 CRATES = ("sux", "ph", "ptr_hash", "gxhash", "xorf")
@@ -80,7 +103,6 @@ def _lookup_targets(queries: str) -> list[Target]:
         Target("mphf-batch", KEYLESS, batch, Rule.SPEEDUP, 1, _sizes(6), Rival(ANY_PTRHASH)),
         Target("mphf-batch-loops", KEYLESS, batch, Rule.SPEEDUP, 2, _sizes(8), Rival(MPHF_PEERS, figure=loop)),
         Target("mphf-batch-floor", KEYLESS, batch, Rule.AT_MOST, 1.25, _sizes(8), Rival((FLOOR,))),
-        Target("mphf-single", KEYLESS, loop, Rule.SPEEDUP, 1, _sizes(6), Rival(ANY_PHASTR)),
     ]
 
 
@@ -126,8 +148,38 @@ def _map_speeds(kind: str) -> list[Target]:
     return [
         _build(f"{kind}-build", 2, MAP_PEERS),
         *_batch(f"{kind}-batch", 2, MAP_PEERS, 8),
-        *_single(f"{kind}-single", 0.8, MAP_PEERS),
     ]
+
+
+def _loops_of(sort: str, tables: Shapes, targets: list[Target], first_exponent: int = 6) -> list[Target]:
+    return [replace(target, sorts=(sort,), shapes=tables, sizes=_sizes(first_exponent)) for target in targets]
+
+
+def _inline_loops() -> list[Target]:
+    slots = _through("inline", SLOTS)
+    return [
+        *_loops_of("int", MPHF, _single("inline-mphf", 1, ANY_PHASTR, INLINE)),
+        *_loops_of("string", MPHF, _single("inline-mphf", 0.9, ANY_PHASTR, INLINE)),
+        *_loops_of("int", shapes("filter", 8), _single("inline-filter", 0.9, (FUSE,), INLINE)),
+        *_loops_of("int", MAPS | MUTABLE_MAPS, _single("inline-slots", 1, (PHASTR_ARRAY,), slots)),
+        *_loops_of("int", MAPS, _single("inline-slots-vfunc", 0.9, ANY_VFUNC, slots), first_exponent=7),
+        *_loops_of("string", FILTERS | MAPS, _single("inline-strings", 1.3, (RELEASED,), INLINE)),
+    ]
+
+
+def _latency(
+    row: str, bound: float | None, subject: Contender, peers: tuple[Contender, ...], tables: Shapes
+) -> list[Target]:
+    return [
+        Target(row, each, "latency", Rule.SPEEDUP, bound, _sizes(7), Rival(peers), shapes=tables)
+        for each in (_through("inline", subject), subject)
+    ]
+
+
+def _no_slower(subject: Contender) -> list[Target]:
+    build = _build("released-build", NO_SLOWER, (_through("released", subject),), subject)
+    batches = [replace(build, row="released-batch", figure=f"batch_{each}", threads=(1,)) for each in QUERIES]
+    return _for(subject.shapes, build, *batches)
 
 
 def _methods(kind: str, tables: Shapes) -> list[Target]:
@@ -208,7 +260,6 @@ TARGETS = (
         _size("filter-size", _narrow_or_cell),
         _build("filter-build", 2, FILTER_PEERS),
         *_batch("filter-batch", 2.5, (FUSE,), 7),
-        *_single("filter-single", 0.8, (FUSE,)),
         *_single("filter-single-ribbon", 2, (ROCKSDB,)),
     ),
     *_for(MAPS, _size("map-size", _narrow_or_cell)),
@@ -221,6 +272,14 @@ TARGETS = (
         *_batch("peel-batch", 1.5, (FUSE,), 8, PEEL),
         *_single("peel-single", 0.9, (FUSE,), PEEL),
     ),
+    *_for(shapes("filter", 32), *_batch("filter-batch-default", 2, (FUSE,), 8)),
+    *_inline_loops(),
+    *_latency("latency-sweep", 1, KEYLESS, ANY_PHASTR, MPHF),
+    *_latency("latency-ribbon", 1, RIBBON, (FUSE,), FILTERS),
+    *_latency("latency-peel", 1, PEEL, (FUSE, *ANY_VFUNC), FILTERS | MAPS),
+    *_latency("latency-slots", None, SLOTS, (PHASTR_ARRAY,), MAPS),
+    *_loops_of("string", MPHF | FILTERS | MAPS, _single("released-call", 1.15, (RELEASED,))),
+    *(target for subject in KEPT_AS_FAST for target in _no_slower(subject)),
     *_bbhash(),
     *_large_builds(),
     *_methods("filter", FILTERS),
