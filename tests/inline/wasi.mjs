@@ -1,0 +1,7 @@
+// Runs a WebAssembly program with this process's standard streams:  node wasi.mjs PROGRAM
+import { readFileSync } from "node:fs";
+import { WASI } from "node:wasi";
+
+const wasi = new WASI({ version: "preview1", returnOnExit: true });
+const module = new WebAssembly.Module(readFileSync(process.argv[2]));
+process.exitCode = wasi.start(new WebAssembly.Instance(module, { wasi_snapshot_preview1: wasi.wasiImport }));
