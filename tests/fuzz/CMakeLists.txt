@@ -19,7 +19,8 @@ function(keyless_fuzz_target name source)
     target_link_libraries(replay_${name} PRIVATE target_${name} fuzz_replay)
     set(folder ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
     file(MAKE_DIRECTORY ${folder})
-    file(GLOB corpus CONFIGURE_DEPENDS corpus/${name}/*)
+    string(REGEX REPLACE "_inline$" "" kept ${name}) # table_inline shares the corpus of table
+    file(GLOB corpus CONFIGURE_DEPENDS corpus/${kept}/*)
     add_test(NAME fuzz_${name} COMMAND replay_${name} ${folder} ${corpus})
     set_tests_properties(fuzz_${name} PROPERTIES TIMEOUT 600)
 
@@ -33,6 +34,12 @@ keyless_fuzz_target(build build.c)
 keyless_fuzz_target(import import.c)
 keyless_fuzz_target(table table.c keyless_xxhash)
 target_include_directories(target_table PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
+keyless_fuzz_target(table_inline table.c keyless_xxhash keyless_inline)
+target_sources(target_table_inline PRIVATE inline_reader.c)
+target_include_directories(target_table_inline PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(target_table_inline PRIVATE WITH_INLINE_READER)
+set_source_files_properties(inline_reader.c PROPERTIES COMPILE_OPTIONS "-O1;-g1") # to compile sooner
 
 if(KEYLESS_CLI)
     foreach(format lines tsv csv u64le fasta)

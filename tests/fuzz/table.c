@@ -1,6 +1,7 @@
 /* An input is a table file. Its size and checksums are repaired, so that only the checks of its layout can refuse it.
  */
 #include "fuzz.h"
+#include "inline_reader.h"
 #include "read/format.h"
 
 static void repair(uint8_t *bytes, size_t size) {
@@ -48,6 +49,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint8_t *bytes = duplicate(data, size);
     repair(bytes, size);
     REQUIRE(query(bytes, size, true) == query(bytes, size, false), "the kernels disagree");
+#ifdef WITH_INLINE_READER
+    keyless_table *table;
+    keyless_view(bytes, size, 0, &table, NULL);
+    compare_with_inline_reader(bytes, size, table);
+    keyless_free(table);
+#endif
     free(bytes);
     return 0;
 }
