@@ -21,3 +21,16 @@ if(KEYLESS_CLI)
     keyless_example_test(demo "\n36\n85\n.*\nunknown\n.*john\t[0-4]\n$"
         ${CMAKE_CURRENT_SOURCE_DIR}/demo $<TARGET_FILE:keyless_cli>)
 endif()
+
+# This one runs the program while it is built.
+if(KEYLESS_CLI AND NOT CMAKE_CROSSCOMPILING)
+    add_custom_command(OUTPUT keywords.inc DEPENDS keyless_cli keywords.tsv BYPRODUCTS keywords.kl VERBATIM
+        COMMAND keyless_cli build map ${CMAKE_CURRENT_SOURCE_DIR}/keywords.tsv --value-type text --method ribbon
+            --fp-rate 2^-64 --quiet -o keywords.kl
+        COMMAND od -An -v -tu1 keywords.kl | sed "s/[0-9][0-9]*/&,/g" > keywords.inc)
+    add_executable(example_keywords keywords.c ${CMAKE_CURRENT_BINARY_DIR}/keywords.inc)
+    target_include_directories(example_keywords PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(example_keywords PRIVATE keyless_inline)
+    keyless_warnings(example_keywords)
+    keyless_example_test(keywords "^while: loop\nwhale: not a keyword\nint: type\n$" example_keywords while whale int)
+endif()

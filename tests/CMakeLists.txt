@@ -29,7 +29,7 @@ if(KEYLESS_CLI)
     if(KEYLESS_PYTHON AND TARGET keyless_mpi AND NOT KEYLESS_SANITIZE)
         keyless_pytest(docs PYTHONPATH=${PROJECT_BINARY_DIR}/python
             KEYLESS_MPI=$<TARGET_FILE:keyless_mpi> MPIEXEC=${MPIEXEC_EXECUTABLE}
-            LIBKEYLESS=$<TARGET_FILE:keyless_static> CC=${CMAKE_C_COMPILER})
+            LIBKEYLESS=$<TARGET_FILE:keyless_static> CC=${CMAKE_C_COMPILER} CPATH=${PROJECT_BINARY_DIR}/include)
     endif()
 endif()
 
