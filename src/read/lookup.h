@@ -14,6 +14,8 @@
 #define KL_CASE_FIND(variant, calls, METHOD, name) case KL_PATH(METHOD, variant): if (KL_HAS_PATH(METHOD, variant)) return kl_##name##_find(&table->reader, signature, variant); break;
 
 KL_RARE kl_answer kl_find_by_path(const keyless_table *table, unsigned path, kl_signature signature) {
+    // A small build has only the general variant, and the table may come from a file that was compiled with them all.
+    if (KL_SMALL) path -= path % KL_MOST_VARIANTS;
     switch (path) {
         KL_EACH_VARIANT(KL_CASE_FIND)
     default: break;
