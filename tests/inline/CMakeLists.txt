@@ -21,10 +21,15 @@ set_target_properties(query_cxx PROPERTIES CXX_STANDARD 11 CXX_EXTENSIONS OFF)
 add_executable(query_ribbon query.c)
 keyless_inline_user(query_ribbon -O1 "-DKEYLESS_METHODS=(1 << KEYLESS_METHOD_RIBBON)")
 
+add_executable(query_mixed query.c view_elsewhere.c)
+keyless_inline_user(query_mixed -O0 -DVIEW_ELSEWHERE)
+set_source_files_properties(view_elsewhere.c PROPERTIES COMPILE_OPTIONS -O1)
+
 add_library(inline_bare OBJECT bare.c)
 keyless_inline_user(inline_bare -Os -fno-sanitize=all -fno-profile-arcs -fno-lto)
 
 add_test(NAME inline COMMAND ${Python_EXECUTABLE} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
 set(builds "QUERY_C='$<TARGET_FILE:query_c>'" "QUERY_SMALL='$<TARGET_FILE:query_cxx>'"
-    "QUERY_RIBBON='$<TARGET_FILE:query_ribbon>'" "BARE_OBJECT=$<TARGET_OBJECTS:inline_bare>")
+    "QUERY_RIBBON='$<TARGET_FILE:query_ribbon>'" "QUERY_MIXED='$<TARGET_FILE:query_mixed>'"
+    "BARE_OBJECT=$<TARGET_OBJECTS:inline_bare>")
 set_tests_properties(inline PROPERTIES TIMEOUT 600 ENVIRONMENT "${builds}")

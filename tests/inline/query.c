@@ -15,6 +15,11 @@
 #include <io.h>
 #endif
 
+#ifdef VIEW_ELSEWHERE
+#include "view_elsewhere.h"
+#define keyless_view view_elsewhere
+#endif
+
 enum { MOST_KEYS = 1 << 15, MOST_INPUT = 1 << 24, MOST_BASES = 1000 };
 
 #define REQUIRE(condition) require(condition, #condition)

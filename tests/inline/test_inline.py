@@ -1,7 +1,7 @@
 """The inline reader answers as the reader in plain Python does.
 
 The environment gives the commands that run builds of query.c: QUERY_C is built for speed, QUERY_SMALL for size, and
-QUERY_RIBBON with one method.
+QUERY_RIBBON with one method. QUERY_MIXED opens tables in an optimized file, and queries them in one that is not.
 """
 
 import os
@@ -63,7 +63,7 @@ def expected_answers():
     return [[spell(answer) for answer in map(Table(content).get, keys)] for content, keys in golden_jobs()]
 
 
-@pytest.mark.parametrize("program", ["QUERY_C", "QUERY_SMALL"])
+@pytest.mark.parametrize("program", ["QUERY_C", "QUERY_SMALL", "QUERY_MIXED"])
 def test_every_golden_file_gives_the_same_answers(program):
     for case, line, expected in zip(STORED_CASES, run(program, golden_jobs()), expected_answers(), strict=True):
         assert line.split() == expected, case.path
