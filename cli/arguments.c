@@ -33,7 +33,7 @@ static bool refuse_input_after_exclude(const char *path, problem *why) {
     return fail(why,
                 "--exclude takes one file, so %s would be an input and its keys members; give each excluded file its "
                 "own --exclude, or put the inputs before it",
-                quote(bytes_of(path)).text);
+                keyless_quote(bytes_of(path)).text);
 }
 
 bool parse_arguments(arguments *parsed, command_bit command, int argc, char **argv, problem *why) {

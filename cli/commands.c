@@ -39,7 +39,7 @@ const command *find_command(const char *name, problem *why) {
     for (const command *const *each = COMMANDS; *each; each++)
         if (strcmp((*each)->name, name) == 0) return *each;
     const command *meant = guess_command(name);
-    const quotation typed = quote(bytes_of(name));
+    const keyless_quoted typed = keyless_quote(bytes_of(name));
     if (meant)
         problem_set(why, "there is no command %s; did you mean `keyless %s`?", typed.text, meant->name);
     else

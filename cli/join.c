@@ -89,7 +89,7 @@ static bool check_name_is_new(const joiner *state, const input_chunk *chunk, pro
     buffer_free(&reader.spare);
     free(names);
     return is_new || fail(why, "%s: already has a column named %s; give the new one another name with --as",
-                          chunk->source->stream.name, quote(bytes_of(state->name)).text);
+                          chunk->source->stream.name, keyless_quote(bytes_of(state->name)).text);
 }
 
 /* The first header gets the new name. Later ones must repeat it, and are left out. */
@@ -99,7 +99,7 @@ static bool join_header(joiner *state, task *work, problem *why) {
     if (state->width) {
         if (same_bytes(names, bytes_in(&state->header))) return true;
         return fail(why, "%s: the header %s is not that of the inputs before it; join each input on its own",
-                    chunk->source->stream.name, quote(names).text);
+                    chunk->source->stream.name, keyless_quote(names).text);
     }
     buffer_append(&state->header, names.data, names.size);
     fix_layout(state, chunk, chunk->header);
@@ -152,7 +152,7 @@ static bool refuse_wide_row(const joiner *state, const input_chunk *chunk, size_
     return fail_at(why, chunk->set, chunk->records.places[index],
                    "%s has %zu columns, but the first row has %zu, so its answer would be in another column; fix the "
                    "line, or fill the first row up with empty columns",
-                   quote(found.text).text, found.filled, width);
+                   keyless_quote(found.text).text, found.filled, width);
 }
 
 static inline void append_number(const joiner *state, uint64_t value, buffer *out) {

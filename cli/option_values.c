@@ -95,5 +95,5 @@ bool apply_option(arguments *parsed, option_id id, char *text, problem *why) {
     const choice_list formats = list_formats();
     const bool is_unknown_format = id == FORMAT && !find_format(text, &parsed->input.format);
     const char *wanted = is_unknown_format ? formats.text : store_option(parsed, id, text);
-    return !wanted || fail(why, "--%s takes %s, not %s", option->name, wanted, quote(bytes_of(text)).text);
+    return !wanted || fail(why, "--%s takes %s, not %s", option->name, wanted, keyless_quote(bytes_of(text)).text);
 }

@@ -72,7 +72,7 @@ bool parse_kind(const char *word, keyless_kind *kind, problem *why) {
     for (*kind = KEYLESS_MAP; keyless_kind_name(*kind); ++*kind)
         if (strcmp(keyless_kind_name(*kind), word) == 0) return true;
     return fail(why, "cannot build a table of kind %s; start with `keyless build map`, `filter` or `mphf`",
-                quote(bytes_of(word)).text);
+                keyless_quote(bytes_of(word)).text);
 }
 
 bool describe_option(size_t number, option_description *description) {

@@ -28,7 +28,7 @@ static bool refuse_change(const keyless_table *table, const char *where, const r
     if (is_string && keyless_check_keys(table, &changes->keys[index], 1, &why->library) == 0)
         return fail(why, "%s: %s; nothing was changed", where, why->library.message);
     char digits[NUMBER_ROOM];
-    quotation key = quote(key_as_text(changes, index, digits));
+    keyless_quoted key = keyless_quote(key_as_text(changes, index, digits));
     if (why->library.status == KEYLESS_ERROR_ABSENT)
         return fail(why, "%s: key %s is absent, so nothing was changed; to add keys, build the table again", where,
                     key.text);

@@ -24,10 +24,10 @@ typedef struct audit {
     uint64_t records, faults;
 } audit;
 
-static quotation show_value(const keyless_table *table, uint64_t value) {
+static keyless_quoted show_value(const keyless_table *table, uint64_t value) {
     keyless_value_type type = keyless_describe(table)->value_type;
-    if (is_string_type(type)) return quote(keyless_value_bytes(table, value));
-    quotation shown;
+    if (is_string_type(type)) return keyless_quote(keyless_value_bytes(table, value));
+    keyless_quoted shown;
     *print_number(shown.text, value, type) = '\0';
     return shown;
 }
@@ -43,7 +43,7 @@ static void report(audit *state, finding at, const char *fault, const char *want
     if (++state->faults > MOST_FAULTS_SHOWN) return;
     char digits[NUMBER_ROOM];
     place_name place = name_place(&state->set, at.batch->places[at.index]);
-    quotation key = quote(key_as_text(at.batch, at.index, digits));
+    keyless_quoted key = keyless_quote(key_as_text(at.batch, at.index, digits));
     if (!wanted)
         complain("%s: key %s %s", place.text, key.text, fault);
     else
@@ -70,7 +70,8 @@ static void check_value(audit *state, finding at, const uint64_t *numbers) {
     }
     keyless_bytes wanted =
         state->reference ? keyless_value_bytes(state->reference, numbers[at.index]) : at.batch->values[at.index];
-    if (!same_bytes(keyless_value_bytes(state->table, at.value), wanted)) report(state, at, "not ", quote(wanted).text);
+    if (!same_bytes(keyless_value_bytes(state->table, at.value), wanted))
+        report(state, at, "not ", keyless_quote(wanted).text);
 }
 
 static void check_presence(audit *state, finding at, bool is_wanted, bool is_found) {

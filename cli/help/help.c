@@ -48,7 +48,7 @@ bool generate(const char *name, problem *why) {
     else if (strcmp(name, "zsh") == 0)
         print_zsh_completion();
     else
-        return fail(why, "--generate takes " GENERATED ", not %s", quote(bytes_of(name)).text);
+        return fail(why, "--generate takes " GENERATED ", not %s", keyless_quote(bytes_of(name)).text);
     return true;
 }
 

@@ -27,7 +27,7 @@ static bool add_column(columns *choice, const char *option, keyless_bytes text, 
     bool is_name = parse_uint(text, &number) == NOT_A_NUMBER;
     if (is_name ? text.size == 0 : (number < 1 || number > MOST_COLUMNS))
         return fail(why, "%s: %s is not a column; give a header name, or a number from 1 to %d", option,
-                    quote(text).text, MOST_COLUMNS);
+                    keyless_quote(text).text, MOST_COLUMNS);
     choice->chosen[choice->count++] = is_name ? (column){text, UNSETTLED} : (column){.index = (size_t)number - 1};
     return true;
 }
@@ -128,7 +128,7 @@ bool columns_apply_header(columns *choice, const keyless_bytes *fields, size_t c
         search found = find_name(wanted->name, fields, count);
         if (found.matches > 1)
             return fail(why, "%s: %zu columns are named %s; choose one by its number, with --header", where,
-                        found.matches, quote(wanted->name).text);
+                        found.matches, keyless_quote(wanted->name).text);
         wanted->index = found.index;
     }
     settle(choice);

@@ -23,8 +23,8 @@ static inline const char *key_fault(keyless_bytes key, keyless_key_type type, ui
 
 bool convert_key(keyless_bytes key, keyless_key_type type, uint64_t *number, problem *why) {
     const char *fault = key_fault(key, type, number);
-    return !fault ||
-           fail(why, "key %s %s; the table has keys of type %s", quote(key).text, fault, keyless_key_type_name(type));
+    return !fault || fail(why, "key %s %s; the table has keys of type %s", keyless_quote(key).text, fault,
+                          keyless_key_type_name(type));
 }
 
 static number_parser *parser_for(keyless_value_type type) {
@@ -39,7 +39,7 @@ static const char *number_fault(parse_result result) {
 bool convert_value(keyless_bytes value, keyless_value_type type, uint64_t *number, problem *why) {
     parse_result result = parser_for(type)(value, number);
     return result == PARSED || fail(why, "value %s %s type %s; give another, or build with another --value-type",
-                                    quote(value).text, number_fault(result), keyless_value_type_name(type));
+                                    keyless_quote(value).text, number_fault(result), keyless_value_type_name(type));
 }
 
 /* Drops record `index` and those after it, and returns its place. */
@@ -60,7 +60,7 @@ const char *header_advice(const input_options *options, keyless_bytes field, uin
 
 static bool refuse_key(input_chunk *chunk, size_t index, const char *fault, problem *why) {
     bool is_fixed = chunk->set->options.types_are_fixed;
-    quotation key = quote(chunk->records.keys[index]);
+    keyless_quoted key = keyless_quote(chunk->records.keys[index]);
     uint64_t place = stop_at(chunk, index);
     if (fault == NOT_UTF8)
         return fail_at(why, chunk->set, place, "key %s %s; %s%s", key.text, fault, NAME_ENCODING,
@@ -105,15 +105,15 @@ static bool check_text_values(input_chunk *chunk, problem *why) {
     for (size_t i = 0; i < found.count; i++)
         if (found.keys[i].data && !field_is_text(found.values[i]))
             return fail_at(why, chunk->set, stop_at(chunk, i),
-                           "value %s %s; %s, or keep the bytes with --value-type bytes", quote(found.values[i]).text,
-                           NOT_UTF8, NAME_ENCODING);
+                           "value %s %s; %s, or keep the bytes with --value-type bytes",
+                           keyless_quote(found.values[i]).text, NOT_UTF8, NAME_ENCODING);
     return true;
 }
 
 static bool refuse_number(input_chunk *chunk, size_t index, parse_result result, problem *why) {
     const input_options *options = &chunk->set->options;
     const keyless_bytes text = chunk->records.values[index];
-    quotation value = quote(text);
+    keyless_quoted value = keyless_quote(text);
     const char *fault = number_fault(result);
     const char *type = keyless_value_type_name(options->value_type);
     uint64_t place = stop_at(chunk, index);
@@ -164,7 +164,7 @@ static void note_odd_queries(const input_chunk *chunk) {
         if (!atomic_exchange(&chunk->source->has_noted_odd_query, true))
             complain("%s: note: %s is absent, but %s is present; spaces are never trimmed, and quotes only with "
                      "--format csv",
-                     name_place(chunk->set, found->places[i]).text, quote(key).text, quote(bare).text);
+                     name_place(chunk->set, found->places[i]).text, keyless_quote(key).text, keyless_quote(bare).text);
         return;
     }
 }

@@ -69,7 +69,7 @@ static bool open_record(parser *at) {
             return refuse(at,
                           "expected a header that starts with > (FASTA) or @ (FASTQ), not %s; fix the line, or give "
                           "another --format",
-                          quote(until_line_end(at->next, at->next + strcspn(at->next, "\n"))).text);
+                          keyless_quote(until_line_end(at->next, at->next + strcspn(at->next, "\n"))).text);
         state->section = IN_NAME;
         state->is_fastq = mark == '@';
         state->records++;
@@ -132,7 +132,7 @@ static bool take_sequence(parser *at) {
         return true;
     }
     if (!is_space(first))
-        return refuse(at, "%s cannot be part of a sequence; %s", quote((keyless_bytes){at->next, 1}).text,
+        return refuse(at, "%s cannot be part of a sequence; %s", keyless_quote((keyless_bytes){at->next, 1}).text,
                       state->is_fastq ? "check that each FASTQ record has its + line and its qualities"
                                       : "fix the line, and start each header on a line of its own with >");
     take_byte(at);
@@ -225,7 +225,7 @@ static bool split_fragments(input_chunk *chunk, problem *why) {
         if (options->value_type == KEYLESS_VALUE_TEXT && !is_text(current->name.data, current->name.size))
             return fail_at(why, chunk->set, current->place,
                            "name %s is not UTF-8 text; give --encoding, or keep the bytes with --value-type bytes",
-                           quote(current->name).text);
+                           keyless_quote(current->name).text);
         found->keys[i] = current->letters;
         found->values[i] = current->name;
         found->value_numbers[i] = options->sequence_value == SEQUENCE_COUNT ? 1 : current->number;

@@ -44,7 +44,7 @@ enum { SAMPLE_RECORDS = 10000 }; /* these decide an inferred type, and are searc
 /* The first field of some kind that is kept as written, although the file's author may have meant otherwise. */
 typedef struct warning {
     uint64_t place; /* 0 if there is none */
-    quotation field;
+    keyless_quoted field;
 } warning;
 
 typedef struct warnings {

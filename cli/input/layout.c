@@ -216,25 +216,25 @@ static bool check_one_column(const head *text, const layout *found, problem *why
         const split_counts rows =
             count_splits(text, *delimiter, found->format->has_quotes || implies_quotes(*delimiter));
         if (keys_hold(text, *delimiter) || table_takes_lines(text, &rows)) continue;
-        const quotation mark = quote((keyless_bytes){delimiter, 1});
+        const keyless_quoted mark = keyless_quote((keyless_bytes){delimiter, 1});
         if (shows_columns(&rows) && rows.leading > 0)
             return refuse(
                 text, rows.first, why,
                 "%s has one column, but the rows below have more, separated by %s; skip a title with --comment "
                 "or name a column below it with --key, or take whole lines as keys with --format lines",
-                quote(rows.first).text, mark.text);
+                keyless_quote(rows.first).text, mark.text);
         if (has_columns_by(text, &rows, *delimiter))
             return refuse(
                 text, rows.first, why,
                 "%s seems to have columns separated by %s; choose the key's, as in --key 1 --delimiter %s, or "
                 "give --format lines if each whole line is a key of type %s",
-                quote(rows.first).text, mark.text, name_delimiter(*delimiter).text,
+                keyless_quote(rows.first).text, mark.text, name_delimiter(*delimiter).text,
                 keyless_key_type_name(options->key_type));
         if (*delimiter == ',' && !found->format->has_quotes && rows.quoted > 0 &&
             (rows.quoted == rows.rows || table_holds_fields(text, &rows)))
             return refuse(text, rows.first_quoted, why,
                           "%s is in quotes; remove them with --format csv, or keep them with --format %s",
-                          quote(rows.first_quoted).text, found->format->name);
+                          keyless_quote(rows.first_quoted).text, found->format->name);
     }
     return true;
 }
@@ -260,8 +260,8 @@ static bool choose_delimiter(const head *text, layout *found, problem *why) {
     }
     if (rival)
         return refuse(text, first, why, "cannot tell whether %s or %s separates the columns of %s; give --delimiter",
-                      quote((keyless_bytes){&found->delimiter, 1}).text, quote((keyless_bytes){&rival, 1}).text,
-                      quote(first).text);
+                      keyless_quote((keyless_bytes){&found->delimiter, 1}).text,
+                      keyless_quote((keyless_bytes){&rival, 1}).text, keyless_quote(first).text);
     if (best > 0) return true;
     if (!text->source->named_format && !stated_delimiter(text))
         found->format = &FORMAT_CSV; /* one column may have quotes */
@@ -290,7 +290,7 @@ static bool check_quotes(const row_walk *walk, problem *why) {
     return !is_all_in_quotes ||
            refuse(text, walk->row.text, why,
                   "%s seems to have quoted columns; read them with --format csv, or keep the quotes with --format tsv",
-                  quote(walk->row.text).text);
+                  keyless_quote(walk->row.text).text);
 }
 
 /* Reads the row at `start` with the delimiter that finds the most column names in it, or else that splits it. */
@@ -324,7 +324,7 @@ static bool refuse_missing_name(const row_walk *walk, const column *missing, pro
     return fail_at(why, text->set, place,
                    "no column is named %s in %s, and none of the first %d rows has all the names; check the name and "
                    "--delimiter%s",
-                   quote(missing->name).text, quote(walk->row.text).text, HEAD_ROWS,
+                   keyless_quote(missing->name).text, keyless_quote(walk->row.text).text, HEAD_ROWS,
                    may_be_csv ? ", or give --format csv" : "");
 }
 
@@ -388,7 +388,7 @@ static bool take_header(const row_walk *walk, layout *found, problem *why) {
 /* The first record's field in a column, if it is no number although all those below it are. Otherwise place is 0. */
 typedef struct odd_field {
     uint64_t place;
-    quotation text;
+    keyless_quoted text;
     bool is_word, is_missing;
 } odd_field;
 
@@ -407,7 +407,7 @@ static odd_field find_odd_field(const head *text, const layout *found, size_t in
             numbers += is_number;
             is_plausible = is_number || field.size == 0;
         } else {
-            odd = (odd_field){place_in_head(text, walk.row.text.data), quote(field), is_word(field),
+            odd = (odd_field){place_in_head(text, walk.row.text.data), keyless_quote(field), is_word(field),
                               marks_missing_number(field)};
             is_plausible = field.size > 0 && !is_number;
         }

@@ -11,7 +11,7 @@ bool refuse_misquoted(const input_set *set, row found, uint64_t place, problem *
                    "column %zu of %s opens a quote that does not close at the column's end; close it and double the "
                    "quotes inside, check --delimiter, or use --format tsv and --delimiter if quotes are ordinary "
                    "characters",
-                   found.count, quote(found.text).text);
+                   found.count, keyless_quote(found.text).text);
 }
 
 /* A comma too many is most often part of a number or a name, so no option is offered that would shift its row. */
@@ -33,7 +33,7 @@ static bool refuse_uneven(const input_chunk *chunk, row found, uint64_t place, p
     return fail_at(why, chunk->set, place,
                    "%s has %zu column%s, but the %s has %zu; fix the line (in CSV, quote a field that holds the "
                    "delimiter), or skip a title or a total with --comment%s",
-                   quote(found.text).text, count, plural(count), options->header ? "header" : "first row",
+                   keyless_quote(found.text).text, count, plural(count), options->header ? "header" : "first row",
                    is_wide ? chunk->columns.most_width : chunk->columns.least_width, remedy.text);
 }
 
@@ -47,14 +47,14 @@ __attribute__((cold, noinline)) static bool refuse_row(const input_chunk *chunk,
         return fail_at(why, chunk->set, place,
                        "%s has %zu column%s where %zu are needed; fix the line, skip it with --comment, or give "
                        "--delimiter if columns are not separated by %s%s",
-                       quote(found.text).text, found.count, plural(found.count), choice->needed,
-                       quote((keyless_bytes){&chunk->delimiter, 1}).text,
+                       keyless_quote(found.text).text, found.count, plural(found.count), choice->needed,
+                       keyless_quote((keyless_bytes){&chunk->delimiter, 1}).text,
                        may_number_rows ? ", or --row-numbers if there are no values" : "");
     }
     if (found.filled > choice->most_width || found.count < choice->least_width)
         return refuse_uneven(chunk, found, place, why);
     return fail_at(why, chunk->set, place, "%s has %zu columns, more than are used; choose with %s",
-                   quote(found.text).text, found.filled,
+                   keyless_quote(found.text).text, found.filled,
                    choice->is_value_implied ? "--key and --value"
                                             : "--key, or take whole lines as keys with --format lines");
 }
@@ -90,7 +90,7 @@ __attribute__((cold, noinline)) static bool take_missing_key(input_chunk *chunk,
         return fail_at(why, chunk->set, place,
                        "%s has an empty cell where its key should be; fill it in, check --key, or leave such rows out "
                        "with --skip-invalid",
-                       quote(line).text);
+                       keyless_quote(line).text);
     *key = (keyless_bytes){0};
     chunk->skipped++;
     return true;
@@ -111,7 +111,7 @@ __attribute__((cold, noinline)) static bool check_header_order(const input_chunk
            fingerprint_header(text).unordered_hash != chunk->columns.header.unordered_hash ||
            fail_at(why, chunk->set, place,
                    "%s looks like the header with its columns in another order; give each file as an input of its own",
-                   quote(text).text);
+                   keyless_quote(text).text);
 }
 
 /* A line of spaces is a key only where one column makes a record. There, "" is an empty cell and not a blank line. */

@@ -19,7 +19,7 @@ typedef struct sample {
 } sample;
 
 static void warn(warning *first, keyless_bytes field, uint64_t place) {
-    if (!first->place || place < first->place) *first = (warning){place, quote(field)};
+    if (!first->place || place < first->place) *first = (warning){place, keyless_quote(field)};
 }
 
 static void note_text(warnings *seen, const input_chunk *piece, keyless_bytes field, uint64_t place) {

@@ -9,8 +9,6 @@
 
 enum { LONGEST_ESCAPE = 6 };
 
-typedef enum notation { JSON, MESSAGE } notation;
-
 bool has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
     return dot && strcasecmp(dot, extension) == 0;
@@ -44,23 +42,22 @@ static size_t character_size(const char *next, const char *end) {
     return size <= (size_t)(end - next) && is_text(next, size) ? size : 0;
 }
 
-static char *print_escape(char *out, unsigned char byte, notation style) {
+static char *print_escape(char *out, unsigned char byte) {
     static const char named[] = "\"\\\n\r\t", names[] = "\"\\nrt";
     const char *found = memchr(named, byte, sizeof named - 1);
     if (found) return out + snprintf(out, LONGEST_ESCAPE + 1, "\\%c", names[found - named]);
-    if (style == MESSAGE) return out + snprintf(out, LONGEST_ESCAPE + 1, "\\x%02x", byte);
     return out + snprintf(out, LONGEST_ESCAPE + 1, "\\u%s%02x", byte < 0x80 ? "00" : "dc", byte);
 }
 
 /* Copies one character, escaped if need be, and moves both pointers past it. */
-static inline void copy_character(char **out, const char **next, const char *end, notation style) {
+static inline void copy_character(char **out, const char **next, const char *end) {
     unsigned char byte = (unsigned char)**next;
     if (byte >= ' ' && byte < 0x7F && byte != '"' && byte != '\\') {
         *(*out)++ = *(*next)++;
         return;
     }
     size_t size = byte >= 0x80 ? character_size(*next, end) : 0;
-    *out = size ? copy_bytes(*out, *next, size) : print_escape(*out, byte, style);
+    *out = size ? copy_bytes(*out, *next, size) : print_escape(*out, byte);
     *next += size ? size : 1;
 }
 
@@ -68,18 +65,7 @@ void append_json_string(buffer *out, keyless_bytes text) {
     char *cursor = buffer_reserve(out, text.size * LONGEST_ESCAPE + sizeof "\"\"");
     *cursor++ = '"';
     if (text.size > 0)
-        for (const char *next = text.data, *end = next + text.size; next < end;)
-            copy_character(&cursor, &next, end, JSON);
+        for (const char *next = text.data, *end = next + text.size; next < end;) copy_character(&cursor, &next, end);
     *cursor++ = '"';
     out->size = (size_t)(cursor - out->data);
-}
-
-quotation quote(keyless_bytes text) {
-    quotation quoted = {"\""};
-    char *cursor = quoted.text + 1;
-    const char *limit = quoted.text + sizeof quoted.text - LONGEST_ESCAPE - sizeof "\"...";
-    const char *next = text.size ? text.data : "", *end = next + text.size;
-    while (next < end && cursor < limit) copy_character(&cursor, &next, end, MESSAGE);
-    (void)snprintf(cursor, sizeof "\"...", "\"%s", next < end ? "..." : "");
-    return quoted;
 }

@@ -1,4 +1,4 @@
-/* Strings of any bytes: comparing them, and quoting them for JSON and for messages. */
+/* Strings of any bytes: comparing them, and quoting them for JSON. */
 #ifndef KEYLESS_CLI_BYTES_H
 #define KEYLESS_CLI_BYTES_H
 
@@ -66,12 +66,5 @@ bool has_extension(const char *path, const char *extension);
 
 /* A byte that is not part of valid UTF-8 becomes \udc80 to \udcff, as with Python's "surrogateescape". */
 void append_json_string(buffer *out, keyless_bytes text);
-
-/* Quoted, escaped and shortened for a message. Being returned by value, quote(...).text lasts to the end of the
- * statement. */
-typedef struct quotation {
-    char text[128];
-} quotation;
-quotation quote(keyless_bytes text);
 
 #endif
