@@ -40,10 +40,38 @@ KL_INLINE uint64_t kl_max(uint64_t a, uint64_t b) { return a > b ? a : b; }
 KL_INLINE uint64_t kl_clamp(uint64_t x, uint64_t low, uint64_t high) { return kl_min(kl_max(x, low), high); }
 KL_INLINE uint64_t kl_divide_up(uint64_t a, uint64_t b) { return a / b + (a % b != 0); }
 KL_INLINE uint64_t kl_round_up(uint64_t a, uint64_t b) { return kl_divide_up(a, b) * b; }
-KL_INLINE uint64_t kl_mulhi(uint64_t a, uint64_t b) { return (uint64_t)((kl_u128)a * b >> 64); }
 KL_INLINE uint64_t kl_rotate_right(uint64_t x, unsigned by) { return x >> (by & 63) | x << (-by & 63); }
 KL_INLINE unsigned kl_count_ones(uint64_t x) { return (unsigned)__builtin_popcountll(x); }
 KL_INLINE unsigned kl_lowest_one(uint64_t x) { return (unsigned)__builtin_ctzll(x); }
+
+// GCC keeps a 128-bit number in a pair of registers, and surrounds each product with moves. Look-ups are limited by
+// their number of instructions, so they name the instruction themselves.
+#if defined(__BMI2__) && defined(__x86_64__) && !defined(__clang__)
+
+// Returns the high half of the product.
+KL_INLINE uint64_t kl_multiply(uint64_t a, uint64_t b, uint64_t *low) {
+    uint64_t high;
+    __asm__("mulx{q %3, %1, %0| %0, %1, %3}" : "=r"(high), "=r"(*low) : "d"(a), "rm"(b));
+    return high;
+}
+
+KL_INLINE uint64_t kl_mulhi(uint64_t a, uint64_t b) {
+    uint64_t high;
+    __asm__("mulx{q %2, %0, %0| %0, %0, %2}" : "=r"(high) : "d"(a), "rm"(b));
+    return high;
+}
+
+#else
+
+KL_INLINE uint64_t kl_multiply(uint64_t a, uint64_t b, uint64_t *low) {
+    const kl_u128 product = (kl_u128)a * b;
+    *low = (uint64_t)product;
+    return (uint64_t)(product >> 64);
+}
+
+KL_INLINE uint64_t kl_mulhi(uint64_t a, uint64_t b) { return (uint64_t)((kl_u128)a * b >> 64); }
+
+#endif
 
 KL_INLINE unsigned kl_lowest_one_or_64(uint64_t x) { return x ? kl_lowest_one(x) : 64; }
 

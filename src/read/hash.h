@@ -35,8 +35,9 @@ KL_INLINE uint64_t kl_unmix(uint64_t x) {
 
 // Both halves of a product, so that every bit of the result depends on every bit of x.
 KL_INLINE uint64_t kl_fold(uint64_t x, uint64_t multiplier) {
-    const kl_u128 product = (kl_u128)x * multiplier;
-    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+    uint64_t low;
+    const uint64_t high = kl_multiply(x, multiplier, &low);
+    return high ^ low;
 }
 
 // Unrelated words for the numbers 0, 1, 2, ...

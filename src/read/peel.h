@@ -56,7 +56,9 @@ typedef struct kl_peel_reader {
 
 // The last three are immutable, with cells of 8 check bits, of 32 value bits, or of any kind.
 enum { KL_PEEL_ANY, KL_PEEL_CHECK_8, KL_PEEL_VALUE_32, KL_PEEL_IMMUTABLE };
-#define KL_PEEL_VARIANTS(X, ...) X(KL_PEEL_CHECK_8, KL_IN_CONTAINS, __VA_ARGS__) X(KL_PEEL_VALUE_32, KL_IN_GET, __VA_ARGS__) X(KL_PEEL_IMMUTABLE, 0, __VA_ARGS__) X(KL_PEEL_ANY, 0, __VA_ARGS__)
+#define KL_PEEL_VARIANTS(X, ...)                                                                                       \
+    X(KL_PEEL_CHECK_8, KL_IN_CONTAINS, __VA_ARGS__)                                                                    \
+    X(KL_PEEL_VALUE_32, KL_IN_GET, __VA_ARGS__) X(KL_PEEL_IMMUTABLE, 0, __VA_ARGS__) X(KL_PEEL_ANY, 0, __VA_ARGS__)
 
 static inline int kl_open_peel(kl_reader *reader, const kl_image *image) {
     kl_peel_reader *peel = (kl_peel_reader *)reader;
@@ -97,10 +99,11 @@ typedef struct kl_peel_probe {
 
 KL_INLINE void kl_start_peel_probe(const kl_reader *reader, kl_signature signature, kl_peel_probe *probe) {
     const kl_peel_reader *peel = kl_as_peel(reader);
-    const kl_u128 place = (kl_u128)signature.high * peel->parts;
+    uint64_t within;
     kl_peel_entry entry;
-    memcpy(&entry, peel->directory + (uint64_t)(place >> 64) * sizeof entry, sizeof entry);
-    const kl_peel_cells cells = kl_peel_cells_from(kl_mulhi((uint64_t)place, entry.starts), kl_peel_scatter(signature, entry.salt), peel->segment);
+    memcpy(&entry, peel->directory + kl_multiply(signature.high, peel->parts, &within) * sizeof entry, sizeof entry);
+    const kl_peel_cells cells =
+        kl_peel_cells_from(kl_mulhi(within, entry.starts), kl_peel_scatter(signature, entry.salt), peel->segment);
     probe->signature.high = signature.high; // one at a time, or the compiler passes them through the stack
     probe->signature.low = signature.low;
     probe->body = peel->bodies + entry.body_at;
@@ -114,9 +117,11 @@ KL_INLINE kl_answer kl_finish_peel_probe(const kl_reader *reader, const kl_peel_
     const uint8_t *body = probe->body;
     const uint64_t *at = probe->at, check_word = kl_check_word(probe->signature);
     if (variant == KL_PEEL_CHECK_8)
-        return kl_answer_if((uint8_t)(body[at[0]] ^ body[at[1]] ^ body[at[2]]) == (uint8_t)check_word, format->value_base);
+        return kl_answer_if((uint8_t)(body[at[0]] ^ body[at[1]] ^ body[at[2]]) == (uint8_t)check_word,
+                            format->value_base);
     if (variant == KL_PEEL_VALUE_32) {
-        const uint32_t cell = kl_load_32(body + 4 * at[0]) ^ kl_load_32(body + 4 * at[1]) ^ kl_load_32(body + 4 * at[2]);
+        const uint32_t cell =
+            kl_load_32(body + 4 * at[0]) ^ kl_load_32(body + 4 * at[1]) ^ kl_load_32(body + 4 * at[2]);
         return (kl_answer){(cell ^ (uint32_t)check_word) + format->value_base, true};
     }
     kl_cell cell = kl_xor_cells(format, body, at[0], at[1], at[2]);
@@ -128,7 +133,8 @@ KL_INLINE kl_answer kl_finish_peel_probe(const kl_reader *reader, const kl_peel_
 KL_INLINE kl_field kl_peel_field_of(const kl_reader *reader, const kl_peel_probe *probe) {
     const kl_answer choice = kl_finish_peel_probe(reader, probe, KL_PEEL_ANY);
     if (choice.value >= KL_PEEL_CELLS) return (kl_field){NULL, 0};
-    return (kl_field){probe->body + probe->part_cells * kl_as_peel(reader)->format.bits / 8, probe->at[choice.value] * reader->cell.value_bits};
+    return (kl_field){probe->body + probe->part_cells * kl_as_peel(reader)->format.bits / 8,
+                      probe->at[choice.value] * reader->cell.value_bits};
 }
 
 static inline kl_field kl_peel_find_field(const kl_reader *reader, kl_signature signature) {
@@ -145,14 +151,18 @@ KL_INLINE kl_answer kl_read_field(const kl_cell_format *format, kl_field field) 
 KL_INLINE kl_answer kl_peel_find(const kl_reader *reader, kl_signature signature, unsigned variant) {
     kl_peel_probe probe;
     kl_start_peel_probe(reader, signature, &probe);
-    if (variant == KL_PEEL_ANY && kl_as_peel(reader)->is_mutable) return kl_read_field(&reader->cell, kl_peel_field_of(reader, &probe));
+    if (variant == KL_PEEL_ANY && kl_as_peel(reader)->is_mutable)
+        return kl_read_field(&reader->cell, kl_peel_field_of(reader, &probe));
     return kl_finish_peel_probe(reader, &probe, variant);
 }
 
 // ---- Batches: each look-up is started some keys before it is finished ----
 
-KL_INLINE void kl_fetch_peel_probe(const kl_reader *reader, kl_query query, size_t i, unsigned variant, kl_peel_probe *probe) {
-    const unsigned bits = variant == KL_PEEL_CHECK_8 ? 8 : variant == KL_PEEL_VALUE_32 ? 32 : kl_as_peel(reader)->format.bits;
+KL_INLINE void kl_fetch_peel_probe(const kl_reader *reader, kl_query query, size_t i, unsigned variant,
+                                   kl_peel_probe *probe) {
+    const unsigned bits = variant == KL_PEEL_CHECK_8    ? 8
+                          : variant == KL_PEEL_VALUE_32 ? 32
+                                                        : kl_as_peel(reader)->format.bits;
     kl_start_peel_probe(reader, kl_query_signature(reader, query, i), probe);
     for (int cell = 0; cell < KL_PEEL_CELLS; cell++) {
         __builtin_prefetch(probe->body + (bits == 8 ? probe->at[cell] : probe->at[cell] * bits / 8));
@@ -162,11 +172,13 @@ KL_INLINE void kl_fetch_peel_probe(const kl_reader *reader, kl_query query, size
 
 KL_INLINE void kl_run_peel_pipeline(const kl_reader *reader, kl_query query, unsigned variant) {
     kl_peel_probe probes[KL_PIPELINE_DEPTH];
-    for (size_t i = 0; i < kl_min(query.count, KL_PIPELINE_DEPTH); i++) kl_fetch_peel_probe(reader, query, i, variant, &probes[i]);
+    for (size_t i = 0; i < kl_min(query.count, KL_PIPELINE_DEPTH); i++)
+        kl_fetch_peel_probe(reader, query, i, variant, &probes[i]);
     for (size_t i = 0; i < query.count; i++) {
         kl_peel_probe *probe = &probes[i % KL_PIPELINE_DEPTH];
         kl_deliver(query, i, kl_finish_peel_probe(reader, probe, variant));
-        if (KL_LIKELY(i + KL_PIPELINE_DEPTH < query.count)) kl_fetch_peel_probe(reader, query, i + KL_PIPELINE_DEPTH, variant, probe);
+        if (KL_LIKELY(i + KL_PIPELINE_DEPTH < query.count))
+            kl_fetch_peel_probe(reader, query, i + KL_PIPELINE_DEPTH, variant, probe);
     }
 }
 

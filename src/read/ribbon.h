@@ -10,9 +10,13 @@ typedef struct kl_ribbon_reader {
     kl_ribbon ribbon;
 } kl_ribbon_reader;
 
-// By the widest cell that each serves. Those for 1 and 8 bits serve no narrower one, and the last has only check bits.
+// By the widest cell that each serves. Those for 1 and 8 bits serve no narrower one, and the last has only check bits
+// and fewer than 2^32 groups.
 enum { KL_RIBBON_ANY, KL_RIBBON_1, KL_RIBBON_7, KL_RIBBON_8, KL_RIBBON_16, KL_RIBBON_32, KL_RIBBON_CHECK_8 };
-#define KL_RIBBON_VARIANTS(X, ...) X(KL_RIBBON_CHECK_8, KL_IN_CONTAINS, __VA_ARGS__) X(KL_RIBBON_1, 0, __VA_ARGS__) X(KL_RIBBON_7, 0, __VA_ARGS__) X(KL_RIBBON_8, 0, __VA_ARGS__) X(KL_RIBBON_16, 0, __VA_ARGS__) X(KL_RIBBON_32, 0, __VA_ARGS__) X(KL_RIBBON_ANY, 0, __VA_ARGS__)
+#define KL_RIBBON_VARIANTS(X, ...)                                                                                     \
+    X(KL_RIBBON_CHECK_8, KL_IN_CONTAINS, __VA_ARGS__)                                                                  \
+    X(KL_RIBBON_1, 0, __VA_ARGS__) X(KL_RIBBON_7, 0, __VA_ARGS__) X(KL_RIBBON_8, 0, __VA_ARGS__)                       \
+        X(KL_RIBBON_16, 0, __VA_ARGS__) X(KL_RIBBON_32, 0, __VA_ARGS__) X(KL_RIBBON_ANY, 0, __VA_ARGS__)
 
 KL_INLINE unsigned kl_widest_cell(unsigned variant) {
     const uint8_t bits[] = {128, 1, 7, 8, 16, 32, 8};
@@ -30,8 +34,14 @@ static inline int kl_open_ribbon(kl_reader *reader, const kl_image *image) {
     ((kl_ribbon_reader *)reader)->ribbon =
         (kl_ribbon){view.directory, view.bodies, view.root.parameter << view.root.part_bits,
                     bits ? view.root.body_bytes / group_bytes - KL_RIBBON_SPAN : 0};
-    if (bits == 8) return reader->cell.value_bits ? KL_RIBBON_8 : KL_RIBBON_CHECK_8;
-    return bits == 1 ? KL_RIBBON_1 : bits < 8 ? KL_RIBBON_7 : bits <= 16 ? KL_RIBBON_16 : bits <= 32 ? KL_RIBBON_32 : KL_RIBBON_ANY;
+    if (bits == 8)
+        return reader->cell.value_bits || view.root.body_bytes / group_bytes > UINT32_MAX ? KL_RIBBON_8
+                                                                                          : KL_RIBBON_CHECK_8;
+    return bits == 1    ? KL_RIBBON_1
+           : bits < 8   ? KL_RIBBON_7
+           : bits <= 16 ? KL_RIBBON_16
+           : bits <= 32 ? KL_RIBBON_32
+                        : KL_RIBBON_ANY;
 }
 
 KL_INLINE const kl_ribbon *kl_ribbon_of(const kl_reader *reader) { return &((const kl_ribbon_reader *)reader)->ribbon; }
@@ -40,7 +50,8 @@ KL_INLINE uint64_t kl_group_bytes_of(const kl_reader *reader, unsigned widest) {
     return kl_ribbon_group_bytes(widest == 1 || widest == 8 ? widest : reader->cell.bits);
 }
 
-KL_INLINE kl_cell kl_read_ribbon_cell(const kl_reader *reader, const uint8_t *start, uint64_t coefficients, unsigned widest) {
+KL_INLINE kl_cell kl_read_ribbon_cell(const kl_reader *reader, const uint8_t *start, uint64_t coefficients,
+                                      unsigned widest) {
     const kl_cell_format *format = &reader->cell;
     const uint64_t group_bytes = kl_group_bytes_of(reader, widest);
     if (widest > 64)
@@ -53,9 +64,11 @@ KL_INLINE kl_cell kl_read_ribbon_cell(const kl_reader *reader, const uint8_t *st
 KL_INLINE kl_answer kl_ribbon_find(const kl_reader *reader, kl_signature signature, unsigned variant) {
     const unsigned widest = kl_widest_cell(variant);
     const uint8_t *start =
-        kl_ribbon_start(kl_ribbon_of(reader), KL_RIBBON_ENTRY_BYTES, kl_group_bytes_of(reader, widest), signature.high);
+        kl_ribbon_start(kl_ribbon_of(reader), KL_RIBBON_ENTRY_BYTES, kl_group_bytes_of(reader, widest), signature.high,
+                        variant == KL_RIBBON_CHECK_8);
     const kl_cell cell = kl_read_ribbon_cell(reader, start, kl_ribbon_coefficients(signature), widest);
-    if (variant == KL_RIBBON_CHECK_8) return kl_answer_if((uint8_t)cell.check == (uint8_t)kl_check_word(signature), reader->cell.value_base);
+    if (variant == KL_RIBBON_CHECK_8)
+        return kl_answer_if((uint8_t)cell.check == (uint8_t)kl_check_word(signature), reader->cell.value_base);
     if (!reader->cell.check_bits)
         return (kl_answer){(cell.value & reader->cell.value_mask) + reader->cell.value_base, true};
     return kl_answer_from_cell(&reader->cell, kl_check_word(signature), cell);
@@ -91,9 +104,9 @@ KL_INLINE void kl_find_equations(const kl_reader *reader, kl_query block, uint64
 }
 
 KL_INLINE kl_answer kl_read_equation(const kl_reader *reader, const kl_equations *found, size_t i, unsigned widest) {
-    return kl_answer_from_cell(
-        &reader->cell, found->check_words[i],
-        kl_read_ribbon_cell(reader, kl_ribbon_of(reader)->groups + found->starts_at[i], found->coefficients[i], widest));
+    return kl_answer_from_cell(&reader->cell, found->check_words[i],
+                               kl_read_ribbon_cell(reader, kl_ribbon_of(reader)->groups + found->starts_at[i],
+                                                   found->coefficients[i], widest));
 }
 
 KL_INLINE void kl_read_equations_ahead(const kl_reader *reader, kl_query query, unsigned widest) {
@@ -123,7 +136,8 @@ KL_INLINE void kl_ribbon_find_many(const kl_reader *reader, kl_query query, unsi
     const unsigned widest = kl_widest_cell(variant);
     const kl_ribbon_reader copy = *(const kl_ribbon_reader *)reader;
     if (!query.values && query.found)
-        kl_read_equations_ahead(&copy.base, (kl_query){query.keys, query.is_signed, query.count, NULL, query.found}, widest);
+        kl_read_equations_ahead(&copy.base, (kl_query){query.keys, query.is_signed, query.count, NULL, query.found},
+                                widest);
     else
         kl_read_equations_ahead(&copy.base, query, widest);
 }

@@ -32,13 +32,14 @@ typedef struct kl_ribbon {
     uint64_t segments, last_start;
 } kl_ribbon;
 
-// The key's first group. It is within the table whatever the directory holds.
+// The key's first group. It is within the table whatever the directory holds. A ribbon that `is_small` has entries of
+// 6 bytes, and fewer than 2^32 groups.
 KL_INLINE const uint8_t *kl_ribbon_start(const kl_ribbon *ribbon, unsigned entry_bytes, uint64_t group_bytes,
-                                         uint64_t hash) {
-    const kl_u128 place = (kl_u128)hash * ribbon->segments;
-    const uint8_t *entry = ribbon->directory + (uint64_t)(place >> 64) * entry_bytes;
-    const uint64_t first = kl_load(entry + 1) & kl_low_mask(8 * (entry_bytes - 1));
-    const uint64_t start = first + (((uint64_t)place >> (64 - KL_RIBBON_BIN_BITS)) * entry[0] >> KL_RIBBON_BIN_BITS);
+                                         uint64_t hash, bool is_small) {
+    uint64_t within;
+    const uint8_t *entry = ribbon->directory + kl_multiply(hash, ribbon->segments, &within) * entry_bytes;
+    const uint64_t first = is_small ? kl_load_32(entry + 1) : kl_load(entry + 1) & kl_low_mask(8 * (entry_bytes - 1));
+    const uint64_t start = first + ((within >> (64 - KL_RIBBON_BIN_BITS)) * entry[0] >> KL_RIBBON_BIN_BITS);
     return ribbon->groups + kl_min(start, ribbon->last_start) * group_bytes;
 }
 
@@ -66,18 +67,32 @@ KL_INLINE kl_lanes kl_ribbon_start_lanes(kl_lanes entries, unsigned entry_bytes,
 
 #define KL_EIGHT(lane) lane, lane, lane, lane, lane, lane, lane, lane
 
+// A mask for the top bit of each nibble, and the factor that adds those bits up.
+KL_INLINE const kl_u16x16 *kl_nibble_constants(void) {
+    static const kl_u16x16 constants[] = {{KL_EIGHT(0x8888), KL_EIGHT(0x8888)}, {KL_EIGHT(0x1111), KL_EIGHT(0x1111)}};
+    const kl_u16x16 *hidden = constants;
+    __asm__("" : "+r"(hidden)); // or the compiler spends six instructions on building the two
+    return hidden;
+}
+
+KL_INLINE unsigned kl_eight_signs(kl_u16x8 words) {
+#if defined(__SSE2__)
+    return (unsigned)_mm_movemask_epi8(_mm_packs_epi16((__m128i)words, (__m128i)words));
+#else
+    const kl_u16x16 both = (kl_u16x16)kl_join_halves((kl_u8x16)words, (kl_u8x16)words);
+    return kl_word_signs(&both);
+#endif
+}
+
 // Each lane's parity, in its top bit. Wide vectors go by address, or GCC prints a note in programs without AVX.
 KL_INLINE kl_u16x16 kl_parities(const kl_u16x16 *words) {
     kl_u16x16 x = *words;
 #if defined(__AVX512BITALG__)
     return (kl_u16x16)_mm256_popcnt_epi16((__m256i)x) << 15;
 #else
-    static const kl_u16x16 constants[] = {{KL_EIGHT(0x8888), KL_EIGHT(0x8888)}, {KL_EIGHT(0x1111), KL_EIGHT(0x1111)}};
-    const kl_u16x16 *hidden = constants;
-    __asm__("" : "+r"(hidden)); // or the compiler spends six instructions on building the two
     x ^= x + x;
     x ^= x << 2;
-    return (x & hidden[0]) * hidden[1];
+    return (x & kl_nibble_constants()[0]) * kl_nibble_constants()[1];
 #endif
 }
 
@@ -102,8 +117,12 @@ KL_INLINE uint64_t kl_ribbon_product_8(const uint8_t *start, uint64_t group_byte
         (kl_load_two_groups(start, group_bytes) & __builtin_shufflevector(words, words, KL_EIGHT(0), KL_EIGHT(9))) ^
         (kl_load_two_groups(start + 2 * group_bytes, group_bytes) &
          __builtin_shufflevector(words, words, KL_EIGHT(2), KL_EIGHT(11)));
-    const unsigned both = kl_parity_bits(&sums);
-    return both ^ both >> 8;
+    const kl_halves halves = {(kl_u8x32)sums};
+    kl_u16x8 x = (kl_u16x8)(halves.half[0] ^ halves.half[1]);
+    x ^= x + x;
+    x ^= x << 2;
+    return kl_eight_signs((x & *(const kl_u16x8 *)kl_nibble_constants()) *
+                          *(const kl_u16x8 *)(kl_nibble_constants() + 1));
 }
 
 KL_INLINE uint64_t kl_ribbon_product_16(const uint8_t *start, uint64_t group_bytes, uint64_t coefficients) {

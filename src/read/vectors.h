@@ -18,6 +18,7 @@
 typedef uint8_t kl_u8x16 __attribute__((vector_size(16)));
 typedef uint8_t kl_u8x32 __attribute__((vector_size(32)));
 typedef int8_t kl_i8x32 __attribute__((vector_size(32)));
+typedef uint16_t kl_u16x8 __attribute__((vector_size(16)));
 typedef uint16_t kl_u16x16 __attribute__((vector_size(32)));
 typedef int16_t kl_i16x16 __attribute__((vector_size(32)));
 typedef uint32_t kl_u32x8 __attribute__((vector_size(32)));
