@@ -8,7 +8,9 @@
 
 // The commonest variants for this call go into the caller's code, and the others stay behind one call.
 KL_INLINE kl_answer kl_find(const keyless_table *table, unsigned path, kl_signature signature, unsigned call) {
-#define KL_FIND_IF_INLINED(variant, calls, METHOD, name) if (KL_HAS_PATH(METHOD, variant) && (calls) & call && KL_LIKELY(path == KL_PATH(METHOD, variant))) return kl_##name##_find(&table->reader, signature, variant);
+#define KL_FIND_IF_INLINED(variant, calls, METHOD, name)                                                               \
+    if (KL_HAS_PATH(METHOD, variant) && (calls)&call && KL_LIKELY(path == KL_PATH(METHOD, variant)))                   \
+        return kl_##name##_find(&table->reader, signature, variant);
     KL_EACH_VARIANT(KL_FIND_IF_INLINED)
     return kl_find_by_path(table, path, signature);
 }
@@ -19,7 +21,7 @@ KL_INLINE kl_answer kl_find_u64(const keyless_table *table, uint64_t key, unsign
 
 KL_INLINE kl_answer kl_find_bytes(const keyless_table *table, const void *key, size_t size, unsigned call) {
     if (KL_SMALL || KL_UNLIKELY(!kl_has_plain_strings(table))) return kl_find_any_string(table, key, size);
-    return kl_find(table, table->path, kl_sign_bytes(key, size, 0), call);
+    return kl_find(table, table->path, kl_sign_plain_inline(key, size), call);
 }
 
 KL_DEFINE_SINGLE_CALLS(KL_INLINE, kl, kl_find_u64, kl_find_bytes)
@@ -28,14 +30,17 @@ KL_DEFINE_SINGLE_CALLS(KL_INLINE, kl, kl_find_u64, kl_find_bytes)
 #define KL_HOT KL_INLINE
 #include "read/calls.h"
 
-KEYLESS_API keyless_status keyless_view_in(keyless_table *storage, const void *buffer, size_t size, unsigned flags, keyless_error *error) {
+KEYLESS_API keyless_status keyless_view_in(keyless_table *storage, const void *buffer, size_t size, unsigned flags,
+                                           keyless_error *error) {
     memset(storage, 0, sizeof *storage);
-    const keyless_status status = kl_open_view(storage, buffer, size, "the buffer", flags & KEYLESS_NO_VERIFY ? NULL : kl_sum_chunks, error);
+    const keyless_status status =
+        kl_open_view(storage, buffer, size, "the buffer", flags & KEYLESS_NO_VERIFY ? NULL : kl_sum_chunks, error);
     if (status) memset(storage, 0, sizeof *storage); // which calls every key absent
     return status;
 }
 
-KEYLESS_API keyless_status keyless_view(const void *buffer, size_t size, unsigned flags, keyless_table **table, keyless_error *error) {
+KEYLESS_API keyless_status keyless_view(const void *buffer, size_t size, unsigned flags, keyless_table **table,
+                                        keyless_error *error) {
     keyless_table *storage = (keyless_table *)malloc(sizeof *storage);
     *table = NULL;
     if (!storage) return kl_refuse(error, KEYLESS_ERROR_MEMORY, "out of memory", "", "", "");

@@ -2,23 +2,18 @@
 #include "read/lookup.h"
 #include "table/table.h"
 
-// Signing is the same for every path, and one copy of it stays in the instruction cache.
-static KL_NOINLINE __attribute__((flatten)) kl_signature sign_plain(const void *key, size_t size) { return kl_sign_bytes(key, size, 0); }
-
-// The commonest paths get a copy of their own for short keys, which spares them a call.
-KL_INLINE kl_signature sign_string(const void *key, size_t size, bool is_common) {
-    return is_common && KL_LIKELY(size <= 64) ? kl_sign_bytes(key, size, 0) : sign_plain(key, size);
-}
-
-#define DEFINE_ENTRIES(variant, calls, METHOD, name) \
-    KL_INLINE kl_answer name##_##variant##_u64(const keyless_table *table, uint64_t key, unsigned call) { \
-        (void)call; \
-        return kl_##name##_find(&table->reader, kl_sign_u64(key, table->reader.salt), variant); \
-    } \
-    KL_INLINE kl_answer name##_##variant##_bytes(const keyless_table *table, const void *key, size_t size, unsigned call) { \
-        return kl_##name##_find(&table->reader, sign_string(key, size, (calls) & call), variant); \
-    } \
-    KL_DEFINE_SINGLE_CALLS(static __attribute__((flatten)), name##_##variant, name##_##variant##_u64, name##_##variant##_bytes)
+// Only the commonest paths get a copy of the hash of their own.
+#define DEFINE_ENTRIES(variant, calls, METHOD, name)                                                                   \
+    KL_INLINE kl_answer name##_##variant##_u64(const keyless_table *table, uint64_t key, unsigned call) {              \
+        (void)call;                                                                                                    \
+        return kl_##name##_find(&table->reader, kl_sign_u64(key, table->reader.salt), variant);                        \
+    }                                                                                                                  \
+    KL_INLINE kl_answer name##_##variant##_bytes(const keyless_table *table, const void *key, size_t size,             \
+                                                 unsigned call) {                                                      \
+        return kl_##name##_find(&table->reader,                                                                        \
+                                (calls)&call ? kl_sign_plain_inline(key, size) : kl_sign_plain(key, size), variant);   \
+    }                                                                                                                  \
+    KL_DEFINE_SINGLE_CALLS(static, name##_##variant, name##_##variant##_u64, name##_##variant##_bytes)
 
 KL_EACH_VARIANT(DEFINE_ENTRIES)
 
@@ -35,10 +30,12 @@ KL_INLINE kl_answer find_any_string(const keyless_table *table, const void *key,
 
 KL_DEFINE_SINGLE_CALLS(static, other, find_absent, find_any_string)
 
-#define PICK(prefix, keys) lookups->index_##keys = prefix##_index_##keys, lookups->contains_##keys = prefix##_contains_##keys, lookups->get_##keys = prefix##_get_##keys
+#define PICK(prefix, keys)                                                                                             \
+    lookups->index_##keys = prefix##_index_##keys, lookups->contains_##keys = prefix##_contains_##keys,                \
+    lookups->get_##keys = prefix##_get_##keys
 
-#define PICK_IF_CHOSEN(variant, calls, METHOD, name) \
-    if (table->u64_path == KL_PATH(METHOD, variant)) PICK(name##_##variant, u64); \
+#define PICK_IF_CHOSEN(variant, calls, METHOD, name)                                                                   \
+    if (table->u64_path == KL_PATH(METHOD, variant)) PICK(name##_##variant, u64);                                      \
     if (table->path == KL_PATH(METHOD, variant) && kl_has_plain_strings(table)) PICK(name##_##variant, bytes);
 
 void KL_KERNEL(kl_pick_single_lookups)(const keyless_table *table, kl_lookups *lookups) {
