@@ -31,6 +31,9 @@ expand(read/inline.h reader)
 file(WRITE ${OUTPUT} "/* keyless_inline.h reads keyless tables, with no library to link. Include it in place of keyless.h; it needs xxhash.h.
  * It is generated from keyless's sources, so do not edit it. The interface comes first, and then the code.
  *
+ * It uses the instructions that the compiler may use, so compile for your CPU, as with -march=native. With -Os or -O0 it is
+ * smallest, and answers batches key by key.
+ *
  * To leave out the code of other methods, first define KEYLESS_METHODS, as in (1 << KEYLESS_METHOD_RIBBON).
 
 ${licence} */

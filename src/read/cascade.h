@@ -51,7 +51,8 @@ KL_INLINE unsigned kl_bit_at(const kl_bloom *bloom, uint64_t position) {
 // Sets bit `value` of passed[i] for each of up to KL_CASCADE_BLOCK keys that the filter holds.
 // The keys take each hash function together, so that their cache misses overlap.
 // NOLINTBEGIN(clang-analyzer-core.uninitialized.*): the lists of keys are filled as far as they are read
-static inline void kl_bloom_test(const kl_bloom *bloom, const kl_signature *keys, size_t count, unsigned value, uint16_t *passed) {
+static inline void kl_bloom_test(const kl_bloom *bloom, const kl_signature *keys, size_t count, unsigned value,
+                                 uint16_t *passed) {
     if (!bloom->bits) return;
     uint64_t positions[KL_CASCADE_BLOCK];
     uint16_t passing[KL_CASCADE_BLOCK];
@@ -155,7 +156,9 @@ static inline int kl_open_cascade(kl_reader *reader, const kl_image *image) {
     cascade->entries =
         kl_section(image, image->root + sizeof *root, root->levels * root->value_count * sizeof(kl_bloom_entry));
     for (size_t i = 0; cascade->entries && i < root->levels * root->value_count; i++)
-        if (!kl_section(image, kl_cascade_entry_at(cascade, i).at, kl_divide_up(kl_cascade_entry_at(cascade, i).bits, 8))) return KL_UNSOUND;
+        if (!kl_section(image, kl_cascade_entry_at(cascade, i).at,
+                        kl_divide_up(kl_cascade_entry_at(cascade, i).bits, 8)))
+            return KL_UNSOUND;
     return cascade->entries ? 0 : KL_UNSOUND;
 }
 

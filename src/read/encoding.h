@@ -92,14 +92,14 @@ static inline unsigned kl_base_code(uint8_t letter) {
 }
 
 // The first base is the most significant.
-#define KL_DEFINE_ROLL(name, kmer_type)                                                                                   \
-    static inline void name(unsigned k, const uint8_t *letters, size_t windows, uint8_t *kmers, bool *is_valid) {             \
+#define KL_DEFINE_ROLL(name, kmer_type)                                                                                \
+    static inline void name(unsigned k, const uint8_t *letters, size_t windows, uint8_t *kmers, bool *is_valid) {      \
         const kmer_type mask = ~(kmer_type)0 >> (8 * sizeof(kmer_type) - 2 * (size_t)k);                               \
         kmer_type forward = 0, reverse = 0, complements[4];                                                            \
         for (unsigned base = 0; base < 4; base++) complements[base] = (kmer_type)(3 - base) << (2 * k - 2);            \
         for (size_t i = 0, first_clean = 0; i < windows + k - 1; i++) {                                                \
-            const unsigned code = kl_base_code(letters[i]);                                                              \
-            if (KL_UNLIKELY(!(code & KL_IS_BASE))) first_clean = i + 1;                                                   \
+            const unsigned code = kl_base_code(letters[i]);                                                            \
+            if (KL_UNLIKELY(!(code & KL_IS_BASE))) first_clean = i + 1;                                                \
             forward = forward * 4 + code % 4;                                                                          \
             reverse = reverse >> 2 | complements[code % 4];                                                            \
             if (i + 1 < k) continue;                                                                                   \
@@ -147,7 +147,8 @@ KL_INLINE bool kl_read_kmer(unsigned k, const uint8_t *letters, uint64_t *words,
         const uint64_t packed = kl_pack_letters(letters, k, &faults);
         words[i] = kl_min(kl_reverse_bases(packed) >> (64 - 2 * k), ~packed & kl_low_mask(2 * k));
     } else {
-        const uint64_t first = kl_pack_letters(letters, 32, &faults), last = kl_pack_letters(letters + k - 32, 32, &faults);
+        const uint64_t first = kl_pack_letters(letters, 32, &faults),
+                       last = kl_pack_letters(letters + k - 32, 32, &faults);
         const kl_u128 forward = (kl_u128)kl_reverse_bases(first) << 2 * (k - 32) | kl_reverse_bases(last),
                       reverse = (kl_u128)~last << 2 * (k - 32) | ~first,
                       canonical = forward < reverse ? forward : reverse;
@@ -164,7 +165,8 @@ static inline void kl_point_at_long_kmers(unsigned k, kl_key_block *block) {
 static inline void kl_read_kmer_keys(unsigned k, const keyless_bytes *keys, size_t n, kl_key_block *block) {
     static const uint8_t no_bases[KL_LONGEST_KMER] = {0};
     for (size_t i = 0; i < n; i++)
-        block->is_valid[i] = kl_read_kmer(k, keys[i].size == k ? (const uint8_t *)keys[i].data : no_bases, block->words, i);
+        block->is_valid[i] =
+            kl_read_kmer(k, keys[i].size == k ? (const uint8_t *)keys[i].data : no_bases, block->words, i);
     block->count = n;
     kl_point_at_long_kmers(k, block);
 }
@@ -176,7 +178,8 @@ static inline void kl_count_malformed(kl_key_block *block) {
 }
 
 // Fills the block from at least the first of n keys. Each must have `length` letters, which for hex may be 0: any.
-static inline void kl_read_keys(keyless_key_type type, unsigned length, const keyless_bytes *keys, size_t n, kl_key_block *block) {
+static inline void kl_read_keys(keyless_key_type type, unsigned length, const keyless_bytes *keys, size_t n,
+                                kl_key_block *block) {
     if (type == KEYLESS_KEY_HEX)
         kl_read_hex_keys(length, keys, kl_min(n, KL_SIGN_BLOCK), block);
     else
@@ -188,22 +191,25 @@ static inline void kl_read_keys(keyless_key_type type, unsigned length, const ke
 static inline void kl_read_windows(unsigned k, const uint8_t *letters, size_t windows, kl_key_block *block) {
     block->count = kl_min(windows, KL_SIGN_BLOCK);
     (k <= KL_LONGEST_INTEGER_KMER ? kl_roll_short_kmers : kl_roll_long_kmers)(k, letters, block->count,
-                                                                        (uint8_t *)block->words, block->is_valid);
+                                                                              (uint8_t *)block->words, block->is_valid);
     kl_point_at_long_kmers(k, block);
     kl_count_malformed(block);
 }
 
 // Signs one key, and returns false if it is malformed.
-static inline bool kl_sign_encoded(const keyless_info *info, uint64_t salt, keyless_bytes key, kl_signature *signature) {
+static inline bool kl_sign_encoded(const keyless_info *info, uint64_t salt, keyless_bytes key,
+                                   kl_signature *signature) {
     uint64_t words[KL_LONGEST_HEX_KEY / 16];
     size_t size = sizeof(kl_u128);
     if (info->key_type == KEYLESS_KEY_HEX) {
         if (!kl_has_hex_length(key.size, info->hex_digits) || !kl_decode_hex(key, (uint8_t *)words)) return false;
         size = key.size / 2;
-    } else if (!info->kmer_length || key.size != info->kmer_length || !kl_read_kmer(info->kmer_length, (const uint8_t *)key.data, words, 0)) {
+    } else if (!info->kmer_length || key.size != info->kmer_length ||
+               !kl_read_kmer(info->kmer_length, (const uint8_t *)key.data, words, 0)) {
         return false;
     }
-    *signature = kl_signs_integers(info->key_type, info->kmer_length) ? kl_sign_u64(words[0], salt) : kl_sign_bytes(words, size, info->seed);
+    *signature = kl_signs_integers(info->key_type, info->kmer_length) ? kl_sign_u64(words[0], salt)
+                                                                      : kl_sign_bytes(words, size, info->seed);
     return true;
 }
 
@@ -230,14 +236,16 @@ static inline size_t kl_count_well_formed(keyless_key_type type, unsigned length
     return n;
 }
 
-static inline keyless_status kl_malformed_error(keyless_error *error, keyless_key_type type, unsigned length, keyless_bytes key, uint64_t place) {
+static inline keyless_status kl_malformed_error(keyless_error *error, keyless_key_type type, unsigned length,
+                                                keyless_bytes key, uint64_t place) {
     if (!error) return KEYLESS_ERROR_KEY;
     const keyless_quoted shown = kl_quote(key);
     char digits[KL_DECIMAL_ROOM];
     keyless_error fault;
     kl_refuse(&fault, KEYLESS_ERROR_KEY, " is not ", length ? kl_decimal(length, digits) : "an even number of",
               type == KEYLESS_KEY_KMER ? " of the letters A, C, G and T" : " hex digits", length ? "" : ", up to 8192");
-    kl_refuse(error, KEYLESS_ERROR_KEY, "key ", shown.text, type == KEYLESS_KEY_INT ? " is a string, and the table's keys are integers" : fault.message, "");
+    kl_refuse(error, KEYLESS_ERROR_KEY, "key ", shown.text,
+              type == KEYLESS_KEY_INT ? " is a string, and the table's keys are integers" : fault.message, "");
     memcpy(error->key, shown.text, sizeof error->key);
     error->places[0] = place;
     return KEYLESS_ERROR_KEY;

@@ -11,7 +11,10 @@
 
 // ---- One key ----
 
-#define KL_CASE_FIND(variant, calls, METHOD, name) case KL_PATH(METHOD, variant): if (KL_HAS_PATH(METHOD, variant)) return kl_##name##_find(&table->reader, signature, variant); break;
+#define KL_CASE_FIND(variant, calls, METHOD, name)                                                                     \
+    case KL_PATH(METHOD, variant):                                                                                     \
+        if (KL_HAS_PATH(METHOD, variant)) return kl_##name##_find(&table->reader, signature, variant);                 \
+        break;
 
 KL_RARE kl_answer kl_find_by_path(const keyless_table *table, unsigned path, kl_signature signature) {
     // A small build has only the general variant, and the table may come from a file that was compiled with them all.
@@ -20,12 +23,14 @@ KL_RARE kl_answer kl_find_by_path(const keyless_table *table, unsigned path, kl_
         KL_EACH_VARIANT(KL_CASE_FIND)
     default: break;
     }
+    if (path) __builtin_trap(); // another file opened the table, with a method that this one leaves out
     return kl_answer_if(false, 0);
 }
 
 // Returns false if the key cannot be one of this table's.
 KL_INLINE bool kl_sign_key(const keyless_table *table, keyless_bytes key, kl_signature *signature) {
-    if (table->info.key_type > KEYLESS_KEY_BYTES) return kl_sign_encoded(&table->info, table->reader.salt, key, signature);
+    if (table->info.key_type > KEYLESS_KEY_BYTES)
+        return kl_sign_encoded(&table->info, table->reader.salt, key, signature);
     *signature = kl_sign_bytes(key.data, key.size, table->info.seed);
     return true;
 }
@@ -33,11 +38,14 @@ KL_INLINE bool kl_sign_key(const keyless_table *table, keyless_bytes key, kl_sig
 // For a string of any key type, under any seed.
 KL_RARE kl_answer kl_find_any_string(const keyless_table *table, const void *key, size_t size) {
     kl_signature signature;
-    return kl_sign_key(table, (keyless_bytes){key, size}, &signature) ? kl_find_by_path(table, table->path, signature) : kl_answer_if(false, 0);
+    return kl_sign_key(table, (keyless_bytes){key, size}, &signature) ? kl_find_by_path(table, table->path, signature)
+                                                                      : kl_answer_if(false, 0);
 }
 
 // Whether strings are signed as they are and under seed 0, for which the compiler folds the hash's constants.
-KL_INLINE bool kl_has_plain_strings(const keyless_table *table) { return table->info.key_type <= KEYLESS_KEY_BYTES && !table->info.seed; }
+KL_INLINE bool kl_has_plain_strings(const keyless_table *table) {
+    return table->info.key_type <= KEYLESS_KEY_BYTES && !table->info.seed;
+}
 
 KL_INLINE bool kl_give_value(kl_answer answer, uint64_t *value) {
     *value = answer.value;
@@ -45,20 +53,39 @@ KL_INLINE bool kl_give_value(kl_answer answer, uint64_t *value) {
 }
 
 // Defines the six calls for one key, as PREFIX_index_u64 and so on. The two functions take the key and then the call.
-#define KL_DEFINE_SINGLE_CALLS(storage, prefix, find_u64, find_bytes) \
-    storage uint64_t prefix##_index_u64(const keyless_table *table, uint64_t key) { return find_u64(table, key, KL_IN_INDEX).value; } \
-    storage bool prefix##_contains_u64(const keyless_table *table, uint64_t key) { return find_u64(table, key, KL_IN_CONTAINS).found; } \
-    storage bool prefix##_get_u64(const keyless_table *table, uint64_t key, uint64_t *value) { return kl_give_value(find_u64(table, key, KL_IN_GET), value); } \
-    storage uint64_t prefix##_index_bytes(const keyless_table *table, const void *key, size_t size) { return find_bytes(table, key, size, KL_IN_INDEX).value; } \
-    storage bool prefix##_contains_bytes(const keyless_table *table, const void *key, size_t size) { return find_bytes(table, key, size, KL_IN_CONTAINS).found; } \
-    storage bool prefix##_get_bytes(const keyless_table *table, const void *key, size_t size, uint64_t *value) { return kl_give_value(find_bytes(table, key, size, KL_IN_GET), value); }
+#define KL_DEFINE_SINGLE_CALLS(storage, prefix, find_u64, find_bytes)                                                  \
+    storage uint64_t prefix##_index_u64(const keyless_table *table, uint64_t key) {                                    \
+        return find_u64(table, key, KL_IN_INDEX).value;                                                                \
+    }                                                                                                                  \
+    storage bool prefix##_contains_u64(const keyless_table *table, uint64_t key) {                                     \
+        return find_u64(table, key, KL_IN_CONTAINS).found;                                                             \
+    }                                                                                                                  \
+    storage bool prefix##_get_u64(const keyless_table *table, uint64_t key, uint64_t *value) {                         \
+        return kl_give_value(find_u64(table, key, KL_IN_GET), value);                                                  \
+    }                                                                                                                  \
+    storage uint64_t prefix##_index_bytes(const keyless_table *table, const void *key, size_t size) {                  \
+        return find_bytes(table, key, size, KL_IN_INDEX).value;                                                        \
+    }                                                                                                                  \
+    storage bool prefix##_contains_bytes(const keyless_table *table, const void *key, size_t size) {                   \
+        return find_bytes(table, key, size, KL_IN_CONTAINS).found;                                                     \
+    }                                                                                                                  \
+    storage bool prefix##_get_bytes(const keyless_table *table, const void *key, size_t size, uint64_t *value) {       \
+        return kl_give_value(find_bytes(table, key, size, KL_IN_GET), value);                                          \
+    }
 
 // ---- Batches ----
 
-#define KL_DEFINE_FIND_MANY(variant, calls, METHOD, name) KL_OUTLINE void kl_##name##_many_##variant(const kl_reader *reader, kl_query query) { if (!KL_SMALL && KL_READS(METHOD)) kl_##name##_find_many(reader, query, variant); }
+#define KL_DEFINE_FIND_MANY(variant, calls, METHOD, name)                                                              \
+    KL_OUTLINE void kl_##name##_many_##variant(const kl_reader *reader, kl_query query) {                              \
+        if (!KL_SMALL && KL_READS(METHOD)) kl_##name##_find_many(reader, query, variant);                              \
+    }
 KL_EACH_VARIANT(KL_DEFINE_FIND_MANY)
 
-#define KL_CASE_FIND_MANY(variant, calls, METHOD, name) case KL_PATH(METHOD, variant): kl_##name##_many_##variant(&table->reader, query); return;
+#define KL_CASE_FIND_MANY(variant, calls, METHOD, name)                                                                \
+    case KL_PATH(METHOD, variant):                                                                                     \
+        if (!KL_READS(METHOD)) break;                                                                                  \
+        kl_##name##_many_##variant(&table->reader, query);                                                             \
+        return;
 
 static inline void kl_find_many(const keyless_table *table, unsigned path, kl_query query) {
     switch (KL_SMALL ? 0 : path) {
@@ -70,12 +97,15 @@ static inline void kl_find_many(const keyless_table *table, unsigned path, kl_qu
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): the answers are written through a query
-static inline void kl_get_many_u64(const keyless_table *table, const uint64_t *keys, size_t n, uint64_t *values, bool *found) {
+static inline void kl_get_many_u64(const keyless_table *table, const uint64_t *keys, size_t n, uint64_t *values,
+                                   bool *found) {
     if (n) kl_find_many(table, table->u64_path, (kl_query){keys, false, n, values, found});
 }
 
 // The letters that each hex key or k-mer must have, or 0.
-KL_INLINE unsigned kl_key_length(const keyless_table *table) { return table->info.kmer_length + table->info.hex_digits; }
+KL_INLINE unsigned kl_key_length(const keyless_table *table) {
+    return table->info.kmer_length + table->info.hex_digits;
+}
 
 // A block of keys, ready to be looked up.
 typedef struct kl_signed_block {
@@ -86,7 +116,8 @@ typedef struct kl_signed_block {
 
 // Decodes the first of n keys, or else of n windows. The bytes in between take much stack, which is free again before
 // the look-up needs it.
-KL_OUTLINE void kl_decode_block(const keyless_table *table, const keyless_bytes *keys, const uint8_t *windows, size_t n, kl_signed_block *decoded) {
+KL_OUTLINE void kl_decode_block(const keyless_table *table, const keyless_bytes *keys, const uint8_t *windows, size_t n,
+                                kl_signed_block *decoded) {
     kl_key_block block;
     if (keys)
         kl_read_keys(table->info.key_type, kl_key_length(table), keys, n, &block);
@@ -102,18 +133,22 @@ KL_OUTLINE void kl_decode_block(const keyless_table *table, const keyless_bytes 
 }
 
 // The answers go to the arrays from item `first` on.
-static inline void kl_find_block(const keyless_table *table, const kl_signed_block *block, size_t first, uint64_t *values, bool *found) {
+static inline void kl_find_block(const keyless_table *table, const kl_signed_block *block, size_t first,
+                                 uint64_t *values, bool *found) {
     const bool is_signed = !kl_signs_integers(table->info.key_type, table->info.kmer_length);
-    const kl_query query = {block->words, is_signed, block->count, values ? values + first : NULL, found ? found + first : NULL};
+    const kl_query query = {block->words, is_signed, block->count, values ? values + first : NULL,
+                            found ? found + first : NULL};
     kl_find_many(table, table->path, query);
     for (size_t i = 0; block->malformed && i < block->count; i++)
         if (!block->is_valid[i]) kl_deliver(query, i, kl_answer_if(false, 0));
 }
 
-static inline void kl_get_many_bytes(const keyless_table *table, const keyless_bytes *keys, size_t n, uint64_t *values, bool *found) {
+static inline void kl_get_many_bytes(const keyless_table *table, const keyless_bytes *keys, size_t n, uint64_t *values,
+                                     bool *found) {
     if (KL_SMALL || table->info.key_type == KEYLESS_KEY_INT) {
         for (size_t i = 0; i < n; i++)
-            kl_deliver((kl_query){NULL, true, n, values, found}, i, kl_find_any_string(table, keys[i].data, keys[i].size));
+            kl_deliver((kl_query){NULL, true, n, values, found}, i,
+                       kl_find_any_string(table, keys[i].data, keys[i].size));
         return;
     }
     kl_signed_block block;
@@ -128,14 +163,16 @@ static inline void kl_get_many_bytes(const keyless_table *table, const keyless_b
     }
 }
 
-static inline size_t kl_get_kmers(const keyless_table *table, const void *sequence, size_t size, uint64_t *values, bool *found, bool *is_kmer) {
+static inline size_t kl_get_kmers(const keyless_table *table, const void *sequence, size_t size, uint64_t *values,
+                                  bool *found, bool *is_kmer) {
     const uint8_t *letters = (const uint8_t *)sequence;
     const unsigned k = table->info.kmer_length;
     const size_t windows = k ? kl_count_windows(size, k) : 0;
     for (size_t i = 0; KL_SMALL && i < windows; i++) {
         kl_signature signature = {0, 0};
         const bool is_valid = kl_sign_key(table, (keyless_bytes){letters + i, k}, &signature);
-        kl_deliver((kl_query){NULL, true, windows, values, found}, i, kl_find_by_path(table, is_valid ? table->path : 0, signature));
+        kl_deliver((kl_query){NULL, true, windows, values, found}, i,
+                   kl_find_by_path(table, is_valid ? table->path : 0, signature));
         if (is_kmer) is_kmer[i] = is_valid;
     }
     kl_signed_block block;

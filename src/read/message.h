@@ -6,8 +6,8 @@
 #include "read/bits.h"
 
 // The message is the four parts, end to end.
-static inline keyless_status kl_refuse(keyless_error *error, keyless_status status, const char *first, const char *second,
-                                       const char *third, const char *fourth) {
+static inline keyless_status kl_refuse(keyless_error *error, keyless_status status, const char *first,
+                                       const char *second, const char *third, const char *fourth) {
     if (!error) return status;
     memset(error, 0, sizeof *error);
     error->status = status;
@@ -15,7 +15,8 @@ static inline keyless_status kl_refuse(keyless_error *error, keyless_status stat
     const char *const parts[] = {first, second, third, fourth};
     size_t used = 0;
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        for (const char *next = parts[i]; *next && used + 1 < sizeof error->message; next++) error->message[used++] = *next;
+        for (const char *next = parts[i]; *next && used + 1 < sizeof error->message; next++)
+            error->message[used++] = *next;
     return status;
 }
 
@@ -47,7 +48,6 @@ static inline size_t kl_character_size(const uint8_t *text, size_t available) {
     }
     return code >= least[size] && code <= 0x10ffff && code >> 11 != 0xd800 >> 11 ? size : 0;
 }
-
 
 static inline keyless_quoted kl_quote(keyless_bytes key) {
     const uint8_t *text = (const uint8_t *)key.data;

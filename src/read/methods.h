@@ -9,16 +9,21 @@
 #include "read/ribbon.h"
 #include "read/sweep.h"
 
-enum { KL_MAPS = 1 << KEYLESS_MAP, KL_FILTERS = 1 << KEYLESS_FILTER, KL_MPHFS = 1 << KEYLESS_MPHF, KL_MUTABLE_MAPS = 1 };
+enum {
+    KL_MAPS = 1 << KEYLESS_MAP,
+    KL_FILTERS = 1 << KEYLESS_FILTER,
+    KL_MPHFS = 1 << KEYLESS_MPHF,
+    KL_MUTABLE_MAPS = 1
+};
 
 // Each line has the method's constant, its name, what it can build, and how to find a mutable map's value.
-#define KL_METHODS(M, X) \
-    M(X, SWEEP, sweep, KL_MPHFS, kl_no_field) \
-    M(X, SLOTS, slots, KL_MAPS | KL_FILTERS | KL_MUTABLE_MAPS, kl_slots_find_field) \
-    M(X, RIBBON, ribbon, KL_MAPS | KL_FILTERS, kl_no_field) \
-    M(X, PEEL, peel, KL_MAPS | KL_FILTERS | KL_MUTABLE_MAPS, kl_peel_find_field) \
-    M(X, BBHASH, bbhash, KL_MPHFS, kl_no_field) \
-    M(X, ENTROPY, entropy, KL_MAPS, kl_no_field) \
+#define KL_METHODS(M, X)                                                                                               \
+    M(X, SWEEP, sweep, KL_MPHFS, kl_no_field)                                                                          \
+    M(X, SLOTS, slots, KL_MAPS | KL_FILTERS | KL_MUTABLE_MAPS, kl_slots_find_field)                                    \
+    M(X, RIBBON, ribbon, KL_MAPS | KL_FILTERS, kl_no_field)                                                            \
+    M(X, PEEL, peel, KL_MAPS | KL_FILTERS | KL_MUTABLE_MAPS, kl_peel_find_field)                                       \
+    M(X, BBHASH, bbhash, KL_MPHFS, kl_no_field)                                                                        \
+    M(X, ENTROPY, entropy, KL_MAPS, kl_no_field)                                                                       \
     M(X, CASCADE, cascade, KL_MAPS, kl_no_field)
 
 // These call X(METHOD, name, kinds, find_field) for each method, and X(variant, calls, METHOD, name) for each variant.
@@ -47,7 +52,8 @@ static inline bool kl_method_serves(unsigned method, unsigned kind, bool is_muta
     if (has_exclusions) return method == KEYLESS_METHOD_ENTROPY && kind == KEYLESS_FILTER && !is_mutable;
     if (kind < KEYLESS_MAP || kind > KEYLESS_MPHF || (is_mutable && kind != KEYLESS_MAP)) return false;
     const unsigned wanted = is_mutable ? (unsigned)KL_MUTABLE_MAPS : 1u << kind;
-#define KL_CHECK_KINDS(METHOD, name, kinds, ...) if (method == KEYLESS_METHOD_##METHOD) return (kinds) & wanted;
+#define KL_CHECK_KINDS(METHOD, name, kinds, ...)                                                                       \
+    if (method == KEYLESS_METHOD_##METHOD) return (kinds)&wanted;
     KL_EACH_METHOD(KL_CHECK_KINDS)
     return false;
 }

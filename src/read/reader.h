@@ -85,8 +85,9 @@ KL_INLINE void kl_deliver(kl_query query, size_t i, kl_answer answer) {
 
 // The part of a query that starts at `first` and has at most `most` keys.
 KL_INLINE kl_query kl_query_slice(kl_query query, size_t first, size_t most) {
-    return (kl_query){query.keys + (first << query.is_signed), query.is_signed, (size_t)kl_min(query.count - first, most),
-                      query.values ? query.values + first : NULL, query.found ? query.found + first : NULL};
+    return (kl_query){query.keys + (first << query.is_signed), query.is_signed,
+                      (size_t)kl_min(query.count - first, most), query.values ? query.values + first : NULL,
+                      query.found ? query.found + first : NULL};
 }
 
 // Without a branch, which a mix of members and other keys would mispredict.

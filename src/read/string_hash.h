@@ -50,6 +50,7 @@ typedef struct kl_signing {
 // Lists the strings of `least` to `most` bytes, and returns their number.
 KL_INLINE size_t kl_find_class(const kl_signing *block, size_t least, size_t most, uint64_t *members) {
     size_t i = 0, count = 0;
+    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): with one lane, the next loop does it all
     for (kl_lanes indexes = kl_lane_numbers(); KL_LANES > 1 && i + KL_LANES <= block->count;
          i += KL_LANES, indexes += KL_LANES) {
         const unsigned chosen =

@@ -25,11 +25,13 @@ enum {
 
 // Seed 64 * layout + rotation has the multiplier (KL_GOLDEN << 11 * layout) - (rotation << 58).
 #define KL_SEED(layout, rotation) ((KL_GOLDEN << KL_SWEEP_SLICE_BITS * (layout)) - ((uint64_t)(rotation) << 58))
-#define KL_SEEDS_4(layout, from)                                                                                          \
+#define KL_SEEDS_4(layout, from)                                                                                       \
     KL_SEED(layout, from), KL_SEED(layout, (from) + 1), KL_SEED(layout, (from) + 2), KL_SEED(layout, (from) + 3)
-#define KL_SEEDS_16(layout, from)                                                                                         \
-    KL_SEEDS_4(layout, from), KL_SEEDS_4(layout, (from) + 4), KL_SEEDS_4(layout, (from) + 8), KL_SEEDS_4(layout, (from) + 12)
-#define KL_SEEDS_64(layout) KL_SEEDS_16(layout, 0), KL_SEEDS_16(layout, 16), KL_SEEDS_16(layout, 32), KL_SEEDS_16(layout, 48)
+#define KL_SEEDS_16(layout, from)                                                                                      \
+    KL_SEEDS_4(layout, from), KL_SEEDS_4(layout, (from) + 4), KL_SEEDS_4(layout, (from) + 8),                          \
+        KL_SEEDS_4(layout, (from) + 12)
+#define KL_SEEDS_64(layout)                                                                                            \
+    KL_SEEDS_16(layout, 0), KL_SEEDS_16(layout, 16), KL_SEEDS_16(layout, 32), KL_SEEDS_16(layout, 48)
 
 KL_INLINE uint64_t kl_sweep_multiplier(unsigned seed) {
     static const uint64_t multipliers[256] = {KL_SEEDS_64(0), KL_SEEDS_64(1), KL_SEEDS_64(2), KL_SEEDS_64(3)};
@@ -126,7 +128,8 @@ typedef struct kl_sweep_reader {
 
 // ---- Opening ----
 
-static inline bool kl_open_level(kl_sweep_level *level, const kl_image *image, kl_sweep_level_entry entry, uint64_t bumped) {
+static inline bool kl_open_level(kl_sweep_level *level, const kl_image *image, kl_sweep_level_entry entry,
+                                 uint64_t bumped) {
     if (entry.keys < KL_SWEEP_SLICE || entry.buckets <= entry.keys / KL_SWEEP_GRID) return false;
     if (bumped == 0 || bumped > entry.keys) return false;
     const kl_list_layout layout = kl_lay_out_list(bumped, entry.keys);
@@ -158,7 +161,7 @@ static inline bool kl_open_levels(kl_reader *reader, const kl_image *image) {
     for (unsigned i = 0; i < sweep->levels; i++) {
         sweep->level[i].salt = kl_sweep_salt(i);
         if (!kl_open_level(&sweep->level[i], image, entries[i],
-                        i + 1 < root.levels ? entries[i + 1].keys : root.tail_keys))
+                           i + 1 < root.levels ? entries[i + 1].keys : root.tail_keys))
             return false;
     }
     if (root.levels && entries[0].buckets > 8 * KL_MIB) // fewer seeds stay in the cache
