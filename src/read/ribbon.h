@@ -16,8 +16,9 @@ enum { KL_RIBBON_ANY, KL_RIBBON_1, KL_RIBBON_7, KL_RIBBON_8, KL_RIBBON_16, KL_RI
 #define KL_RIBBON_VARIANTS(X, ...)                                                                                     \
     X(KL_RIBBON_CHECK_8, KL_IN_CONTAINS, __VA_ARGS__)                                                                  \
     X(KL_RIBBON_1, 0, __VA_ARGS__)                                                                                     \
-    X(KL_RIBBON_7, 0, __VA_ARGS__) X(KL_RIBBON_8, 0, __VA_ARGS__) X(KL_RIBBON_16, 0, __VA_ARGS__)                      \
-        X(KL_RIBBON_32, 0, __VA_ARGS__) X(KL_RIBBON_ANY, 0, __VA_ARGS__)
+    X(KL_RIBBON_7, 0, __VA_ARGS__)                                                                                     \
+    X(KL_RIBBON_8, 0, __VA_ARGS__) X(KL_RIBBON_16, 0, __VA_ARGS__) X(KL_RIBBON_32, 0, __VA_ARGS__)                     \
+        X(KL_RIBBON_ANY, 0, __VA_ARGS__)
 
 KL_INLINE unsigned kl_widest_cell(unsigned variant) {
     const uint8_t bits[] = {128, 1, 7, 8, 16, 32, 8};

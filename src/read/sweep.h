@@ -184,20 +184,30 @@ KL_INLINE void kl_sweep_find_many(const kl_reader *reader, kl_query query, unsig
 
 typedef kl_sweep_reader kl_slots_reader;
 
-// All but the first have a level. Their cells are 32 check bits, 32 value bits, up to KL_ONE_LOAD_BITS with a check or
-// without, or more.
-enum { KL_SLOTS_ANY, KL_SLOTS_CHECK_32, KL_SLOTS_VALUE_32, KL_SLOTS_NARROW, KL_SLOTS_UNCHECKED, KL_SLOTS_WIDE };
+// All but the first have a level. Their cells are 32 check bits, 32 value bits, 32 and 64 as in a default mutable map,
+// up to KL_ONE_LOAD_BITS with a check or without, or more.
+enum {
+    KL_SLOTS_ANY,
+    KL_SLOTS_CHECK_32,
+    KL_SLOTS_VALUE_32,
+    KL_SLOTS_96,
+    KL_SLOTS_NARROW,
+    KL_SLOTS_UNCHECKED,
+    KL_SLOTS_WIDE
+};
 #define KL_SLOTS_VARIANTS(X, ...)                                                                                      \
     X(KL_SLOTS_CHECK_32, KL_IN_CONTAINS, __VA_ARGS__)                                                                  \
     X(KL_SLOTS_VALUE_32, KL_IN_GET, __VA_ARGS__)                                                                       \
-    X(KL_SLOTS_NARROW, KL_IN_GET, __VA_ARGS__)                                                                         \
-    X(KL_SLOTS_UNCHECKED, 0, __VA_ARGS__) X(KL_SLOTS_WIDE, 0, __VA_ARGS__) X(KL_SLOTS_ANY, 0, __VA_ARGS__)
+    X(KL_SLOTS_96, KL_IN_GET, __VA_ARGS__)                                                                             \
+    X(KL_SLOTS_NARROW, KL_IN_GET, __VA_ARGS__) X(KL_SLOTS_UNCHECKED, 0, __VA_ARGS__) X(KL_SLOTS_WIDE, 0, __VA_ARGS__)  \
+        X(KL_SLOTS_ANY, 0, __VA_ARGS__)
 
 static inline int kl_open_slots(kl_reader *reader, const kl_image *image) {
     const kl_cell_format *cell = &reader->cell;
     if (!kl_open_levels(reader, image)) return KL_UNSOUND;
     if (!kl_as_sweep(reader)->levels) return KL_SLOTS_ANY;
-    if (cell->bits > KL_ONE_LOAD_BITS) return KL_SLOTS_WIDE;
+    if (cell->bits > KL_ONE_LOAD_BITS)
+        return cell->check_bits == 32 && cell->value_bits == 64 ? KL_SLOTS_96 : KL_SLOTS_WIDE;
     if (!cell->check_bits) return cell->bits == 32 ? KL_SLOTS_VALUE_32 : KL_SLOTS_UNCHECKED;
     return cell->check_bits == 32 && !cell->value_bits ? KL_SLOTS_CHECK_32 : KL_SLOTS_NARROW;
 }
@@ -220,6 +230,9 @@ KL_INLINE kl_answer kl_slots_find(const kl_reader *reader, kl_signature signatur
     if (variant == KL_SLOTS_CHECK_32)
         return kl_answer_if(kl_load_32(cells + 4 * slot) == (uint32_t)kl_check_word(signature),
                             reader->cell.value_base);
+    if (variant == KL_SLOTS_96)
+        return kl_answer_if(kl_load_32(cells + 12 * slot) == (uint32_t)kl_check_word(signature),
+                            kl_load(cells + 12 * slot + 4) + reader->cell.value_base);
     const kl_cell_format format = variant == KL_SLOTS_UNCHECKED ? kl_without_check(reader->cell) : reader->cell;
     if ((format.bits > KL_ONE_LOAD_BITS) != (variant == KL_SLOTS_WIDE)) __builtin_unreachable();
     return kl_read_slot(&format, cells, kl_check_word(signature), slot, false);

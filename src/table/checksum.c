@@ -18,7 +18,8 @@ static bool add_chunk(void *context, unsigned worker, uint64_t chunk) {
     (void)worker;
     image_sum *image = context;
     const uint64_t at = chunk * KL_CHUNK_BYTES;
-    image->sum += KL_PICK_KERNEL(image->isa, kl_checksum)(image->bytes + at, kl_min(KL_CHUNK_BYTES, image->size - at), chunk);
+    image->sum +=
+        KL_PICK_KERNEL(image->isa, kl_checksum)(image->bytes + at, kl_min(KL_CHUNK_BYTES, image->size - at), chunk);
     return true;
 }
 

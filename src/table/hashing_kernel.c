@@ -1,6 +1,7 @@
 #include "table/hashing.h"
 
-void KL_KERNEL(kl_sign_strings)(const keyless_bytes *strings, size_t n, uint64_t seed, kl_spread wanted, uint64_t *out) {
+void KL_KERNEL(kl_sign_strings)(const keyless_bytes *strings, size_t n, uint64_t seed, kl_spread wanted,
+                                uint64_t *out) {
     kl_sign_strings(strings, n, seed, wanted, out);
 }
 

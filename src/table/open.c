@@ -17,7 +17,8 @@ static void release_storage(kl_storage storage) {
     if (storage.ownership == KL_MAPPED) munmap((void *)storage.bytes, storage.capacity);
 }
 
-keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned flags, keyless_table **result, keyless_error *error) {
+keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned flags, keyless_table **result,
+                               keyless_error *error) {
     *result = NULL;
     kl_table *table = calloc(1, sizeof *table);
     if (!table) {
@@ -27,7 +28,8 @@ keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned fl
     table->storage = storage;
     table->locked_file = -1;
     table->is_verified = !(flags & KEYLESS_NO_VERIFY);
-    const keyless_status status = kl_open_view(&table->view, storage.bytes, storage.size, name, table->is_verified ? kl_sum_in_parallel : NULL, error);
+    const keyless_status status = kl_open_view(&table->view, storage.bytes, storage.size, name,
+                                               table->is_verified ? kl_sum_in_parallel : NULL, error);
     if (status) {
         keyless_free(&table->view);
         return status;

@@ -14,7 +14,8 @@ keyless_status kl_misfit_error(keyless_error *error, uint64_t value, keyless_val
 }
 
 static kl_field find_field(const keyless_table *table, kl_signature signature) {
-#define FIND_IF_CHOSEN(METHOD, name, kinds, find) if (table->info.keys && table->info.method == KEYLESS_METHOD_##METHOD) return find(&table->reader, signature);
+#define FIND_IF_CHOSEN(METHOD, name, kinds, find)                                                                      \
+    if (table->info.keys && table->info.method == KEYLESS_METHOD_##METHOD) return find(&table->reader, signature);
     KL_EACH_METHOD(FIND_IF_CHOSEN)
     return (kl_field){NULL, 0};
 }
@@ -39,7 +40,8 @@ static keyless_status set_value(keyless_table *table, bool is_valid, kl_signatur
         return kl_error(error, KEYLESS_ERROR_ARGUMENT, "the table is not a mutable map; build it as one");
     if (value - format->value_base > format->value_mask)
         return kl_misfit_error(error, value, table->info.value_type, format->value_bits);
-    const keyless_status status = kl_table_of(table)->is_changed ? KEYLESS_OK : make_writable(kl_table_of(table), error);
+    const keyless_status status =
+        kl_table_of(table)->is_changed ? KEYLESS_OK : make_writable(kl_table_of(table), error);
     if (status) return status;
 
     const kl_field field = is_valid ? find_field(table, signature) : (kl_field){NULL, 0};

@@ -14,8 +14,10 @@ typedef struct kl_lookups {
     bool (*contains_bytes)(const keyless_table *table, const void *key, size_t size);
     bool (*get_bytes)(const keyless_table *table, const void *key, size_t size, uint64_t *value);
     void (*get_many_u64)(const keyless_table *table, const uint64_t *keys, size_t n, uint64_t *values, bool *found);
-    void (*get_many_bytes)(const keyless_table *table, const keyless_bytes *keys, size_t n, uint64_t *values, bool *found);
-    size_t (*get_kmers)(const keyless_table *table, const void *sequence, size_t size, uint64_t *values, bool *found, bool *is_kmer);
+    void (*get_many_bytes)(const keyless_table *table, const keyless_bytes *keys, size_t n, uint64_t *values,
+                           bool *found);
+    size_t (*get_kmers)(const keyless_table *table, const void *sequence, size_t size, uint64_t *values, bool *found,
+                        bool *is_kmer);
 } kl_lookups;
 
 // These fill in the calls for one key, and for batches.
@@ -44,7 +46,8 @@ typedef struct kl_table {
 static inline kl_table *kl_table_of(const keyless_table *view) { return (kl_table *)view; }
 
 // Takes over the storage, even when it fails. `name` is what errors call it.
-keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned flags, keyless_table **table, keyless_error *error);
+keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned flags, keyless_table **table,
+                               keyless_error *error);
 
 // Maps the table that a build has just written to this file.
 keyless_status kl_map_written(int file, const char *path, keyless_table **table, keyless_error *error);
