@@ -202,7 +202,8 @@ static void a_save_syncs_the_file_and_then_its_name(void **state) {
     close(log);
     size_t size;
     char *calls = read_file("log", &size);
-    const char *sync = strstr(calls, "write\nfsync\n"), *rename = strstr(calls, "rename\n");
+    const char *sync = strstr(calls, "\nfsync\n"), *rename = strstr(calls, "rename\n");
+    assert_non_null(strstr(calls, "write\n"));
     assert_true(sync && rename > sync && strstr(rename, "fsync-folder\n") && !strstr(sync + 1, "write"));
     free(calls);
     free_sample(&subject);
