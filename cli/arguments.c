@@ -69,6 +69,9 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
     }
     while (optind < argc) operands->words[operands->count++] = argv[optind++];
     if (parsed->input.header && parsed->input.no_header) return fail(why, "give --header or --no-header, not both");
+    if (parsed->min_match && parsed->min_hits) return fail(why, "give --min-match or --min-hits, not both");
+    if (parsed->second_output && !parsed->paired)
+        return fail(why, "a second -o is for the second mates of pairs; add --paired, or give one -o");
     return true;
 }
 

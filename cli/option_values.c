@@ -7,9 +7,9 @@
 #include "support/bytes.h"
 #include "support/numbers.h"
 
-static bool parse_min_hits(const char *text, unsigned *count) {
+static bool parse_count(const char *text, unsigned most, unsigned *count) {
     uint64_t number;
-    if (parse_uint(bytes_of(text), &number) != PARSED || number < 1 || number > UINT_MAX) return false;
+    if (parse_uint(bytes_of(text), &number) != PARSED || number < 1 || number > most) return false;
     *count = (unsigned)number;
     return true;
 }
@@ -26,6 +26,10 @@ static const char *store_option(arguments *parsed, option_id id, char *text) {
     switch (id) {
     case OUTPUT_TABLE:
     case OUTPUT_TEXT: parsed->output = text; return *text ? NULL : "a file name";
+    case OUTPUT_RECORDS:
+        if (parsed->second_output) return "two files at most";
+        *(parsed->output ? &parsed->second_output : &parsed->output) = text;
+        return *text ? NULL : "a file name";
     case TMPDIR: parsed->build.tmpdir = text; return *text ? NULL : "a folder";
     case DELIMITER: return parse_delimiter(text, &reading->delimiter) ? NULL : "one ASCII character, or \\t";
     case COMMENT:
@@ -37,7 +41,8 @@ static const char *store_option(arguments *parsed, option_id id, char *text) {
         return is_known_encoding(text) ? NULL : "a name that `iconv -l` lists, such as windows-1252 or latin1";
     case AS: parsed->column_name = text; return *text ? NULL : "a name of one character or more";
     case MISSING: parsed->missing = text; return strpbrk(text, "\r\n") ? "text with no line break" : NULL;
-    case MIN_HITS: return parse_min_hits(text, &parsed->min_hits) ? NULL : "a number from 1 to 2^32-1";
+    case MIN_HITS: return parse_count(text, UINT_MAX, &parsed->min_hits) ? NULL : "a number from 1 to 2^32-1";
+    case MIN_MATCH: return parse_count(text, 1000, &parsed->min_match) ? NULL : "a number of bases from k to 1000";
     case INPUT: parsed->input_paths.words[parsed->input_paths.count++] = text; break;
     case EXCLUDE:
         parsed->excluded_paths.words[parsed->excluded_paths.count++] = text;
@@ -58,6 +63,7 @@ static const char *store_option(arguments *parsed, option_id id, char *text) {
     case MUTABLE: parsed->build.is_mutable = true; break;
     case NO_SPILL: parsed->build.no_spill = true; break;
     case INVERT: parsed->invert = true; break;
+    case PAIRED: parsed->paired = true; break;
     case FORCE: parsed->force = true; break;
     case JSON: parsed->json = true; break;
     case WITH_KEY: parsed->with_key = true; break;

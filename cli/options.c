@@ -16,8 +16,10 @@ enum {
 
 const option_spec OPTIONS[OPTION_COUNT] = {
     [OUTPUT_TABLE] = {"output", "TABLE", FOR_WRITERS, .help = "the file to write", .letter = 'o'},
-    [OUTPUT_TEXT] = {"output", "FILE", FOR_QUERIES, .help = "write to FILE; .gz and .zst are compressed",
+    [OUTPUT_TEXT] = {"output", "FILE", FOR_GET | FOR_JOIN, .help = "write to FILE; .gz and .zst are compressed",
                      .letter = 'o'},
+    [OUTPUT_RECORDS] = {"output", "FILE", FOR_SELECT, .help = "write to FILE (.gz, .zst: compressed); twice for pairs",
+                        .letter = 'o'},
     [FP_RATE] = {"fp-rate", "P", FOR_BUILD, .is_for_library = true},
     [METHOD] = {"method", "M", FOR_BUILD, .is_for_library = true},
     [SEED] = {"seed", "N", FOR_BUILD, .is_for_library = true},
@@ -38,7 +40,10 @@ const option_spec OPTIONS[OPTION_COUNT] = {
     [JSON] = {"json", NULL, FOR_GET | FOR_INFO, .help = "print JSON"},
     [WITH_KEY] = {"with-key", NULL, FOR_GET, .help = "print the key and a tab before each answer"},
     [INVERT] = {"invert", NULL, FOR_SELECT, .help = "copy the records whose key is absent", .letter = 'v'},
-    [MIN_HITS] = {"min-hits", "N", FOR_SELECT, .help = "the present k-mers that a sequence needs (default 1)"},
+    [MIN_MATCH] = {"min-match", "BASES", FOR_SELECT,
+                   .help = "the stretch that a read must share (default: by fp-rate)"},
+    [MIN_HITS] = {"min-hits", "N", FOR_SELECT, .help = "ask instead for N present k-mers, anywhere in the read"},
+    [PAIRED] = {"paired", NULL, FOR_SELECT, .help = "keep mates together, from two files or an interleaved one"},
     [NO_VERIFY] = {"no-verify", NULL, FOR_QUERIES | FOR_INFO, .help = "skip the checksum, to open in constant time"},
     [FORMAT] = {"format", "F", FOR_READERS, .help = ""},
     [KEY_TYPE] = {"key-type", "T", FOR_ANY_KEYS, .is_for_library = true},

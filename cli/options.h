@@ -7,6 +7,7 @@
 typedef enum option_id {
     OUTPUT_TABLE,
     OUTPUT_TEXT,
+    OUTPUT_RECORDS,
     FP_RATE,
     METHOD,
     SEED,
@@ -27,7 +28,9 @@ typedef enum option_id {
     JSON,
     WITH_KEY,
     INVERT,
+    MIN_MATCH,
     MIN_HITS,
+    PAIRED,
     NO_VERIFY,
     FORMAT,
     KEY_TYPE,
