@@ -68,8 +68,8 @@ def parse_options() -> Options:
     parser = argparse.ArgumentParser(
         prog="bench/run",
         description="Times keyless beside its peers. Lists are separated by commas, and names may have wildcards.",
-        epilog="Other suites, with their own --help: bench/run cli, entropy, grid, mpi, paper, python and spark. "
-        "'bench/run plot' draws this one's results.",
+        epilog="Other suites, with their own --help: bench/run cli, entropy, grid, mpi, paper, python, sequences "
+        "and spark. 'bench/run plot' draws this one's results.",
     )
     add = parser.add_argument
     add("--rows", type=names_among(rows), default=usual, help=", ".join(rows))
