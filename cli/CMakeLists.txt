@@ -3,7 +3,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR
 list(REMOVE_ITEM sources main.c)
 add_library(keyless_commands STATIC ${sources})
 target_include_directories(keyless_commands PUBLIC .)
-target_link_libraries(keyless_commands PUBLIC keyless_static Threads::Threads keyless_zlib keyless_zstd m)
+target_link_libraries(keyless_commands PUBLIC keyless_static Threads::Threads keyless_isal keyless_zstd m)
 # macOS keeps iconv outside its C library.
 target_link_libraries(keyless_commands PUBLIC $<$<PLATFORM_ID:Darwin>:iconv>)
 keyless_warnings(keyless_commands)

@@ -1,4 +1,4 @@
-# Defines keyless_xxhash and, for the program, keyless_zlib and keyless_zstd.
+# Defines keyless_xxhash and, for the program, keyless_isal and keyless_zstd.
 
 include(CheckCSourceCompiles)
 include(FetchContent)
@@ -8,9 +8,10 @@ option(KEYLESS_FETCH_ALL "Use the pinned release of every dependency, so that no
 
 # Defines keyless_NAME from the installed HEADER and LIBRARY, or else from the release at URL, whose SOURCES are compiled
 # with DEFINITIONS and linked statically. FOLDER is where the release has HEADER; SOURCES are patterns within it. An
-# installed release counts only if the preprocessor finds NEW_ENOUGH true after HEADER.
+# installed release counts only if the preprocessor finds NEW_ENOUGH true after HEADER. An installed HEADER may be in
+# SUBFOLDER. If the release is used, keyless_NAME_root is set to where it was unpacked.
 function(keyless_dependency name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;LIBRARY;DEBIAN;URL;SHA256;FOLDER;NEW_ENOUGH" "SOURCES;DEFINITIONS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADER;LIBRARY;DEBIAN;URL;SHA256;FOLDER;SUBFOLDER;NEW_ENOUGH" "SOURCES;DEFINITIONS")
     string(TOUPPER ${name} NAME)
     set(target keyless_${name})
     option(KEYLESS_FETCH_${NAME} "Use the pinned release of ${name} even where one is installed" OFF)
@@ -22,7 +23,7 @@ function(keyless_dependency name)
         set(FETCHCONTENT_SOURCE_DIR_KEYLESS_${NAME} ${KEYLESS_DEBIAN_SOURCES}/${arg_DEBIAN})
     endif()
 
-    find_path(KEYLESS_${NAME}_DIR ${arg_HEADER} DOC "The folder that holds ${arg_HEADER}")
+    find_path(KEYLESS_${NAME}_DIR ${arg_HEADER} PATH_SUFFIXES ${arg_SUBFOLDER} DOC "The folder that holds ${arg_HEADER}")
     if(arg_LIBRARY)
         find_library(KEYLESS_${NAME}_LIBRARY ${arg_LIBRARY} DOC "The installed ${name} library")
     endif()
@@ -49,6 +50,8 @@ function(keyless_dependency name)
         FetchContent_Declare(${target} URL ${KEYLESS_${NAME}_ARCHIVE} URL_HASH SHA256=${arg_SHA256} SOURCE_SUBDIR none)
         FetchContent_MakeAvailable(${target})
         set(folder ${${target}_SOURCE_DIR}/${arg_FOLDER})
+        set(library "")
+        set(${target}_root ${${target}_SOURCE_DIR} PARENT_SCOPE)
         if(SKBUILD)
             # A wheel that holds a dependency's code carries its licence.
             file(GLOB licences ${${target}_SOURCE_DIR}/LICENSE*)
@@ -77,12 +80,13 @@ target_compile_definitions(keyless_xxhash INTERFACE XXH_INLINE_ALL=)
 
 # Only the parts that the program calls are compiled.
 if(KEYLESS_CLI)
-    keyless_dependency(zlib HEADER zlib.h LIBRARY z DEBIAN zlib1g-dev
-        URL https://github.com/madler/zlib/releases/download/v1.3.1/zlib-1.3.1.tar.gz
-        SHA256 9a93b2b7dfdac77ceba5a558a580e74667dd6fede4585b91eefb60f03b72df23
-        SOURCES adler32.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c zutil.c
-        # Without this, older releases take macOS for the classic Mac OS, and define fdopen away.
-        DEFINITIONS fdopen=fdopen)
+    keyless_dependency(isal HEADER igzip_lib.h SUBFOLDER isa-l LIBRARY isal DEBIAN libisal-dev
+        URL https://github.com/intel/isa-l/archive/refs/tags/v2.31.1.tar.gz
+        SHA256 e1d5573a4019738243b568ab1e1422e6ab7557c5cae33cc8686944d327ad6bb4
+        FOLDER include)
+    if(keyless_isal_root)
+        include(${CMAKE_CURRENT_LIST_DIR}/Isal.cmake)
+    endif()
     keyless_dependency(zstd HEADER zstd.h LIBRARY zstd DEBIAN libzstd-dev
         URL https://github.com/facebook/zstd/releases/download/v1.5.7/zstd-1.5.7.tar.gz
         SHA256 eb33e51f49a15e023950cd7825ca74a4a2b43db8354825ac24fc1b7ee09e6fa3

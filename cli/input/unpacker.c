@@ -1,16 +1,15 @@
 #include "input/unpacker.h"
 
+#include <igzip_lib.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #define set_fault(from, ...) (void)snprintf((from)->fault, sizeof(from)->fault, __VA_ARGS__)
 
-enum { LONGEST_MAGIC = 4, GZIP_ONLY = 16 /* added to zlib's window bits */ };
+enum { LONGEST_MAGIC = 4 };
 
 typedef struct codec {
     const char *name;
@@ -22,10 +21,10 @@ typedef struct codec {
 } codec;
 
 typedef struct gzip_state {
-    z_stream inflater;
-    gz_header header;
-    /* It starts with "BC" in the members that bgzip writes. zlib before 1.2.13 overruns a buffer that is shorter than
-     * the field, so this holds the longest. */
+    struct inflate_state inflater;
+    struct isal_gzip_header header;
+    bool has_header;
+    /* It starts with "BC" in the members that bgzip writes. This holds the longest. */
     unsigned char extra[UINT16_MAX];
 } gzip_state;
 
@@ -37,32 +36,43 @@ static void refuse_corrupt(unpacker *from, const char *detail) {
 static void refuse_for_memory(unpacker *from) { set_fault(from, "out of memory for decompressing; free some"); }
 
 static void start_gzip(unpacker *from) {
-    bool is_first = !from->gzip;
-    if (is_first) from->gzip = allocate(1, sizeof *from->gzip);
+    if (!from->gzip) from->gzip = allocate(1, sizeof *from->gzip);
     gzip_state *gzip = from->gzip;
     gzip->extra[0] = gzip->extra[1] = 0;
-    gzip->header = (gz_header){.extra = gzip->extra, .extra_max = sizeof gzip->extra};
-    int status = is_first ? inflateInit2(&gzip->inflater, MAX_WBITS + GZIP_ONLY) : inflateReset(&gzip->inflater);
-    if (status != Z_OK || inflateGetHeader(&gzip->inflater, &gzip->header) != Z_OK) refuse_for_memory(from);
+    gzip->header = (struct isal_gzip_header){.extra = gzip->extra, .extra_buf_len = sizeof gzip->extra};
+    gzip->has_header = false;
+    isal_inflate_init(&gzip->inflater);
+    /* The header is read apart, since isal_inflate forgets one that comes in pieces. It still checks the trailer. */
+    gzip->inflater.crc_flag = ISAL_GZIP_NO_HDR_VER;
+}
+
+static const char *describe_gzip_fault(int status) {
+    switch (status) {
+    case ISAL_INCORRECT_CHECKSUM: return "wrong checksum or length";
+    case ISAL_INVALID_LOOKBACK: return "invalid distance";
+    case ISAL_INVALID_SYMBOL: return "invalid code";
+    case ISAL_INVALID_BLOCK: return "invalid block";
+    default: return "invalid header";
+    }
 }
 
 static size_t step_gzip(unpacker *from, char *room, size_t size) {
-    z_stream *inflater = &from->gzip->inflater;
+    gzip_state *gzip = from->gzip;
+    struct inflate_state *inflater = &gzip->inflater;
     keyless_bytes packed = queue_bytes(&from->packed);
-    inflater->next_in = packed.data;
-    inflater->avail_in = (uInt)packed.size;
-    inflater->next_out = (Bytef *)room;
-    inflater->avail_out = (uInt)size;
-    int status = inflate(inflater, Z_NO_FLUSH);
+    inflater->next_in = (uint8_t *)packed.data;
+    inflater->avail_in = (uint32_t)packed.size;
+    inflater->next_out = (uint8_t *)room;
+    inflater->avail_out = (uint32_t)size;
+    int status = gzip->has_header ? isal_inflate(inflater) : isal_read_gzip_header(inflater, &gzip->header);
+    gzip->has_header |= status == ISAL_DECOMP_OK;
     from->packed.used += packed.size - inflater->avail_in;
-    if (status == Z_STREAM_END) {
+    if (status != ISAL_DECOMP_OK && status != ISAL_END_INPUT) {
+        refuse_corrupt(from, describe_gzip_fault(status));
+    } else if (inflater->block_state == ISAL_BLOCK_FINISH) {
         from->is_in_member = false;
         /* bgzip ends with an empty member, which alone tells a whole file from one that is cut between members. */
-        from->awaits_bgzip_end = memcmp(from->gzip->extra, "BC", 2) == 0 && inflater->total_out > 0;
-    } else if (status == Z_MEM_ERROR) {
-        refuse_for_memory(from);
-    } else if (status != Z_OK && status != Z_BUF_ERROR) {
-        refuse_corrupt(from, inflater->msg ? inflater->msg : zError(status));
+        from->awaits_bgzip_end = memcmp(gzip->extra, "BC", 2) == 0 && inflater->total_out > 0;
     }
     return size - inflater->avail_out;
 }
@@ -195,7 +205,6 @@ bool unpacker_read(unpacker *from, buffer *out, problem *why) {
 }
 
 void unpacker_free(unpacker *from) {
-    if (from->gzip) (void)inflateEnd(&from->gzip->inflater);
     free(from->gzip);
     (void)ZSTD_freeDCtx(from->zstd);
     buffer_free(&from->packed.bytes);

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <igzip_lib.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 
 #include "support/bytes.h"
@@ -14,20 +14,33 @@
 #include "support/same_file.h"
 
 enum {
-    GZIP_LEVEL = Z_BEST_SPEED,         /* even this level takes longer than the rest of a query */
-    GZIP_WINDOW_BITS = MAX_WBITS + 16, /* adding 16 asks zlib for gzip's header and trailer */
-    GZIP_MEMORY_LEVEL = 8,             /* zlib's default */
+    GZIP_LEVEL = 1,      /* it packs reads tighter than `gzip -1`, and ISA-L's higher levels gain next to nothing */
+    GZIP_WRAPPING = 512, /* more than a member's header and trailer, and the slack that ISA-L's writes need */
 };
 
+typedef struct gzip_packer {
+    struct isal_zstream state;
+    _Alignas(max_align_t) uint8_t scratch[ISAL_DEF_LVL1_DEFAULT];
+} gzip_packer;
+
 static bool append_gzip_member(keyless_bytes text, buffer *out) {
-    z_stream state = {.next_in = text.data, .avail_in = (uInt)text.size};
-    if (deflateInit2(&state, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
-        return false;
-    state.avail_out = (uInt)deflateBound(&state, text.size);
-    state.next_out = buffer_reserve(out, state.avail_out);
-    const bool is_whole = deflate(&state, Z_FINISH) == Z_STREAM_END;
-    out->size += state.total_out;
-    (void)deflateEnd(&state);
+    gzip_packer *packer = malloc(sizeof *packer);
+    if (!packer) return false;
+    struct isal_zstream *state = &packer->state;
+    isal_deflate_stateless_init(state);
+    state->level = GZIP_LEVEL;
+    state->level_buf = packer->scratch;
+    state->level_buf_size = sizeof packer->scratch;
+    state->gzip_flag = IGZIP_GZIP;
+    state->end_of_stream = 1;
+    state->next_in = (uint8_t *)text.data;
+    state->avail_in = (uint32_t)text.size;
+    /* Text that does not shrink is stored, at five bytes more for each block of up to 64 KiB. */
+    state->avail_out = (uint32_t)(text.size + text.size / 1024 + GZIP_WRAPPING);
+    state->next_out = buffer_reserve(out, state->avail_out);
+    const bool is_whole = isal_deflate_stateless(state) == COMP_OK;
+    out->size += state->total_out;
+    free(packer);
     return is_whole;
 }
 

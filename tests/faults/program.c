@@ -3,24 +3,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include "injector.h"
 #include "support/interrupt.h"
 
-/* These libraries allocate out of the linker's reach. */
-WRAP(int, inflateInit2_, z_streamp stream, int window_bits, const char *version, int size) {
-    return is_out_of_memory() ? Z_MEM_ERROR : real_inflateInit2_(stream, window_bits, version, size);
-}
-
+/* zstd allocates out of the linker's reach. */
 WRAP(ZSTD_DCtx *, ZSTD_createDCtx, void) { return is_out_of_memory() ? NULL : real_ZSTD_createDCtx(); }
-
-WRAP(int, deflateInit2_, z_streamp stream, int level, int method, int window_bits, int memory_level, int strategy,
-     const char *version, int size) {
-    if (is_out_of_memory()) return Z_MEM_ERROR;
-    return real_deflateInit2_(stream, level, method, window_bits, memory_level, strategy, version, size);
-}
 
 WRAP(ZSTD_CCtx *, ZSTD_createCCtx, void) { return is_out_of_memory() ? NULL : real_ZSTD_createCCtx(); }
 

@@ -1,0 +1,67 @@
+# Compiles the parts of ISA-L that gzip needs, from the release in keyless_isal_root, as keyless_isal_release.
+# Its assembly picks the instructions at run time. Without an assembler, its plain C does the same work more slowly.
+
+# Gives the sources that the release's own makefiles list under each of the variables named after `result`.
+function(keyless_isal_sources result)
+    set(sources "")
+    list(JOIN ARGN "|" variables)
+    foreach(folder igzip crc crc/aarch64)
+        file(READ ${keyless_isal_root}/${folder}/Makefile.am text)
+        string(REPLACE "\\\n" " " text "${text}")
+        string(REGEX MATCHALL "\n(${variables})[ \t]*\\+=[^\n]*" lines "${text}")
+        string(REGEX MATCHALL "[A-Za-z0-9_/]+\\.(c|asm|S)" files "${lines}")
+        list(APPEND sources ${files})
+    endforeach()
+    list(FILTER sources EXCLUDE REGEX "crc64_.*asm")
+    list(TRANSFORM sources PREPEND ${keyless_isal_root}/)
+    set(${result} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Assembles the sources for x86-64, and gives the objects. CMake's own rule would pass the C compiler's options to NASM.
+function(keyless_isal_objects result)
+    set(options -f elf64)
+    if(APPLE)
+        set(options -f macho64 --prefix _)
+    endif()
+    list(TRANSFORM isal_folders REPLACE "(.+)" "-I\\1/" OUTPUT_VARIABLE includes)
+    keyless_isal_sources(sources lsrc_x86_64)
+    set(objects "")
+    foreach(source ${sources})
+        cmake_path(GET source STEM name)
+        set(object ${CMAKE_CURRENT_BINARY_DIR}/isal_${name}.o)
+        add_custom_command(OUTPUT ${object} DEPENDS ${source} VERBATIM COMMAND ${KEYLESS_NASM} ${options} ${includes}
+            -DAS_FEATURE_LEVEL=10 -DHAVE_AS_KNOWS_AVX512 -o ${object} ${source})
+        list(APPEND objects ${object})
+    endforeach()
+    set(${result} ${objects} PARENT_SCOPE)
+endfunction()
+
+set(isal_folders ${keyless_isal_root}/include ${keyless_isal_root}/igzip ${keyless_isal_root}/crc)
+set(isal_processor ${CMAKE_SYSTEM_PROCESSOR})
+if(APPLE AND CMAKE_OSX_ARCHITECTURES)
+    set(isal_processor ${CMAKE_OSX_ARCHITECTURES})
+endif()
+
+set(nasm_version "")
+find_program(KEYLESS_NASM nasm DOC "The assembler for ISA-L on x86-64")
+if(KEYLESS_NASM)
+    execute_process(COMMAND ${KEYLESS_NASM} -v OUTPUT_VARIABLE nasm_version)
+    string(REGEX MATCH "[0-9]+\\.[0-9]+" nasm_version "${nasm_version}")
+endif()
+
+keyless_isal_sources(isal_common lsrc)
+if(isal_processor MATCHES "^(x86_64|amd64)$" AND nasm_version VERSION_GREATER_EQUAL 2.14)
+    keyless_isal_objects(isal_kernels)
+# The header came with release 2.31, which is the first that Apple's assembler takes.
+elseif(isal_processor MATCHES "^(aarch64|arm64)$" AND (NOT APPLE OR EXISTS ${keyless_isal_root}/include/aarch64_label.h))
+    enable_language(ASM)
+    keyless_isal_sources(isal_kernels lsrc_aarch64)
+else()
+    message(STATUS "Compiling ISA-L without assembly, so gzip will be slower; on x86-64, install NASM 2.14 or later")
+    keyless_isal_sources(isal_kernels lsrc_base_aliases)
+endif()
+
+add_library(keyless_isal_release STATIC ${isal_common} ${isal_kernels})
+target_include_directories(keyless_isal_release PRIVATE ${isal_folders})
+target_compile_options(keyless_isal_release PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:ASM>,$<PLATFORM_ID:Linux>>:-Wa,--noexecstack>")
+target_link_libraries(keyless_isal INTERFACE keyless_isal_release)
