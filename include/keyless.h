@@ -137,6 +137,7 @@ typedef enum keyless_on_duplicate {
     KEYLESS_DUPLICATE_FIRST, /* keep the record with the lowest place */
     KEYLESS_DUPLICATE_LAST,  /* keep the record with the highest place */
     KEYLESS_DUPLICATE_SUM,   /* add the numeric values of all the key's records, equal or not */
+    KEYLESS_DUPLICATE_DROP,  /* leave out a key that has two different values */
 } keyless_on_duplicate;
 
 /* The name that the command line uses for a constant ("map", "sweep", "text"), or NULL past the last one. */
@@ -221,11 +222,24 @@ typedef struct keyless_options {
     bool skip_invalid;
     /* Unless NULL, filled in when the build succeeds; on a cluster, by keyless_assembler_plan. */
     keyless_report *report;
+    /* A map whose value is the number of the key's records. Its batches carry no values, which makes it faster than a
+     * sum of ones. Its value type is KEYLESS_VALUE_UINT or _INT, and on_duplicate stays 0 or is KEYLESS_DUPLICATE_SUM.
+     */
+    bool counts_records;
+    /* Keep only the keys that have at least, and at most, this many records. 0 is no limit. With a limit or a
+     * histogram, an mphf counts a repeated key once. A filter with exclusions takes neither. */
+    uint64_t min_count, max_count;
+    /* Called for each number of records that some key has, in ascending order, with the number of those keys before
+     * the limits apply. The calls come once the table is complete, on the thread that started the build; on a cluster,
+     * from keyless_assembler_finish. */
+    void (*histogram)(void *context, uint64_t count, uint64_t keys);
+    void *histogram_context;
 } keyless_options;
 
 /* Sets an option from its text, as the command line spells both: fp-rate, method, seed, on-duplicate, value-bits,
- * gamma, rank-interval, levels, memory, threads, key-type or value-type. For example, "fp-rate" takes "2^-16", and
- * "key-type" takes "kmer:31" and "hex:40". The error's message starts with the name, and says what the option takes. */
+ * gamma, rank-interval, levels, memory, min-count, max-count, threads, key-type or value-type. For example, "fp-rate"
+ * takes "2^-16", and "key-type" takes "kmer:31" and "hex:40". The error's message starts with the name, and says what
+ * the option takes. */
 KEYLESS_API keyless_status keyless_set_option(keyless_options *options, const char *name, const char *text,
                                               keyless_error *error);
 
@@ -417,6 +431,9 @@ KEYLESS_API keyless_status keyless_locate(const keyless_options *options, const 
  * faster on large tables. They run on the calling thread. Their numbers may take
  * the place of their integer keys, in the same array; arrays must not overlap in any other way. */
 
+/* K-mers of up to 32 bases may also be packed, for the _u64 calls and for keys_u64 in a build: two bits for each of A,
+ * C, G, T = 0 to 3, with the first base highest, and of either strand. A number of more than 2k bits is malformed. */
+
 #define KEYLESS_ABSENT UINT64_MAX
 
 /* An mphf's number for the key, or KEYLESS_ABSENT. */
@@ -448,6 +465,19 @@ KEYLESS_API void keyless_get_many_bytes(const keyless_table *table, const keyles
  * `is_kmer`. Any of the three arrays may be NULL. */
 KEYLESS_API size_t keyless_get_kmers(const keyless_table *table, const void *sequence, size_t size, uint64_t *values,
                                      bool *found, bool *is_kmer);
+
+/* The most bases that keyless_match_reads can ask for. */
+#define KEYLESS_LONGEST_MATCH 1000
+
+/* The bases that a read should share with a table of k-mers: enough k-mers in a row for 32 check bits in all, or one
+ * k-mer if the table has no check. It is 0 for another key type. */
+KEYLESS_API unsigned keyless_default_min_match(const keyless_table *table);
+
+/* Screens reads. One matches if a run of consecutive windows, all present, holds min_match - k + 1 distinct k-mers; so
+ * a tail of one repeated base counts once. `min_match` is from k to KEYLESS_LONGEST_MATCH, or 0 for the default. Most
+ * windows are never looked up, and a few hundred reads in a call overlap their cache misses. */
+KEYLESS_API keyless_status keyless_match_reads(const keyless_table *table, const keyless_bytes *reads, size_t n,
+                                               unsigned min_match, bool *matches, keyless_error *error);
 
 /* Whether keys are well formed, so that a caller can tell a mistaken query from an absent one. Returns the position of
  * the first that cannot be a key of the table, and says why in `error`; or n if there is none. Hex keys need hex digits

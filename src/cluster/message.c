@@ -34,6 +34,10 @@ uint64_t kl_message_seed(const kl_job *job, kl_message_type type) {
                               options->is_mutable,
                               options->has_exclusions,
                               options->on_duplicate,
+                              options->counts_records,
+                              options->min_count,
+                              options->max_count,
+                              options->histogram != NULL,
                               options->seed,
                               kl_check_bits(options)};
     return kl_checksum_portable(facts, sizeof facts, kl_checksum_portable(KEYLESS_VERSION, sizeof KEYLESS_VERSION, 0));

@@ -26,16 +26,16 @@ typedef struct kl_tally {
     uint64_t records, digest;
 } kl_tally;
 
-// Followed by `strings` sizes, the strings, and `sampled` of kl_sample.
+// Followed by `bars` of kl_bar, `strings` sizes, the strings, and `sampled` of kl_sample.
 typedef struct kl_survey_head {
     kl_hash_range range;
     kl_tally tally;
-    uint64_t excluded_records, keys, excluded_keys;
+    uint64_t excluded_records, keys, distinct, excluded_keys;
     kl_value_range values;
     kl_profile profile;
     uint64_t has_culprit;
     kl_signature culprit;
-    uint64_t strings, sample_bits, sampled;
+    uint64_t bars, strings, sample_bits, sampled;
 } kl_survey_head;
 
 typedef struct kl_sample {
@@ -44,7 +44,7 @@ typedef struct kl_sample {
 
 // Followed by the signatures of the string values, in the order of their numbers.
 typedef struct kl_plan_head {
-    uint64_t keys, excluded_keys, records, members; // the records that are not exclusions
+    uint64_t keys, distinct, excluded_keys, records, members; // the records that are not exclusions
     kl_design design;
 } kl_plan_head;
 

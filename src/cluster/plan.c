@@ -16,6 +16,8 @@ keyless_status keyless_assembler_new(const keyless_options *options, keyless_ass
         return kl_out_of_memory(error);
     }
     self->builder = builder;
+    builder->shape = kl_merged_shape(&builder->job.options); // it sees no other records
+    builder->store.words = builder->shape.words;
     self->set = (kl_set){&builder->job, builder->shape, .store = &builder->store};
     self->plan = kl_result_in_memory(&builder->job);
     builder->values = KL_NO_VALUES;
@@ -77,6 +79,7 @@ static void add_survey(keyless_assembler *self, keyless_bytes survey) {
     self->surveyed.digest += head.tally.digest;
     self->sample_bits = (unsigned)kl_max(self->sample_bits, head.sample_bits);
     self->set.keys += head.keys;
+    self->head.distinct += head.distinct;
     self->set.excluded += head.excluded_keys;
     builder->excluded += head.excluded_records;
     builder->values = kl_join_ranges(builder->values, head.values);
@@ -84,6 +87,9 @@ static void add_survey(keyless_assembler *self, keyless_bytes survey) {
     if (head.has_culprit && (!self->has_conflict || kl_compare_signatures(head.culprit, self->conflict.culprit) < 0))
         self->conflict = kl_start_conflict(builder, head.culprit);
     self->has_conflict |= head.has_culprit;
+    kl_bar bar;
+    for (uint64_t i = 0; i < head.bars && kl_take_copy(job, &survey, &bar, sizeof bar); i++)
+        kl_add_bar(&builder->histogram, bar);
     add_values(self, &head, survey);
 }
 

@@ -140,6 +140,7 @@ bool kl_close_share(keyless_share *share, kl_share_stage stage, kl_set *set) {
     job->owner = pthread_self();
     builder->count = share->records;
     const uint64_t scaled = builder->count * share->shares;
-    *set = (kl_set){job, builder->shape, scaled, scaled, &builder->store, .merging = true, .range = &share->range};
+    *set = (kl_set){
+        job, kl_merged_shape(&job->options), scaled, scaled, &builder->store, .merging = true, .range = &share->range};
     return !kl_is_stopped(job) && kl_blob_clear(&share->message);
 }

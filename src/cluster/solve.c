@@ -59,7 +59,8 @@ static bool solve(keyless_share *share, kl_set *set, const kl_plan_head *plan, k
         dictionary->numbers[id] = number_of(dictionary->entries[id].signature, signatures);
     set->numbers = dictionary->numbers;
     set->keys = plan->keys;
-    set->merging = plan->keys < plan->records;
+    set->distinct = plan->distinct;
+    set->merging = plan->keys < plan->records || job->options.counts_records;
     solving self = {share, .lock = PTHREAD_MUTEX_INITIALIZER};
     self.solver = kl_make_solver(set, &plan->design, kl_method_of(plan->design.method)->plan, 0);
     const unsigned bits = self.solver.plan.part_bits;

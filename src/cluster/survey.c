@@ -29,7 +29,7 @@ typedef struct sampling {
 static bool sample_records(void *context, unsigned worker, const uint64_t *records, size_t count) {
     (void)worker;
     sampling *self = context;
-    const kl_shape shape = self->share->builder->shape;
+    const kl_shape shape = kl_merged_shape(&self->share->builder->job.options);
     const uint64_t *numbers = self->share->builder->dictionary.numbers;
     const unsigned bits = (unsigned)self->head->sample_bits;
     bool ok = true;
@@ -64,14 +64,18 @@ static bool describe(keyless_share *share, kl_set *set, kl_survey_head *head) {
     keyless_builder *builder = share->builder;
     kl_dictionary *dictionary = &builder->dictionary;
     kl_culprit culprit = {0};
-    if (!kl_count_distinct(builder, set, &culprit)) { // the assembler reports a conflict
+    if (!kl_count_distinct(builder, set, false, &culprit)) { // the assembler reports a conflict
         head->has_culprit = culprit.is_found;
         head->culprit = culprit.signature;
         return culprit.is_found;
     }
     head->keys = set->keys;
+    head->distinct = set->distinct;
     head->excluded_keys = set->excluded;
     head->values = builder->values;
+    const kl_blob *bars = &builder->histogram.bars;
+    head->bars = bars->size / sizeof(kl_bar);
+    if (bars->size && !kl_blob_append(&share->message, bars->bytes, bars->size)) return false;
     if (dictionary->count && !(kl_number_strings(dictionary) && append_strings(&share->message, dictionary)))
         return false;
     head->strings = dictionary->numbered;

@@ -1,6 +1,7 @@
 #include "construct/assemble.h"
 
 #include "construct/methods.h"
+#include "options/options.h"
 #include "records/conflict.h"
 #include "records/count_distinct.h"
 
@@ -113,15 +114,22 @@ bool kl_assemble(void *context, keyless_builder *builder, kl_blob *image) {
     (void)context;
     kl_job *job = &builder->job;
     if (!kl_end_first_pass(builder)) return false;
-    kl_set set = {job, builder->shape, builder->count, builder->count, .store = &builder->store, .builder = builder};
+    kl_set set = {job,
+                  kl_merged_shape(&job->options),
+                  builder->count,
+                  builder->count,
+                  .store = &builder->store,
+                  .builder = builder};
     set.excluded = builder->excluded;
     const kl_method *method = kl_method_of(job->options.method);
-    const outcome first =
-        method && method->repeats == KL_COUNTS_FIRST ? MAY_HAVE_REPEATS : attempt(builder, &set, false, image);
+    const bool needs_counts = job->options.counts_records || kl_judges_counts(&job->options);
+    const bool counts_first = needs_counts || (method && method->repeats == KL_COUNTS_FIRST);
+    const outcome first = counts_first ? MAY_HAVE_REPEATS : attempt(builder, &set, false, image);
     if (first != MAY_HAVE_REPEATS) return first == SOLVED;
     if (!kl_blob_clear(image) || !kl_store_source(builder)) return false;
     kl_culprit culprit = {0};
-    if (kl_count_distinct(builder, &set, &culprit)) return attempt(builder, &set, true, image) == SOLVED;
+    const bool keeps_merged = !job->options.no_spill && (needs_counts || !counts_first);
+    if (kl_count_distinct(builder, &set, keeps_merged, &culprit)) return attempt(builder, &set, true, image) == SOLVED;
     if (culprit.is_found) kl_explain_conflict(builder, culprit.signature);
     return false;
 }

@@ -25,6 +25,7 @@ keyless_status kl_new_builder(const keyless_options *given, keyless_source sourc
         .source = source,
         .arrays = arrays,
     };
+    builder->histogram = (kl_histogram){kl_result_in_memory(&builder->job), PTHREAD_MUTEX_INITIALIZER};
     kl_dictionary_init(&builder->dictionary, &builder->job);
     const char *folder = options.tmpdir ? options.tmpdir : getenv("TMPDIR");
     builder->job.scratch_folder = builder->tmpdir = strdup(folder && *folder ? folder : "/var/tmp");
@@ -58,6 +59,8 @@ void keyless_builder_free(keyless_builder *builder) {
     if (!builder) return;
     kl_free_intake(builder);
     kl_dictionary_free(&builder->dictionary);
+    kl_blob_free(&builder->histogram.bars);
+    pthread_mutex_destroy(&builder->histogram.lock);
     pthread_mutex_destroy(&builder->job.lock);
     free(builder->tmpdir);
     free(builder);
@@ -126,8 +129,10 @@ keyless_status kl_finish_builder(keyless_builder *builder, kl_image_fn *write, v
     builder->finished = true;
     job->owner = pthread_self();
     if (!kl_is_stopped(job) && (output->path ? finish_in_file(builder, write, context, output->path, output->table)
-                                             : finish_in_memory(builder, write, context, output->table)))
+                                             : finish_in_memory(builder, write, context, output->table))) {
         output->records = builder->count - builder->excluded;
+        kl_report_histogram(&builder->histogram, &job->options);
+    }
     return kl_job_status(job, error);
 }
 

@@ -23,8 +23,16 @@ static const char *find_conflict(const keyless_options *options) {
     if (!is_map && options->value_type) return "only a map has a value type";
     if (options->value_dtype && !kl_dtype_suits(options->value_dtype, options->value_type))
         return "the values' dtype does not suit their type";
+    if (options->counts_records && (!is_map || options->value_type > KEYLESS_VALUE_INT))
+        return "only a map with integer values can count records";
+    if (options->counts_records && options->on_duplicate != KEYLESS_DUPLICATE_SUM)
+        return "a map that counts records takes no other rule for repeated keys";
     if (options->on_duplicate == KEYLESS_DUPLICATE_SUM && (!is_map || kl_has_string_values(options->value_type)))
         return "only a map with numeric values can sum those of a repeated key";
+    if (options->max_count && options->max_count < options->min_count)
+        return "the greatest count is less than the least, so no key could be kept";
+    if (options->has_exclusions && kl_judges_counts(options))
+        return "a filter with exclusions takes no count limit or histogram";
     if (options->has_exclusions && options->kind != KEYLESS_FILTER) return "only a filter can exclude keys";
     if (options->kind == KEYLESS_FILTER && options->fp_rate == 1 && !options->has_exclusions)
         return "a filter with an fp-rate of 1 would call every key present; choose a lower rate, or exclude keys";
@@ -53,6 +61,9 @@ static void fill_defaults(keyless_options *options, uint64_t count) {
     if (!options->key_type) options->key_type = KEYLESS_KEY_TEXT;
     if (!options->value_type && options->kind == KEYLESS_MAP) options->value_type = KEYLESS_VALUE_UINT;
     if (options->fp_rate == 0) options->fp_rate = options->kind == KEYLESS_MPHF ? 1 : 0x1p-32;
+    if (options->counts_records && !options->on_duplicate) options->on_duplicate = KEYLESS_DUPLICATE_SUM;
+    if (options->kind == KEYLESS_MPHF && !options->on_duplicate && kl_judges_counts(options))
+        options->on_duplicate = KEYLESS_DUPLICATE_FIRST;
     if (options->is_mutable || options->on_duplicate == KEYLESS_DUPLICATE_SUM) options->value_dtype = widen(options);
     if (options->is_mutable && !options->value_bits) options->value_bits = KL_DEFAULT_VALUE_BITS;
     if (options->method == KEYLESS_METHOD_BBHASH) {

@@ -20,4 +20,9 @@ keyless_status kl_resolve_options(const keyless_options *given, uint64_t count, 
 // This takes resolved options.
 unsigned kl_check_bits(const keyless_options *options);
 
+// Whether a build has to know each key's number of records, for a limit or for the histogram.
+static inline bool kl_judges_counts(const keyless_options *options) {
+    return options->min_count || options->max_count || options->histogram;
+}
+
 #endif

@@ -12,9 +12,9 @@
 
 #define DIGITS "0123456789"
 
-// The field of a count or a choice is an unsigned or an enum, that of a real or a rate is a double, and that of a seed
+// The field of a count or a choice is an unsigned or an enum, that of a real or a rate is a double, and that of a word
 // or a size is a uint64_t.
-typedef enum syntax { COUNT, POWER_OF_TWO, CHOICE, KEY_TYPE, REAL, RATE, SEED, SIZE } syntax;
+typedef enum syntax { COUNT, POWER_OF_TWO, CHOICE, KEY_TYPE, REAL, RATE, WORD, SIZE } syntax;
 
 typedef struct option {
     const char *name;
@@ -38,9 +38,12 @@ static const option OPTIONS[] = {
     {"fp-rate", FIELD(fp_rate), RATE, "how often another key may get an answer: 0.001, 1e-6, 2^-16", 0x1p-64, 1,
      .takes = "a rate from 2^-64 to 1, such as 0.001, 1e-6 or 2^-16"},
     {"method", FIELD(method), CHOICE, "", KEYLESS_METHOD_AUTO, .name_of = method_name},
-    {"seed", FIELD(seed), SEED, "seeds the hashing (default 0)", .takes = "a number from 0 to 2^64-1"},
+    {"seed", FIELD(seed), WORD, "seeds the hashing (default 0)", .takes = "a number from 0 to 2^64-1"},
     {"on-duplicate", FIELD(on_duplicate), CHOICE, "for a repeated key: ", KEYLESS_DUPLICATE_ERROR,
      .name_of = rule_name},
+    {"min-count", FIELD(min_count), WORD, "keep only the keys with at least N records", .takes = "a whole number"},
+    {"max-count", FIELD(max_count), WORD, "keep only the keys with at most N records", 1,
+     .takes = "a whole number from 1"},
     {"value-bits", FIELD(value_bits), COUNT, "narrow a mutable map's integers", 1, 64, .usual = KL_DEFAULT_VALUE_BITS},
     {"gamma", FIELD(gamma), REAL, "bbhash: a level's bits per key", 1, 1000, .usual = KL_DEFAULT_GAMMA},
     {"rank-interval", FIELD(rank_interval), POWER_OF_TWO, "bbhash: the bits between ranks",
@@ -106,16 +109,16 @@ static bool has_valid_key_lengths(const keyless_options *options) {
     return options->key_type != KEYLESS_KEY_KMER || (options->kmer_length && options->kmer_length <= KL_LONGEST_KMER);
 }
 
-// Any seed or size is allowed, and their fields count as 0 here.
+// Any word or size is allowed, and their fields count as 0 here.
 static double read_field(const option *self, const keyless_options *options) {
     const void *field = (const char *)options + self->offset;
-    if (self->syntax == SEED || self->syntax == SIZE) return 0;
+    if (self->syntax == WORD || self->syntax == SIZE) return 0;
     return self->syntax == REAL || self->syntax == RATE ? *(const double *)field : *(const unsigned *)field;
 }
 
 static bool is_within_limits(const option *self, const keyless_options *options) {
     const double number = read_field(self, options);
-    if (self->syntax == SEED || self->syntax == SIZE) return true;
+    if (self->syntax == WORD || self->syntax == SIZE) return true;
     if (self->syntax == KEY_TYPE && !has_valid_key_lengths(options)) return false;
     if (self->name_of) return self->name_of((unsigned)number) != NULL;
     if (self->syntax == POWER_OF_TWO && kl_count_ones((uint64_t)number) != 1) return false;
@@ -218,7 +221,7 @@ static bool parse(const option *self, const char *text, keyless_options *options
     case KEY_TYPE: return parse_key_type(self, text, options);
     case REAL: return parse_real(text, field);
     case RATE: return parse_rate(text, field);
-    case SEED: return parse_u64(text, field);
+    case WORD: return parse_u64(text, field) && *(uint64_t *)field >= (uint64_t)self->least;
     case SIZE: return parse_size(self, text, field);
     default: return parse_count(text, field);
     }

@@ -27,7 +27,7 @@ KEYLESS_API const char *keyless_dtype_name(keyless_dtype dtype) {
 }
 
 KEYLESS_API const char *keyless_on_duplicate_name(keyless_on_duplicate rule) {
-    KL_NAME_OF(rule, "error", "first", "last", "sum");
+    KL_NAME_OF(rule, "error", "first", "last", "sum", "drop");
 }
 
 #define KL_QUOTE_NAME(METHOD, name, ...) #name,
@@ -94,6 +94,27 @@ KEYLESS_API void keyless_index_many_bytes(const keyless_table *table, const keyl
 KEYLESS_API void keyless_contains_many_bytes(const keyless_table *table, const keyless_bytes *keys, size_t n,
                                              bool *found) {
     keyless_get_many_bytes(table, keys, n, NULL, found);
+}
+
+// ---- Reads ----
+
+KEYLESS_API unsigned keyless_default_min_match(const keyless_table *table) {
+    enum { WANTED_BITS = 32 };
+    const unsigned k = table->info.kmer_length, bits = table->header.check_bits;
+    return k && bits ? k - 1 + (unsigned)kl_divide_up(WANTED_BITS, bits) : k;
+}
+
+KEYLESS_API keyless_status keyless_match_reads(const keyless_table *table, const keyless_bytes *reads, size_t n,
+                                               unsigned min_match, bool *matches, keyless_error *error) {
+    const unsigned k = table->info.kmer_length;
+    char least[KL_DECIMAL_ROOM], most[KL_DECIMAL_ROOM];
+    if (!k) return kl_refuse(error, KEYLESS_ERROR_ARGUMENT, "only a table of k-mers can match reads", "", "", "");
+    if (!min_match) min_match = keyless_default_min_match(table);
+    if (min_match < k || min_match > KEYLESS_LONGEST_MATCH)
+        return kl_refuse(error, KEYLESS_ERROR_ARGUMENT, "min-match takes a number of bases from the table's k of ",
+                         kl_decimal(k, least), " to ", kl_decimal(KEYLESS_LONGEST_MATCH, most));
+    KL_CALL(table, match_reads)(table, reads, n, min_match - k + 1, matches);
+    return KEYLESS_OK;
 }
 
 // ---- Keys and values ----

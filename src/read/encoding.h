@@ -132,6 +132,11 @@ KL_INLINE uint64_t kl_reverse_bases(uint64_t bases) {
     return (bases & 0x3333333333333333) << 2 | (bases >> 2 & 0x3333333333333333);
 }
 
+// A packed k-mer as it is signed.
+KL_INLINE uint64_t kl_canonical_kmer(uint64_t packed, unsigned k) {
+    return kl_min(packed, kl_reverse_bases(~packed) >> (64 - 2 * k));
+}
+
 // For up to 32 letters. Packed with the first least significant, a k-mer is the complement of its reverse complement.
 KL_INLINE uint64_t kl_pack_letters(const uint8_t *letters, unsigned count, kl_u8x16 *faults) {
     uint8_t padded[16];
@@ -193,6 +198,14 @@ static inline void kl_read_windows(unsigned k, const uint8_t *letters, size_t wi
     (k <= KL_LONGEST_INTEGER_KMER ? kl_roll_short_kmers : kl_roll_long_kmers)(k, letters, block->count,
                                                                               (uint8_t *)block->words, block->is_valid);
     kl_point_at_long_kmers(k, block);
+    kl_count_malformed(block);
+}
+
+// The same from packed k-mers.
+static inline void kl_read_packed_kmers(unsigned k, const uint64_t *kmers, size_t n, kl_key_block *block) {
+    const size_t count = block->count = kl_min(n, KL_SIGN_BLOCK);
+    for (size_t i = 0; i < count; i++) block->words[i] = kl_canonical_kmer(kmers[i], k);
+    for (size_t i = 0; i < count; i++) block->is_valid[i] = kmers[i] <= kl_low_mask(2 * k);
     kl_count_malformed(block);
 }
 

@@ -62,7 +62,7 @@ typedef struct kl_entropy_reader {
 // ---- Reading a ribbon. The signature is the ribbon's own. ----
 
 KL_INLINE const uint8_t *kl_entropy_start(const kl_ribbon *ribbon, unsigned bits, kl_signature signature) {
-    return kl_ribbon_start(ribbon, KL_ENTROPY_ENTRY_BYTES, kl_ribbon_group_bytes(bits), signature.high, false);
+    return kl_ribbon_start(ribbon, KL_ENTROPY_ENTRY_BYTES, kl_ribbon_group_bytes(bits), signature.high);
 }
 
 // The 1 to 64 bits that were stored for the key, from its coefficients and check word. A filter stores 0.

@@ -2,26 +2,28 @@
 #ifndef KL_READ_INLINE_H
 #define KL_READ_INLINE_H
 
-#include "read/lookup.h"
+#include "read/screen.h"
 
 #include <stdlib.h>
 
 // The commonest variants for this call go into the caller's code, and the others stay behind one call.
-KL_INLINE kl_answer kl_find(const keyless_table *table, unsigned path, kl_signature signature, unsigned call) {
 #define KL_FIND_IF_INLINED(variant, calls, METHOD, name)                                                               \
     if (KL_HAS_PATH(METHOD, variant) && (calls)&call && KL_LIKELY(path == KL_PATH(METHOD, variant)))                   \
         return kl_##name##_find(&table->reader, signature, variant);
-    KL_EACH_VARIANT(KL_FIND_IF_INLINED)
-    return kl_find_by_path(table, path, signature);
-}
 
 KL_INLINE kl_answer kl_find_u64(const keyless_table *table, uint64_t key, unsigned call) {
-    return kl_find(table, table->u64_path, kl_sign_u64(key, table->reader.salt), call);
+    const unsigned path = table->u64_path;
+    const kl_signature signature = kl_sign_u64(key, table->reader.salt);
+    KL_EACH_VARIANT(KL_FIND_IF_INLINED)
+    return path ? kl_find_by_path(table, path, signature) : kl_find_any_word(table, key);
 }
 
 KL_INLINE kl_answer kl_find_bytes(const keyless_table *table, const void *key, size_t size, unsigned call) {
     if (KL_SMALL || KL_UNLIKELY(!kl_has_plain_strings(table))) return kl_find_any_string(table, key, size);
-    return kl_find(table, table->path, kl_sign_plain_inline(key, size), call);
+    const unsigned path = table->path;
+    const kl_signature signature = kl_sign_plain_inline(key, size);
+    KL_EACH_VARIANT(KL_FIND_IF_INLINED)
+    return kl_find_by_path(table, path, signature);
 }
 
 KL_DEFINE_SINGLE_CALLS(KL_INLINE, kl, kl_find_u64, kl_find_bytes)

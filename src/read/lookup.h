@@ -42,6 +42,24 @@ KL_RARE kl_answer kl_find_any_string(const keyless_table *table, const void *key
                                                                       : kl_answer_if(false, 0);
 }
 
+KL_INLINE bool kl_takes_packed_kmers(const keyless_table *table) {
+    return table->info.key_type == KEYLESS_KEY_KMER && table->info.kmer_length <= KL_LONGEST_INTEGER_KMER;
+}
+
+// As kl_sign_key, for an integer or a packed k-mer.
+KL_INLINE bool kl_sign_word(const keyless_table *table, uint64_t key, kl_signature *signature) {
+    const unsigned k = table->info.kmer_length;
+    const bool is_kmer = kl_takes_packed_kmers(table);
+    *signature = kl_sign_u64(is_kmer ? kl_canonical_kmer(key, k) : key, table->reader.salt);
+    return is_kmer ? key <= kl_low_mask(2 * k) : table->info.key_type == KEYLESS_KEY_INT;
+}
+
+KL_RARE kl_answer kl_find_any_word(const keyless_table *table, uint64_t key) {
+    kl_signature signature;
+    const bool is_valid = kl_sign_word(table, key, &signature);
+    return kl_find_by_path(table, is_valid ? table->path : 0, signature);
+}
+
 // Whether strings are signed as they are and under seed 0, for which the compiler folds the hash's constants.
 KL_INLINE bool kl_has_plain_strings(const keyless_table *table) {
     return table->info.key_type <= KEYLESS_KEY_BYTES && !table->info.seed;
@@ -97,11 +115,6 @@ static inline void kl_find_many(const keyless_table *table, unsigned path, kl_qu
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): the answers are written through a query
-static inline void kl_get_many_u64(const keyless_table *table, const uint64_t *keys, size_t n, uint64_t *values,
-                                   bool *found) {
-    if (n) kl_find_many(table, table->u64_path, (kl_query){keys, false, n, values, found});
-}
-
 // The letters that each hex key or k-mer must have, or 0.
 KL_INLINE unsigned kl_key_length(const keyless_table *table) {
     return table->info.kmer_length + table->info.hex_digits;
@@ -114,15 +127,20 @@ typedef struct kl_signed_block {
     uint64_t words[2 * KL_SIGN_BLOCK]; // integer keys, or signatures
 } kl_signed_block;
 
-// Decodes the first of n keys, or else of n windows. The bytes in between take much stack, which is free again before
+// Hex keys and k-mers come as an array of keyless_bytes, as the windows of a sequence, or as an array of packed k-mers.
+typedef enum kl_key_source { KL_FROM_STRINGS, KL_FROM_WINDOWS, KL_FROM_PACKED } kl_key_source;
+
+// Decodes the first of n keys. The bytes in between take much stack, which is free again before
 // the look-up needs it.
-KL_OUTLINE void kl_decode_block(const keyless_table *table, const keyless_bytes *keys, const uint8_t *windows, size_t n,
+KL_OUTLINE void kl_decode_block(const keyless_table *table, kl_key_source source, const void *keys, size_t n,
                                 kl_signed_block *decoded) {
     kl_key_block block;
-    if (keys)
-        kl_read_keys(table->info.key_type, kl_key_length(table), keys, n, &block);
+    if (source == KL_FROM_STRINGS)
+        kl_read_keys(table->info.key_type, kl_key_length(table), (const keyless_bytes *)keys, n, &block);
+    else if (source == KL_FROM_WINDOWS)
+        kl_read_windows(kl_key_length(table), (const uint8_t *)keys, n, &block);
     else
-        kl_read_windows(kl_key_length(table), windows, n, &block);
+        kl_read_packed_kmers(kl_key_length(table), (const uint64_t *)keys, n, &block);
     decoded->count = block.count;
     decoded->malformed = block.malformed;
     memcpy(decoded->is_valid, block.is_valid, block.count);
@@ -143,6 +161,26 @@ static inline void kl_find_block(const keyless_table *table, const kl_signed_blo
         if (!block->is_valid[i]) kl_deliver(query, i, kl_answer_if(false, 0));
 }
 
+KL_OUTLINE void kl_find_packed_kmers(const keyless_table *table, kl_query query) {
+    kl_signed_block block;
+    for (size_t first = 0; first < query.count; first += block.count) {
+        kl_decode_block(table, KL_FROM_PACKED, query.keys + first, query.count - first, &block);
+        kl_find_block(table, &block, first, query.values, query.found);
+    }
+}
+
+static inline void kl_get_many_u64(const keyless_table *table, const uint64_t *keys, size_t n, uint64_t *values,
+                                   bool *found) {
+    const kl_query query = {keys, false, n, values, found};
+    if (!kl_takes_packed_kmers(table)) {
+        if (n) kl_find_many(table, table->u64_path, query);
+    } else if (KL_SMALL) {
+        for (size_t i = 0; i < n; i++) kl_deliver(query, i, kl_find_any_word(table, keys[i]));
+    } else {
+        kl_find_packed_kmers(table, query);
+    }
+}
+
 static inline void kl_get_many_bytes(const keyless_table *table, const keyless_bytes *keys, size_t n, uint64_t *values,
                                      bool *found) {
     if (KL_SMALL || table->info.key_type == KEYLESS_KEY_INT) {
@@ -156,7 +194,7 @@ static inline void kl_get_many_bytes(const keyless_table *table, const keyless_b
     for (size_t first = 0; first < n; first += block.count) {
         block.count = kl_min(n - first, KL_SIGN_BLOCK);
         if (kl_is_encoded(table->info.key_type))
-            kl_decode_block(table, keys + first, NULL, n - first, &block);
+            kl_decode_block(table, KL_FROM_STRINGS, keys + first, n - first, &block);
         else
             KL_SIGN_STRINGS(keys + first, n - first, table->info.seed, table->reader.first_read, block.words);
         kl_find_block(table, &block, first, values, found);
@@ -177,7 +215,7 @@ static inline size_t kl_get_kmers(const keyless_table *table, const void *sequen
     }
     kl_signed_block block;
     for (size_t first = 0; !KL_SMALL && first < windows; first += block.count) {
-        kl_decode_block(table, NULL, letters + first, windows - first, &block);
+        kl_decode_block(table, KL_FROM_WINDOWS, letters + first, windows - first, &block);
         kl_find_block(table, &block, first, values, found);
         if (is_kmer) memcpy(is_kmer + first, block.is_valid, block.count);
     }

@@ -17,8 +17,8 @@ enum { KL_RIBBON_ANY, KL_RIBBON_1, KL_RIBBON_7, KL_RIBBON_8, KL_RIBBON_16, KL_RI
     X(KL_RIBBON_CHECK_8, KL_IN_CONTAINS, __VA_ARGS__)                                                                  \
     X(KL_RIBBON_1, 0, __VA_ARGS__)                                                                                     \
     X(KL_RIBBON_7, 0, __VA_ARGS__)                                                                                     \
-    X(KL_RIBBON_8, 0, __VA_ARGS__) X(KL_RIBBON_16, 0, __VA_ARGS__) X(KL_RIBBON_32, 0, __VA_ARGS__)                     \
-        X(KL_RIBBON_ANY, 0, __VA_ARGS__)
+    X(KL_RIBBON_8, 0, __VA_ARGS__)                                                                                     \
+    X(KL_RIBBON_16, 0, __VA_ARGS__) X(KL_RIBBON_32, 0, __VA_ARGS__) X(KL_RIBBON_ANY, 0, __VA_ARGS__)
 
 KL_INLINE unsigned kl_widest_cell(unsigned variant) {
     const uint8_t bits[] = {128, 1, 7, 8, 16, 32, 8};
@@ -36,9 +36,7 @@ static inline int kl_open_ribbon(kl_reader *reader, const kl_image *image) {
     ((kl_ribbon_reader *)reader)->ribbon =
         (kl_ribbon){view.directory, view.bodies, view.root.parameter << view.root.part_bits,
                     bits ? view.root.body_bytes / group_bytes - KL_RIBBON_SPAN : 0};
-    if (bits == 8)
-        return reader->cell.value_bits || view.root.body_bytes / group_bytes > UINT32_MAX ? KL_RIBBON_8
-                                                                                          : KL_RIBBON_CHECK_8;
+    if (bits == 8) return reader->cell.value_bits ? KL_RIBBON_8 : KL_RIBBON_CHECK_8;
     return bits == 1    ? KL_RIBBON_1
            : bits < 8   ? KL_RIBBON_7
            : bits <= 16 ? KL_RIBBON_16
@@ -66,8 +64,7 @@ KL_INLINE kl_cell kl_read_ribbon_cell(const kl_reader *reader, const uint8_t *st
 KL_INLINE kl_answer kl_ribbon_find(const kl_reader *reader, kl_signature signature, unsigned variant) {
     const unsigned widest = kl_widest_cell(variant);
     const uint8_t *start =
-        kl_ribbon_start(kl_ribbon_of(reader), KL_RIBBON_ENTRY_BYTES, kl_group_bytes_of(reader, widest), signature.high,
-                        variant == KL_RIBBON_CHECK_8);
+        kl_ribbon_start(kl_ribbon_of(reader), KL_RIBBON_ENTRY_BYTES, kl_group_bytes_of(reader, widest), signature.high);
     const kl_cell cell = kl_read_ribbon_cell(reader, start, kl_ribbon_coefficients(signature), widest);
     if (variant == KL_RIBBON_CHECK_8)
         return kl_answer_if((uint8_t)cell.check == (uint8_t)kl_check_word(signature), reader->cell.value_base);

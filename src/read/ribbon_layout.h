@@ -32,13 +32,12 @@ typedef struct kl_ribbon {
     uint64_t segments, last_start;
 } kl_ribbon;
 
-// The key's first group. It is within the table whatever the directory holds. A ribbon that `is_small` has entries of
-// 6 bytes, and fewer than 2^32 groups.
+// The key's first group. It is within the table whatever the directory holds.
 KL_INLINE const uint8_t *kl_ribbon_start(const kl_ribbon *ribbon, unsigned entry_bytes, uint64_t group_bytes,
-                                         uint64_t hash, bool is_small) {
+                                         uint64_t hash) {
     uint64_t within;
     const uint8_t *entry = ribbon->directory + kl_multiply(hash, ribbon->segments, &within) * entry_bytes;
-    const uint64_t first = is_small ? kl_load_32(entry + 1) : kl_load(entry + 1) & kl_low_mask(8 * (entry_bytes - 1));
+    const uint64_t first = kl_load(entry + 1) & kl_low_mask(8 * (entry_bytes - 1));
     const uint64_t start = first + ((within >> (64 - KL_RIBBON_BIN_BITS)) * entry[0] >> KL_RIBBON_BIN_BITS);
     return ribbon->groups + kl_min(start, ribbon->last_start) * group_bytes;
 }

@@ -107,20 +107,26 @@ static bool add_slice(void *context, unsigned worker, uint64_t slice) {
 
 bool kl_check_batch(keyless_builder *builder, const keyless_batch *batch) {
     kl_job *job = &builder->job;
-    const bool wide = job->options.key_type != KEYLESS_KEY_INT, is_map = job->options.kind == KEYLESS_MAP;
+    const keyless_key_type type = job->options.key_type;
+    const bool takes_values = job->options.kind == KEYLESS_MAP && !job->options.counts_records;
     const bool strings = kl_has_string_values(job->options.value_type);
     if (!builder->pass.take) return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "the builder has finished");
     if (!batch->count) return true;
-    if ((batch->keys_bytes != NULL) != wide || (batch->keys_u64 != NULL) == wide)
-        return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "key type %s takes its keys as %s",
-                       keyless_key_type_name(job->options.key_type), wide ? "byte strings" : "64-bit integers");
-    if (batch->are_sequences && job->options.key_type != KEYLESS_KEY_KMER)
-        return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "sequences need key type kmer");
+    if (batch->keys_bytes ? batch->keys_u64 || type == KEYLESS_KEY_INT
+                          : !batch->keys_u64 || !kl_signs_integers(type, job->options.kmer_length))
+        return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "key type %s takes its keys as %s", keyless_key_type_name(type),
+                       type == KEYLESS_KEY_INT    ? "64-bit integers"
+                       : type == KEYLESS_KEY_KMER ? "byte strings, or else packed if they have up to 32 bases"
+                                                  : "byte strings");
+    if (batch->are_sequences && (type != KEYLESS_KEY_KMER || !batch->keys_bytes))
+        return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "sequences are byte strings, and need key type kmer");
     if (batch->is_excluded && !job->options.has_exclusions)
         return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "excluded keys need options.has_exclusions");
-    if (!is_map && (batch->values_u64 || batch->values_bytes))
-        return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "only a map takes values");
-    if (is_map && ((batch->values_bytes != NULL) != strings || (batch->values_u64 != NULL) == strings))
+    if (!takes_values && (batch->values_u64 || batch->values_bytes))
+        return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "%s",
+                       job->options.counts_records ? "a map that counts records takes no values"
+                                                   : "only a map takes values");
+    if (takes_values && ((batch->values_bytes != NULL) != strings || (batch->values_u64 != NULL) == strings))
         return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "a map of value type %s needs its values, as %s",
                        keyless_value_type_name(job->options.value_type), strings ? "byte strings" : "64-bit words");
     return true;

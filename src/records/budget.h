@@ -32,6 +32,11 @@ static inline uint64_t kl_leftover_budget(const keyless_options *options) {
     return kl_min(options->threads * KL_MIB, options->memory / 16);
 }
 
+// For the records whose repeats have been merged, while the others are still there and leave this much room.
+static inline uint64_t kl_merged_budget(const keyless_options *options, uint64_t room) {
+    return kl_max(room / 4, options->memory / 32);
+}
+
 // For the parcels that a cluster's route is filling.
 static inline uint64_t kl_parcel_budget(const keyless_options *options) { return options->memory / 2; }
 

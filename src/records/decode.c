@@ -3,6 +3,8 @@
 #include "read/encoding.h"
 #include "records/intake.h"
 
+#include <inttypes.h>
+
 typedef struct decoder {
     kl_job *job;
     kl_profile *profile;
@@ -33,22 +35,32 @@ static bool pass_run(const decoder *self, size_t first, size_t begin, size_t end
     return !run.count || self->receive(self->context, &run);
 }
 
+static bool fail_malformed(const decoder *self, unsigned length, size_t item) {
+    const keyless_batch *batch = self->batch;
+    keyless_error error;
+    if (batch->keys_bytes)
+        kl_malformed_error(&error, self->job->options.key_type, length, batch->keys_bytes[item], 0);
+    else
+        kl_error(&error, KEYLESS_ERROR_KEY, "key %" PRIu64 " is not a packed k-mer of %u bases, which has %u bits",
+                 batch->keys_u64[item], length, 2 * length);
+    error.places[0] = kl_place_in(batch, item);
+    return kl_fail_with(self->job, &error);
+}
+
 static bool read_keys(decoder *self, size_t begin, size_t end) {
     const keyless_options *options = &self->job->options;
     const unsigned length = options->hex_digits == KEYLESS_ANY_DIGITS ? 0 : options->hex_digits + options->kmer_length;
     const keyless_bytes *keys = self->batch->keys_bytes;
     kl_key_block *block = &self->block;
     for (size_t first = begin; first < end; first += block->count) {
-        kl_read_keys(options->key_type, length, keys + first, end - first, block);
+        if (keys)
+            kl_read_keys(options->key_type, length, keys + first, end - first, block);
+        else
+            kl_read_packed_kmers(length, self->batch->keys_u64 + first, end - first, block);
         size_t run = 0;
         for (size_t i = 0; block->malformed && i < block->count; i++) {
             if (block->is_valid[i]) continue;
-            if (!options->skip_invalid) {
-                keyless_error error;
-                kl_malformed_error(&error, options->key_type, length, keys[first + i],
-                                   kl_place_in(self->batch, first + i));
-                return kl_fail_with(self->job, &error);
-            }
+            if (!options->skip_invalid) return fail_malformed(self, length, first + i);
             if (!pass_run(self, first, run, i)) return false;
             run = i + 1;
         }

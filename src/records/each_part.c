@@ -10,7 +10,10 @@ typedef struct part_runner {
     kl_set *set;
     kl_job *job;
     kl_part_loop loop;
+    kl_gathering gathering;
+    unsigned words; // of a record as it is stored
     size_t capacity, area_bytes;
+    atomic_size_t expected; // the keys of the latest part, before any were left out
     unsigned workers;
     uint8_t *areas[KL_MOST_THREADS];
 } part_runner;
@@ -53,8 +56,8 @@ static bool read_part(const gathering *from, uint64_t part, kl_records_fn *recei
 
 static bool report_fault(kl_set *set, const kl_merger *merger) {
     if (merger->fault == KEYLESS_ERROR_LIMIT) return kl_get_stuck(set->job);
-    kl_culprit *culprit = set->culprit;
-    if (!culprit) return kl_fail_changed(set->job);
+    if (!set->findings) return kl_fail_changed(set->job);
+    kl_culprit *culprit = &set->findings->culprit;
     pthread_mutex_lock(&set->job->lock);
     if (!culprit->is_found || kl_compare_signatures(merger->culprit, culprit->signature) < 0)
         *culprit = (kl_culprit){true, merger->culprit};
@@ -67,12 +70,19 @@ static bool gather_part(const gathering *from, unsigned worker, uint64_t index) 
     kl_set *set = self->set;
     kl_arena arena = {self->areas[worker], 0};
     kl_merger merger;
-    kl_merger_init(&merger, &self->job->options, set->shape, self->capacity, set->merging || set->checks_repeats,
-                   &arena);
-    merger.refuses_repeats = set->checks_repeats;
+    const size_t expected = self->expected;
+    kl_merger_init(&merger, &self->job->options, self->gathering, set->shape, self->capacity, expected, &arena);
     bool ok = read_part(from, index, kl_merge_records, &merger);
+    if (merger.fault == KEYLESS_ERROR_LIMIT && merger.counters.slots && expected < self->capacity) {
+        arena.used = 0;
+        kl_merger_init(&merger, &self->job->options, KL_MERGES, set->shape, self->capacity, self->capacity, &arena);
+        ok = read_part(from, index, kl_merge_records, &merger);
+    }
     if (ok && merger.sums && (ok = read_part(from, index, kl_sum_records, &merger))) kl_finish_sums(&merger);
     if (ok && merger.has_ties) ok = read_part(from, index, kl_check_ties, &merger);
+    const size_t keys = ok ? kl_finish_merging(&merger, set->findings ? set->findings->histogram : NULL) : 0;
+    self->expected = keys;
+    if (set->findings) set->findings->distinct += keys;
     if (merger.fault) return report_fault(set, &merger);
     kl_part *part = &merger.part;
     const size_t count = part->count;
@@ -123,8 +133,8 @@ static bool split_chain(void *context, unsigned worker, uint64_t item) {
 
 static uint64_t power_of_two_within(uint64_t most) { return (uint64_t)1 << kl_bit_width(most / 2); }
 
-static uint64_t bin_bytes(const kl_set *set, unsigned bits) {
-    return (set->records >> bits) * set->shape.words * sizeof(uint64_t) + 1;
+static uint64_t bin_bytes(const part_runner *self, unsigned bits) {
+    return (self->set->records >> bits) * self->words * sizeof(uint64_t) + 1;
 }
 
 // Runs the task on the parts in the store's first `bins` bins.
@@ -140,7 +150,7 @@ static bool run_store(part_runner *self, const kl_store *store, uint64_t bins) {
     const uint64_t cap = kl_job_room(self->job) / 2;
     unsigned step = (unsigned)kl_min(part_bits - store->bits, KL_MOST_BIN_BITS);
     while (step > 1 && self->workers * kl_writer_bytes((uint64_t)1 << step, store->words) > cap / 2) step--;
-    const uint64_t round = power_of_two_within(kl_min(kl_min(bins, cap / 2 / bin_bytes(self->set, store->bits)),
+    const uint64_t round = power_of_two_within(kl_min(kl_min(bins, cap / 2 / bin_bytes(self, store->bits)),
                                                       (uint64_t)self->workers * ROUND_PARTS_PER_WORKER >> step));
     kl_store fine = {.job = self->job,
                      .words = store->words,
@@ -170,15 +180,15 @@ static bool run_range(part_runner *self, unsigned bits, uint64_t *first) {
     // What is left over is for the bumped keys and the like, and for splitting.
     const uint64_t room = kl_job_room(self->job);
     const uint64_t slack =
-        set->reserved + writers * (KL_MIB / 2 + kl_writer_bytes(1 << KL_MOST_BIN_BITS, set->shape.words) / 4);
+        set->reserved + writers * (KL_MIB / 2 + kl_writer_bytes(1 << KL_MOST_BIN_BITS, self->words) / 4);
     const uint64_t cap = (room - kl_min(room, slack)) / 32 * (bits < self->loop.part_bits ? 24 : 30);
-    const uint64_t per_bin = bin_bytes(set, bits) / 64 * 65 + writers * 8 * kl_writer_bytes(1, set->shape.words);
+    const uint64_t per_bin = bin_bytes(self, bits) / 64 * 65 + writers * 8 * kl_writer_bytes(1, self->words);
     const uint64_t all = (uint64_t)1 << bits;
     const uint64_t most = set->builder->retention == KL_READS_QUARTERS ? kl_max(all / KL_QUARTERS, self->workers) : all;
     const bool needs_store = most > 1 || bits < self->loop.part_bits;
     for (uint64_t bins = kl_clamp(cap / per_bin, 1, kl_min(most, all - *first)); needs_store && bins; bins /= 2) {
         kl_store store = {.job = self->job,
-                          .words = set->shape.words,
+                          .words = self->words,
                           .bits = bits,
                           .writer_count = writers,
                           .first_bin = *first,
@@ -204,7 +214,7 @@ static bool run_range(part_runner *self, unsigned bits, uint64_t *first) {
 
 static bool run_source(part_runner *self) {
     // Bins are parts, unless a range would then have too many.
-    const uint64_t passes = kl_max(bin_bytes(self->set, 0) / kl_max(kl_job_room(self->job), 1), KL_QUARTERS / 2);
+    const uint64_t passes = kl_max(bin_bytes(self, 0) / kl_max(kl_job_room(self->job), 1), KL_QUARTERS / 2);
     const unsigned bits = (unsigned)kl_min(self->loop.part_bits, kl_bit_width(passes) + KL_MOST_BIN_BITS + 2);
     for (uint64_t first = 0; first >> bits == 0;)
         if (!run_range(self, bits, &first)) return false;
@@ -225,10 +235,18 @@ static bool make_room(const part_runner *self, uint64_t wanted) {
 bool kl_for_each_part(kl_set *set, kl_part_loop loop) {
     if (set->source.for_each_part) return set->source.for_each_part(set->source.context, set, &loop);
     kl_job *job = set->job;
-    part_runner self = {.set = set, .job = job, .loop = loop, .capacity = kl_part_capacity(set->keys, loop.part_bits)};
+    part_runner self = {.set = set,
+                        .job = job,
+                        .loop = loop,
+                        .gathering = set->merging          ? KL_MERGES
+                                     : set->checks_repeats ? KL_CHECKS
+                                                           : KL_COLLECTS,
+                        .words = (set->merging ? kl_record_shape(&job->options) : set->shape).words,
+                        .capacity =
+                            kl_part_capacity(kl_max(set->keys, set->merging ? set->distinct : 0), loop.part_bits)};
+    self.expected = self.capacity;
     kl_arena measure = {NULL, loop.work_bytes};
-    kl_merger_init(&(kl_merger){0}, &job->options, set->shape, self.capacity, set->merging || set->checks_repeats,
-                   &measure);
+    kl_merger_init(&(kl_merger){0}, &job->options, self.gathering, set->shape, self.capacity, 0, &measure);
     self.area_bytes = measure.used;
     const uint64_t area = kl_footprint(self.area_bytes), spare = kl_spare_budget(&job->options) + set->reserved;
     const uint64_t wanted = kl_min(job->options.threads, (uint64_t)1 << loop.part_bits);

@@ -15,6 +15,14 @@ typedef struct kl_culprit {
     kl_signature signature;
 } kl_culprit;
 
+// What the first merging learns. If some keys cannot be merged, it gives the least of them, and ends with the job still
+// running. In a later merging, such a key means that the source has changed.
+typedef struct kl_findings {
+    kl_culprit culprit;
+    atomic_uint_fast64_t distinct;
+    kl_histogram *histogram; // or NULL
+} kl_findings;
+
 // Where a set's parts come from, if not from its own records.
 typedef struct kl_part_source {
     bool (*for_each_part)(void *context, kl_set *set, const kl_part_loop *loop);
@@ -32,9 +40,8 @@ struct kl_set {
     uint64_t excluded;        // of the keys
     const uint64_t *numbers;  // replaces each value, a string's id, by its number
     uint64_t reserved;        // memory that a loop should leave for its task to allocate
-    // Set while keys are merged for the first time, to receive the least that cannot be. The loop then ends with the
-    // job still running. Later, such a key means that the source has changed.
-    kl_culprit *culprit;
+    uint64_t distinct;        // the keys before merging leaves some out, or 0 while that is not known
+    kl_findings *findings;    // set while keys are merged for the first time
     // A cluster's share holds one range of the signatures. Its `records` and `keys` are then as for the whole range,
     // and a loop takes the parts that overlap its own.
     const kl_hash_range *range;

@@ -3,6 +3,7 @@
 #define KL_RECORDS_INTAKE_H
 
 #include "records/dictionary.h"
+#include "records/histogram.h"
 #include "records/profile.h"
 #include "records/select.h"
 #include "records/store.h"
@@ -72,6 +73,7 @@ struct keyless_builder {
     atomic_uint_fast64_t skipped;         // by the caller
     kl_value_range values;
     kl_profile profile;
+    kl_histogram histogram;
     bool finished;
     char *tmpdir;
 };

@@ -1,5 +1,7 @@
 #include "records/merge.h"
 
+#include "options/options.h"
+
 #include <math.h>
 
 // Floats are cut to multiples of 2^-FRACTION_BITS of the key's largest term and added as integers, in any order.
@@ -8,16 +10,30 @@ enum { FRACTION_BITS = 82 };
 
 #define SIGN_BIT ((uint64_t)1 << 63)
 
-void kl_merger_init(kl_merger *merger, const keyless_options *options, kl_shape shape, size_t capacity, bool merging,
-                    kl_arena *arena) {
-    *merger = (kl_merger){.options = options, .part.shape = shape, .capacity = capacity};
+// Marks the count of a key that KEYLESS_DUPLICATE_DROP leaves out.
+#define DROPPED ((uint64_t)1 << 63)
+
+void kl_merger_init(kl_merger *merger, const keyless_options *options, kl_gathering gathering, kl_shape shape,
+                    size_t capacity, size_t expected, kl_arena *arena) {
+    const bool merges = gathering == KL_MERGES;
+    *merger = (kl_merger){options, gathering, merges ? kl_record_shape(options) : shape, .part.shape = shape,
+                          .capacity = capacity};
+    if (merges && merger->incoming.words == 1) {
+        kl_counters_init(&merger->counters, capacity, expected, arena);
+        merger->part.records = (uint64_t *)merger->counters.slots;
+        return;
+    }
     merger->part.records = kl_carve(arena, (capacity + 1) * shape.words, sizeof(uint64_t));
-    if (!merging) return;
+    if (gathering == KL_COLLECTS) return;
     merger->salt = kl_secret_salt();
     merger->slot_count = 2 * capacity + 1;
     merger->slots = kl_carve(arena, merger->slot_count, sizeof *merger->slots);
-    if (options->on_duplicate == KEYLESS_DUPLICATE_SUM) merger->sums = kl_carve(arena, capacity, sizeof *merger->sums);
     if (merger->slots) memset(merger->slots, 0, merger->slot_count * sizeof *merger->slots);
+    if (!merges) return;
+    if (options->counts_records || kl_judges_counts(options) || options->on_duplicate == KEYLESS_DUPLICATE_DROP)
+        merger->counts = kl_carve(arena, capacity, sizeof *merger->counts);
+    if (options->on_duplicate == KEYLESS_DUPLICATE_SUM && !options->counts_records)
+        merger->sums = kl_carve(arena, capacity, sizeof *merger->sums);
 }
 
 static void blame(kl_merger *merger, keyless_status fault, kl_signature signature) {
@@ -53,10 +69,12 @@ static uint64_t leading_term(uint64_t a, uint64_t b) {
     return (a << 1) == (b << 1) ? a & b : (a << 1) > (b << 1) ? a : b;
 }
 
-static void merge_pair(kl_merger *merger, uint64_t *kept, const uint64_t *record) {
+static void merge_pair(kl_merger *merger, const uint32_t *slot, const uint64_t *record) {
     const keyless_options *options = merger->options;
-    const kl_shape shape = merger->part.shape;
+    const kl_shape shape = merger->incoming;
+    uint64_t *kept = record_in(merger, slot);
     const unsigned value = kl_value_word(shape), place = kl_place_word(shape);
+    if (merger->counts) merger->counts[*slot - 1]++;
     if (options->on_duplicate == KEYLESS_DUPLICATE_ERROR) {
         if (options->kind == KEYLESS_MPHF || kl_record_value(kept, shape) != kl_record_value(record, shape))
             blame(merger, KEYLESS_ERROR_DUPLICATE, kl_record_signature(record, shape));
@@ -65,6 +83,9 @@ static void merge_pair(kl_merger *merger, uint64_t *kept, const uint64_t *record
     } else if (options->has_exclusions) {
         kept[value] = options->on_duplicate == KEYLESS_DUPLICATE_FIRST ? kept[value] | record[value]
                                                                        : kept[value] & record[value];
+    } else if (options->on_duplicate == KEYLESS_DUPLICATE_DROP) {
+        if (merger->counts && kl_record_value(kept, shape) != kl_record_value(record, shape))
+            merger->counts[*slot - 1] |= DROPPED;
     } else if (shape.has_place) {
         const bool earlier = record[place] < kept[place];
         if (record[place] == kept[place]) {
@@ -79,7 +100,11 @@ bool kl_merge_records(void *context, const uint64_t *records, size_t count) {
     enum { AHEAD = 16 };
     kl_merger *merger = context;
     kl_part *part = &merger->part;
-    const kl_shape shape = part->shape;
+    const kl_shape shape = merger->incoming;
+    if (merger->counters.slots) {
+        if (!kl_count_signatures(&merger->counters, records, count)) merger->fault = KEYLESS_ERROR_LIMIT;
+        return !merger->fault;
+    }
     if (!merger->slots) {
         if (part->count + count > merger->capacity) merger->fault = KEYLESS_ERROR_LIMIT;
         if (merger->fault) return false;
@@ -93,10 +118,11 @@ bool kl_merge_records(void *context, const uint64_t *records, size_t count) {
             __builtin_prefetch(merger->slots +
                                home_of(merger, kl_record_signature(record + (size_t)AHEAD * shape.words, shape)));
         uint32_t *slot = find_slot(merger, kl_record_signature(record, shape));
-        if (*slot && !merger->refuses_repeats) {
-            merge_pair(merger, record_in(merger, slot), record);
+        if (*slot && merger->gathering == KL_MERGES) {
+            merge_pair(merger, slot, record);
         } else if (!*slot && part->count < merger->capacity) {
             if (merger->sums) merger->sums[part->count] = 0;
+            if (merger->counts) merger->counts[part->count] = 1;
             *slot = (uint32_t)++part->count;
             kl_copy_record(record_in(merger, slot), record, shape.words);
         } else {
@@ -159,4 +185,64 @@ void kl_finish_sums(kl_merger *merger) {
         }
         if (!fits) blame(merger, KEYLESS_ERROR_RANGE, kl_record_signature(record, shape));
     }
+}
+
+// ---- Keeping keys by their counts ----
+
+enum { COMMON_COUNTS = 256 };
+
+typedef struct sieve {
+    uint64_t least, span; // of the counts that pass
+    kl_histogram *histogram;
+    size_t common[COMMON_COUNTS]; // the bars that most keys go to, which need no lock here
+} sieve;
+
+KL_INLINE bool passes(sieve *self, uint64_t count) {
+    if (KL_LIKELY(count < COMMON_COUNTS)) {
+        if (self->histogram) self->common[count]++;
+    } else if (self->histogram) {
+        kl_add_bar(self->histogram, (kl_bar){count, 1});
+    }
+    return count - self->least <= self->span;
+}
+
+// The records take the place of the counters, and are no wider.
+static void sift_counters(kl_merger *merger, sieve *by) {
+    const kl_counter *slots = merger->counters.slots, *const end = slots + merger->counters.slot_count;
+    const bool refuses_repeats = merger->options->kind == KEYLESS_MPHF && !merger->options->on_duplicate;
+    const size_t words = merger->part.shape.words;
+    uint64_t *out = merger->part.records;
+    for (; slots < end; slots++) {
+        const kl_counter slot = *slots;
+        if (refuses_repeats && slot.count > 1)
+            blame(merger, KEYLESS_ERROR_DUPLICATE, (kl_signature){slot.signature, 0});
+        memcpy(out, &slot, sizeof slot);
+        out += words * passes(by, slot.count);
+    }
+    merger->part.count = (size_t)(out - merger->part.records) / words;
+}
+
+static void sift_records(kl_merger *merger, sieve *by) {
+    kl_part *part = &merger->part;
+    size_t kept = 0;
+    for (size_t i = 0; i < part->count; i++) {
+        uint64_t *record = part->records + i * part->shape.words;
+        const uint64_t count = merger->counts[i] & ~DROPPED;
+        if (merger->options->counts_records) record[kl_value_word(part->shape)] = count;
+        kl_copy_record(part->records + kept * part->shape.words, record, part->shape.words);
+        kept += passes(by, count) && count == merger->counts[i];
+    }
+    part->count = kept;
+}
+
+size_t kl_finish_merging(kl_merger *merger, kl_histogram *histogram) {
+    const keyless_options *options = merger->options;
+    const size_t keys = merger->counters.keys + merger->part.count;
+    if (!merger->counters.slots && !merger->counts) return keys;
+    const uint64_t least = kl_max(options->min_count, 1);
+    sieve by = {least, (options->max_count ? options->max_count : UINT64_MAX) - least, histogram, {0}};
+    (merger->counts ? sift_records : sift_counters)(merger, &by);
+    for (uint64_t count = 1; histogram && count < COMMON_COUNTS; count++)
+        if (by.common[count]) kl_add_bar(histogram, (kl_bar){count, by.common[count]});
+    return keys;
 }

@@ -22,6 +22,7 @@ static bool check_floats_fit(kl_job *job, kl_block block) {
 
 bool kl_check_values_fit(keyless_builder *builder, kl_block block) {
     const keyless_options *options = &builder->job.options;
+    if (options->counts_records) return true;
     if (options->value_dtype == KEYLESS_DTYPE_FLOAT16 || options->value_dtype == KEYLESS_DTYPE_FLOAT32)
         return check_floats_fit(&builder->job, block);
     if (!options->is_mutable) return true;

@@ -18,13 +18,19 @@ KL_INLINE kl_shape kl_make_shape(bool wide, bool has_value, bool has_place) {
     return (kl_shape){1u + wide + has_value + has_place, wide, has_value, has_place};
 }
 
-// For resolved options.
-static inline kl_shape kl_record_shape(const keyless_options *options) {
+// For resolved options: of the records that a method solves, which have been merged if need be.
+static inline kl_shape kl_merged_shape(const keyless_options *options) {
     const bool is_map = options->kind == KEYLESS_MAP;
     const bool is_ordered =
         options->on_duplicate == KEYLESS_DUPLICATE_FIRST || options->on_duplicate == KEYLESS_DUPLICATE_LAST;
     return kl_make_shape(!kl_signs_integers(options->key_type, options->kmer_length), is_map || options->has_exclusions,
                          is_map && is_ordered);
+}
+
+// Of the records as they come in. Those that are to be counted have no value yet.
+static inline kl_shape kl_record_shape(const keyless_options *options) {
+    const kl_shape merged = kl_merged_shape(options);
+    return options->counts_records ? kl_make_shape(merged.wide, false, false) : merged;
 }
 
 KL_INLINE unsigned kl_value_word(kl_shape shape) { return 1u + shape.wide; }

@@ -54,8 +54,9 @@ static keyless_status set_value(keyless_table *table, bool is_valid, kl_signatur
 }
 
 keyless_status keyless_set_u64(keyless_table *table, uint64_t key, uint64_t value, keyless_error *error) {
-    return set_value(table, table->info.key_type == KEYLESS_KEY_INT, kl_sign_u64(key, table->reader.salt), value,
-                     error);
+    kl_signature signature;
+    const bool is_valid = kl_sign_word(table, key, &signature);
+    return set_value(table, is_valid, signature, value, error);
 }
 
 keyless_status keyless_set_bytes(keyless_table *table, const void *key, size_t size, uint64_t value,

@@ -18,9 +18,9 @@
 KL_EACH_VARIANT(DEFINE_ENTRIES)
 
 // These serve the tables that no entry above does.
-KL_INLINE kl_answer find_absent(const keyless_table *table, uint64_t key, unsigned call) {
-    (void)table, (void)key, (void)call;
-    return kl_answer_if(false, 0);
+KL_INLINE kl_answer find_any_word(const keyless_table *table, uint64_t key, unsigned call) {
+    (void)call;
+    return kl_find_any_word(table, key);
 }
 
 KL_INLINE kl_answer find_any_string(const keyless_table *table, const void *key, size_t size, unsigned call) {
@@ -28,7 +28,7 @@ KL_INLINE kl_answer find_any_string(const keyless_table *table, const void *key,
     return kl_find_any_string(table, key, size);
 }
 
-KL_DEFINE_SINGLE_CALLS(static, other, find_absent, find_any_string)
+KL_DEFINE_SINGLE_CALLS(static, other, find_any_word, find_any_string)
 
 #define PICK(prefix, keys)                                                                                             \
     lookups->index_##keys = prefix##_index_##keys, lookups->contains_##keys = prefix##_contains_##keys,                \

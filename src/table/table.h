@@ -18,6 +18,7 @@ typedef struct kl_lookups {
                            bool *found);
     size_t (*get_kmers)(const keyless_table *table, const void *sequence, size_t size, uint64_t *values, bool *found,
                         bool *is_kmer);
+    void (*match_reads)(const keyless_table *table, const keyless_bytes *reads, size_t n, unsigned run, bool *matches);
 } kl_lookups;
 
 // These fill in the calls for one key, and for batches.
