@@ -63,5 +63,6 @@ endif()
 
 add_library(keyless_isal_release STATIC ${isal_common} ${isal_kernels})
 target_include_directories(keyless_isal_release PRIVATE ${isal_folders})
+target_compile_definitions(keyless_isal_release PRIVATE $<$<COMPILE_LANGUAGE:ASM>:__ASSEMBLY__>)
 target_compile_options(keyless_isal_release PRIVATE "$<$<AND:$<COMPILE_LANGUAGE:ASM>,$<PLATFORM_ID:Linux>>:-Wa,--noexecstack>")
 target_link_libraries(keyless_isal INTERFACE keyless_isal_release)
