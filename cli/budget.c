@@ -1,6 +1,7 @@
 #include "budget.h"
 
 #include "input/decoder.h"
+#include "input/read_ahead.h"
 #include "support/platform.h"
 
 enum {
@@ -11,10 +12,13 @@ enum {
     THREAD_BYTES = 256 * KIB, /* the part of a stack that gets used */
     CHUNK_BYTES = 2560 * KIB, /* the arrays for a chunk of the shortest records, and its reader's stack */
     PATH_BYTES = 256,         /* an input's name among the arguments */
+    MOST_WINDOWS = 3,         /* zstd files that are read side by side, since each may need the largest window */
     /* The most that each of these may take is the cap divided by: */
     THREADS_DIVISOR = 16,
     READERS_DIVISOR = 6,
     WINDOW_DIVISOR = 16,
+    DECODERS_DIVISOR = 32,
+    AHEAD_DIVISOR = 16,
     LINE_DIVISOR = 64,
     SAMPLE_DIVISOR = 32,
 };
@@ -22,13 +26,28 @@ enum {
 static uint64_t smaller(uint64_t left, uint64_t right) { return left < right ? left : right; }
 static uint64_t larger(uint64_t left, uint64_t right) { return left > right ? left : right; }
 
-/* Limits zstd's window, and returns the memory for decoding. One input is decoded at a time. */
+/* Limits the files that are decoded at once, zstd's window and reading ahead, and returns the memory for all that. */
 static uint64_t limit_decoding(input_set *set, uint64_t cap) {
-    unsigned *bits = &set->options.window_bits;
-    while ((uint64_t)1 << *bits > cap / WINDOW_DIVISOR) --*bits;
-    for (size_t i = 0; i < set->count; i++)
-        if (may_be_packed(&set->inputs[i].stream)) return DECODER_BYTES + UNPACKER_BYTES + ((uint64_t)1 << *bits);
-    return DECODER_BYTES;
+    input_options *reading = &set->options;
+    size_t packed = 0;
+    bool has_zstd = false;
+    for (size_t i = 0; i < set->count; i++) {
+        packed += may_be_packed(&set->inputs[i].stream);
+        has_zstd = has_zstd || starts_as_zstd(&set->inputs[i].stream);
+    }
+    const uint64_t decoder_bytes = DECODER_BYTES + UNPACKER_BYTES;
+    uint64_t decoders = smaller(smaller(packed, reading->readers), cap / DECODERS_DIVISOR / decoder_bytes);
+    if (has_zstd) decoders = smaller(decoders, MOST_WINDOWS);
+    if (decoders == 0 || !input_set_is_repeatable(set)) decoders = 1;
+    reading->decoders = (unsigned)decoders;
+
+    /* A zstd frame may follow gzip data in one file. That is rare, so gzip files share the room for one window. */
+    const uint64_t window_room = cap / WINDOW_DIVISOR / (has_zstd ? 1 : decoders);
+    while ((uint64_t)1 << reading->window_bits > window_room) reading->window_bits--;
+    const uint64_t ahead_bytes = smaller(reading->ahead_bytes, cap / AHEAD_DIVISOR);
+    reading->ahead_bytes = packed && read_ahead_is_useful(reading->readers, ahead_bytes) ? ahead_bytes : 0;
+    if (!packed) return DECODER_BYTES;
+    return decoders * (decoder_bytes + ((uint64_t)1 << reading->window_bits)) + reading->ahead_bytes;
 }
 
 bool share_memory(keyless_options *options, input_set *set, problem *why) {

@@ -273,6 +273,8 @@ static bool start_reading(chunker *self, input *source, problem *why) {
     if (!stream_start(&source->stream, self->keep, why) || !stream_narrow(&source->stream, begin, end, why))
         return false;
     decoder_init(&self->decoder, self->set, source, self->cancel);
+    /* Reading ahead in a pipe would wait for bytes that the next record does not need. */
+    if (stream_is_repeatable(&source->stream)) self->decoder.unpacker.ahead = self->ahead;
     if (begin) { /* find_cut has decided the layout, and seen that nothing needs decoding */
         self->decoder.awaits_head = false;
         self->decoder.unpacker.is_plain = true;

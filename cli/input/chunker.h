@@ -9,10 +9,11 @@ enum { CHUNK_SIZE = READ_STEP }; /* a chunk and the arrays made from it stay in 
 
 typedef struct chunker {
     input_set *set;
-    bool keep;  /* what is read from pipes will be read again */
-    int cancel; /* see stream_read */
-    size_t input_number;
-    bool is_reading; /* that input has been started */
+    bool keep;           /* what is read from pipes will be read again */
+    int cancel;          /* see stream_read */
+    read_ahead *ahead;   /* may be set before the first chunk, for other threads to help with decompressing */
+    size_t input_number; /* may be raised between inputs, to skip some */
+    bool is_reading;     /* that input has been started */
     decoder decoder;
     bool is_at_start, is_at_end, has_layout;
     bool has_crlf; /* the latest whole record ended with CRLF */

@@ -1,5 +1,6 @@
 /* One reading of an input, in the form that the formats take: decompressed and, if it is text, in UTF-8 with line
- * feeds and no byte-order marks. It runs on the thread that takes the next chunk, while the others parse theirs. */
+ * feeds and no byte-order marks. It runs on the thread that takes the next chunk, while the others parse theirs
+ * or read ahead. */
 #ifndef KEYLESS_CLI_DECODER_H
 #define KEYLESS_CLI_DECODER_H
 

@@ -41,6 +41,8 @@ typedef struct input_options {
     bool values_are_guessed;    /* value_type was inferred, so numbers must be canonical */
     /* What memory allows. input_set_init fills these in, and a command may then lower them. */
     unsigned readers;      /* threads that hold a chunk */
+    unsigned decoders;     /* files that may be read side by side; 1 unless a command raises it */
+    uint64_t ahead_bytes;  /* for decompressing ahead of the chunks; see read_ahead.h */
     size_t longest_record; /* in bytes, with its line end */
     unsigned window_bits;  /* of the largest zstd window */
     uint64_t sample_bytes; /* a sample ends with the chunk that reaches this */

@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "input/chunker.h"
 #include "input/convert.h"
+#include "input/read_ahead.h"
 #include "support/interrupt.h"
 
 enum { MOST_THREADS = 64 }; /* more would only queue for the next chunk */
@@ -20,11 +22,21 @@ typedef struct turnstile {
     uint64_t sequence;
 } turnstile;
 
-typedef struct reader {
-    const consumer *target;
-    pthread_mutex_t chunker_lock;
+/* A lane reads one input at a time, and then takes the next that no lane has. Its threads take turns at its chunker. */
+typedef struct lane {
+    pthread_mutex_t lock;
     chunker chunker;
     uint64_t chunks_taken;
+} lane;
+
+typedef struct reader {
+    const consumer *target;
+    const input_set *set;
+    lane *lanes;
+    size_t lane_count;
+    _Atomic size_t threads_started;
+    pthread_mutex_t input_lock;
+    size_t next_input;
     turnstile numbering, consuming;
     uint64_t rows;                   /* belongs to whoever has the turn in `numbering` */
     uint64_t sampled, sampled_bytes; /* counted only when there is one thread */
@@ -74,20 +86,37 @@ static void record_failure(const task *work, const problem *why) {
 
 static bool has_whole_sample(const reader *shared) {
     uint64_t sample = shared->target->sample;
-    return sample > 0 &&
-           (shared->sampled >= sample || shared->sampled_bytes >= shared->chunker.set->options.sample_bytes);
+    return sample > 0 && (shared->sampled >= sample || shared->sampled_bytes >= shared->set->options.sample_bytes);
 }
 
-static bool take_chunk(task *work, problem *why) {
+/* Chunks are numbered in the order of the input. With one lane there are no gaps, which the turnstiles rely on. */
+static chunk_result cut_chunk(lane *from, task *work, problem *why) {
     reader *shared = work->reader;
-    chunk_result result = CHUNK_NONE_LEFT;
-    pthread_mutex_lock(&shared->chunker_lock);
-    if (shared->first_failed == NO_FAILURE && !has_whole_sample(shared)) {
-        work->sequence = shared->chunks_taken++;
-        result = chunker_next(&shared->chunker, &work->chunk, why);
-        if (result == CHUNK_FAILED) record_failure(work, why);
-    }
-    pthread_mutex_unlock(&shared->chunker_lock);
+    work->sequence = place_of(shared->lane_count > 1 ? from->chunker.input_number : 0, from->chunks_taken++);
+    if (shared->first_failed < work->sequence || has_whole_sample(shared)) return CHUNK_NONE_LEFT;
+    const chunk_result result = chunker_next(&from->chunker, &work->chunk, why);
+    if (result == CHUNK_FAILED) record_failure(work, why);
+    return result;
+}
+
+/* Inputs are started one at a time, so that the notes about their headers come in order. */
+static chunk_result cut_first_chunk(lane *from, task *work, problem *why) {
+    reader *shared = work->reader;
+    pthread_mutex_lock(&shared->input_lock);
+    from->chunker.input_number = shared->next_input;
+    if (shared->next_input < shared->set->count) shared->next_input++;
+    const chunk_result result = cut_chunk(from, work, why);
+    pthread_mutex_unlock(&shared->input_lock);
+    return result;
+}
+
+static bool take_chunk(lane *from, task *work, problem *why) {
+    bool has_lock = false;
+    do has_lock = pthread_mutex_trylock(&from->lock) == 0;
+    while (!has_lock && read_ahead_help(from->chunker.ahead));
+    if (!has_lock) pthread_mutex_lock(&from->lock);
+    const chunk_result result = (from->chunker.is_reading ? cut_chunk : cut_first_chunk)(from, work, why);
+    pthread_mutex_unlock(&from->lock);
     return result == CHUNK_READY;
 }
 
@@ -124,10 +153,14 @@ static void process_chunk(task *work, problem *why) {
     }
 }
 
-static void *run_thread(void *shared) {
+static void *run_thread(void *context) {
+    reader *shared = context;
     task work = {.reader = shared};
     problem why = {0};
-    while (take_chunk(&work, &why)) process_chunk(&work, &why);
+    /* The threads start on different lanes, and join the next when theirs has ended. */
+    const size_t first = shared->threads_started++;
+    for (size_t i = first; i < first + shared->lane_count; i++)
+        while (take_chunk(&shared->lanes[i % shared->lane_count], &work, &why)) process_chunk(&work, &why);
     chunk_free(&work.chunk);
     buffer_free(&work.answers);
     buffer_free(&work.output);
@@ -141,19 +174,49 @@ static size_t threads_for(const input_set *set, const consumer *target) {
     return input_set_is_repeatable(set) && chunks < threads ? (size_t)chunks : threads;
 }
 
+/* Files can be read side by side only if nothing depends on the records before. */
+static size_t lanes_for(const input_set *set, const consumer *target, size_t threads) {
+    const input_options *options = &set->options;
+    if (target->is_ordered || options->row_numbers || options->sequence_value == SEQUENCE_RECORD) return 1;
+    if (!input_set_is_repeatable(set)) return 1;
+    return options->decoders < threads ? options->decoders : threads;
+}
+
+static void open_lanes(reader *shared, input_set *set, size_t threads, int cancel) {
+    shared->lane_count = lanes_for(set, shared->target, threads);
+    shared->lanes = allocate(shared->lane_count, sizeof(lane));
+    for (lane *next = shared->lanes; next < shared->lanes + shared->lane_count; next++) {
+        pthread_mutex_init(&next->lock, NULL);
+        next->chunker = chunker_start(set, shared->target->sample > 0, cancel);
+        next->chunker.ahead = read_ahead_new(threads, set->options.ahead_bytes / shared->lane_count);
+    }
+}
+
+static void close_lanes(reader *shared) {
+    for (lane *next = shared->lanes; next < shared->lanes + shared->lane_count; next++) {
+        chunker_free(&next->chunker);
+        read_ahead_free(next->chunker.ahead);
+        pthread_mutex_destroy(&next->lock);
+    }
+    free(shared->lanes);
+}
+
 bool read_records(input_set *set, const consumer *target, problem *why) {
     int cancel[2];
     if (pipe(cancel) != 0) return fail(why, "cannot start reading: %s", strerror(errno));
     reader shared = {
         .target = target,
-        .chunker_lock = PTHREAD_MUTEX_INITIALIZER,
-        .chunker = chunker_start(set, target->sample > 0, cancel[0]),
+        .set = set,
+        .input_lock = PTHREAD_MUTEX_INITIALIZER,
+        .next_input = set->part.from.input,
         .cancel = cancel[1],
         .rows = set->part.rows_before,
         .failure_lock = PTHREAD_MUTEX_INITIALIZER,
         .first_failed = NO_FAILURE,
         .why = why,
     };
+    const size_t threads = threads_for(set, target);
+    open_lanes(&shared, set, threads, cancel[0]);
     turnstile_init(&shared.numbering);
     turnstile_init(&shared.consuming);
 
@@ -162,7 +225,7 @@ bool read_records(input_set *set, const consumer *target, problem *why) {
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     pthread_t others[MOST_THREADS];
-    size_t started = 0, threads = threads_for(set, target);
+    size_t started = 0;
     while (started + 1 < threads && pthread_create(&others[started], &attributes, run_thread, &shared) == 0) started++;
     pthread_attr_destroy(&attributes);
     run_thread(&shared);
@@ -170,7 +233,7 @@ bool read_records(input_set *set, const consumer *target, problem *why) {
 
     turnstile_destroy(&shared.numbering);
     turnstile_destroy(&shared.consuming);
-    chunker_free(&shared.chunker);
+    close_lanes(&shared);
     close(cancel[0]);
     close(cancel[1]);
     return shared.first_failed == NO_FAILURE;

@@ -1,5 +1,6 @@
 /* Reads the inputs on all threads. Each thread takes the next chunk, turns it into records and hands them to the
- * consumer, so a chunk stays in one core's cache from first to last. */
+ * consumer, so a chunk stays in one core's cache from first to last. If the consumer needs no order,
+ * compressed files are read side by side. */
 #ifndef KEYLESS_CLI_READER_H
 #define KEYLESS_CLI_READER_H
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "input/layout.h"
+#include "input/read_ahead.h"
 #include "input/sequences.h"
 #include "input/unpacker.h"
 
@@ -55,6 +56,8 @@ bool input_set_init(input_set *set, const input_options *options, char *const *p
     *set = (input_set){.options = *options, .inputs = allocate(count, sizeof(input)), .part.to.input = count};
     if (!set->options.threads) set->options.threads = keyless_available_threads();
     set->options.readers = set->options.threads;
+    set->options.decoders = 1;
+    set->options.ahead_bytes = MOST_AHEAD_BYTES;
     set->options.longest_record = LONGEST_RECORD;
     set->options.window_bits = LARGEST_WINDOW_BITS;
     set->options.sample_bytes = UINT64_MAX;

@@ -7,6 +7,9 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "input/members.h"
+#include "input/read_ahead.h"
+
 #define set_fault(from, ...) (void)snprintf((from)->fault, sizeof(from)->fault, __VA_ARGS__)
 
 enum { LONGEST_MAGIC = 4 };
@@ -18,12 +21,14 @@ typedef struct codec {
     void (*start_member)(unpacker *from);
     /* Uses some of the queue, fills some of the room, and returns how much. It may end the member, or set a fault. */
     size_t (*step)(unpacker *from, char *room, size_t size);
+    member_size (*measure)(keyless_bytes bytes);
 } codec;
 
 typedef struct gzip_state {
     struct inflate_state inflater;
     struct isal_gzip_header header;
     bool has_header;
+    const char *fault; /* found, but not reported until the text before it is given; or NULL */
     /* It starts with "BC" in the members that bgzip writes. This holds the longest. */
     unsigned char extra[UINT16_MAX];
 } gzip_state;
@@ -41,6 +46,7 @@ static void start_gzip(unpacker *from) {
     gzip->extra[0] = gzip->extra[1] = 0;
     gzip->header = (struct isal_gzip_header){.extra = gzip->extra, .extra_buf_len = sizeof gzip->extra};
     gzip->has_header = false;
+    gzip->fault = NULL;
     isal_inflate_init(&gzip->inflater);
     /* The header is read apart, since isal_inflate forgets one that comes in pieces. It still checks the trailer. */
     gzip->inflater.crc_flag = ISAL_GZIP_NO_HDR_VER;
@@ -56,8 +62,20 @@ static const char *describe_gzip_fault(int status) {
     }
 }
 
+/* ISA-L decodes ahead into a buffer of its own, and after a fault it does not hand over the rest. */
+static size_t give_text_before_fault(unpacker *from, char *room, size_t size) {
+    struct inflate_state *inflater = &from->gzip->inflater;
+    const size_t held = (size_t)(inflater->tmp_out_valid - inflater->tmp_out_processed);
+    const size_t given = held < size ? held : size;
+    memcpy(room, inflater->tmp_out_buffer + inflater->tmp_out_processed, given);
+    inflater->tmp_out_processed += (int32_t)given;
+    if (given == held) refuse_corrupt(from, from->gzip->fault);
+    return given;
+}
+
 static size_t step_gzip(unpacker *from, char *room, size_t size) {
     gzip_state *gzip = from->gzip;
+    if (gzip->fault) return give_text_before_fault(from, room, size);
     struct inflate_state *inflater = &gzip->inflater;
     keyless_bytes packed = queue_bytes(&from->packed);
     inflater->next_in = (uint8_t *)packed.data;
@@ -67,21 +85,24 @@ static size_t step_gzip(unpacker *from, char *room, size_t size) {
     int status = gzip->has_header ? isal_inflate(inflater) : isal_read_gzip_header(inflater, &gzip->header);
     gzip->has_header |= status == ISAL_DECOMP_OK;
     from->packed.used += packed.size - inflater->avail_in;
+    const size_t given = size - inflater->avail_out;
     if (status != ISAL_DECOMP_OK && status != ISAL_END_INPUT) {
-        refuse_corrupt(from, describe_gzip_fault(status));
-    } else if (inflater->block_state == ISAL_BLOCK_FINISH) {
+        gzip->fault = describe_gzip_fault(status);
+        return given + give_text_before_fault(from, room + given, size - given);
+    }
+    if (inflater->block_state == ISAL_BLOCK_FINISH) {
         from->is_in_member = false;
         /* bgzip ends with an empty member, which alone tells a whole file from one that is cut between members. */
         from->awaits_bgzip_end = memcmp(gzip->extra, "BC", 2) == 0 && inflater->total_out > 0;
     }
-    return size - inflater->avail_out;
+    return given;
 }
 
 static void start_zstd(unpacker *from) {
     from->zstd_wants = LONGEST_MAGIC;
-    if (from->zstd) return;
-    from->zstd = ZSTD_createDCtx();
-    if (!from->zstd || ZSTD_isError(ZSTD_DCtx_setParameter(from->zstd, ZSTD_d_windowLogMax, (int)from->window_bits)))
+    if (!from->zstd) from->zstd = ZSTD_createDCtx();
+    if (!from->zstd || ZSTD_isError(ZSTD_DCtx_reset(from->zstd, ZSTD_reset_session_only)) ||
+        ZSTD_isError(ZSTD_DCtx_setParameter(from->zstd, ZSTD_d_windowLogMax, (int)from->window_bits)))
         refuse_for_memory(from);
 }
 
@@ -115,9 +136,9 @@ static size_t step_zstd(unpacker *from, char *room, size_t size) {
 }
 
 static const codec CODECS[] = {
-    {"gzip", "\x1f\x8b\x08", 0, start_gzip, step_gzip},
-    {"zstd", "\x28\xb5\x2f\xfd", 0, start_zstd, step_zstd},
-    {"zstd", "\x50\x2a\x4d\x18", 0x0F, start_zstd, step_zstd}, /* a skippable frame */
+    {"gzip", "\x1f\x8b\x08", 0, start_gzip, step_gzip, measure_bgzip_block},
+    {"zstd", "\x28\xb5\x2f\xfd", 0, start_zstd, step_zstd, measure_zstd_frame},
+    {"zstd", "\x50\x2a\x4d\x18", 0x0F, start_zstd, step_zstd, measure_zstd_frame}, /* a skippable frame */
 };
 
 /* Returns the codec whose magic agrees with `head` as far as both go, or NULL. */
@@ -181,10 +202,96 @@ static size_t unpack_some(unpacker *from, buffer *out, size_t room) {
     return size;
 }
 
+void unpacker_load(unpacker *from, keyless_bytes members, unsigned window_bits) {
+    buffer storage = from->packed.bytes;
+    storage.size = 0;
+    buffer_append(&storage, members.data, members.size);
+    *from = (unpacker){.window_bits = window_bits, .packed.bytes = storage, .gzip = from->gzip, .zstd = from->zstd};
+}
+
+bool unpack_members(unpacker *from, buffer *out, size_t limit) {
+    while (!is_starved(from) && !from->fault[0] && !from->is_plain && out->size <= limit) {
+        if (from->is_in_member)
+            unpack_some(from, out, READ_STEP);
+        else
+            start_member(from);
+    }
+    return !from->fault[0] && !from->is_in_member && queue_size(&from->packed) == 0;
+}
+
+/* Returns the size of the whole members that make the next batch. `wants_more` tells that reading may add to it. */
+static size_t measure_batch(const unpacker *from, bool *wants_more) {
+    const keyless_bytes packed = queue_bytes(&from->packed);
+    const size_t limit = read_ahead_limit(from->ahead);
+    size_t size = 0;
+    *wants_more = false;
+    for (uint64_t text = 0; text < BATCH_TEXT && size < BATCH_TEXT;) {
+        const member_size next =
+            from->codec->measure((keyless_bytes){(const char *)packed.data + size, packed.size - size});
+        const uint64_t next_text = next.text == UNKNOWN_TEXT ? BATCH_TEXT : next.text;
+        if (next_text > limit - text || next.packed > limit - size) break;
+        *wants_more = next.is_cut && packed.size < limit && !from->is_at_end;
+        if (next.packed == 0) break;
+        size += next.packed;
+        text += next_text;
+    }
+    return size;
+}
+
+/* Adds batches until the queue is full, or until something comes that cannot be part of one. */
+static bool add_batches(unpacker *from, problem *why) {
+    while (!read_ahead_is_full(from->ahead)) {
+        bool wants_more;
+        const size_t size = measure_batch(from, &wants_more);
+        if (wants_more) {
+            if (!read_packed(from, why)) return false;
+        } else if (size > 0) {
+            read_ahead_add(from->ahead, (keyless_bytes){queue_bytes(&from->packed).data, size}, from->window_bits);
+            from->packed.used += size;
+        } else {
+            break;
+        }
+    }
+    return true;
+}
+
+/* Takes back all the batches, to unpack the rest of the stream alone. So a fault is found and worded in one way, after
+ * the same text, whatever the number of threads. */
+static void stop_reading_ahead(unpacker *from) {
+    buffer packed = {0};
+    read_ahead_clear(from->ahead, &packed);
+    queue_move(&from->packed, &packed, SIZE_MAX);
+    buffer_free(&from->packed.bytes);
+    from->packed = (byte_queue){.bytes = packed};
+    from->ahead = NULL;
+}
+
+static size_t take_from_batch(unpacker *from, buffer *out, size_t room) {
+    batch *first = read_ahead_first(from->ahead);
+    if (!first->is_sound) {
+        stop_reading_ahead(from);
+        return 0;
+    }
+    if (first->text.used == 0) {
+        from->bytes_in += first->unpacker.bytes_in;
+        from->bytes_out += first->unpacker.bytes_out;
+        if (from->codec->step == step_gzip) from->awaits_bgzip_end = first->unpacker.awaits_bgzip_end;
+    }
+    const size_t before = out->size;
+    queue_move(&first->text, out, room);
+    if (queue_size(&first->text) == 0) read_ahead_drop_first(from->ahead);
+    return out->size - before;
+}
+
 bool unpacker_read(unpacker *from, buffer *out, problem *why) {
     size_t room = READ_STEP;
     while (room > 0 && !from->is_plain && !from->fault[0]) {
-        if (!is_starved(from)) {
+        /* The first member is never in a batch. Most files have no other, and its text can be parsed as it comes. */
+        const bool reads_ahead = from->ahead && from->codec && !from->is_in_member;
+        if (reads_ahead && !add_batches(from, why)) return false;
+        if (reads_ahead && !read_ahead_is_empty(from->ahead)) {
+            room -= take_from_batch(from, out, room);
+        } else if (!is_starved(from)) {
             if (from->is_in_member)
                 room -= unpack_some(from, out, room);
             else
@@ -205,15 +312,23 @@ bool unpacker_read(unpacker *from, buffer *out, problem *why) {
 }
 
 void unpacker_free(unpacker *from) {
+    if (from->ahead) read_ahead_clear(from->ahead, NULL);
     free(from->gzip);
     (void)ZSTD_freeDCtx(from->zstd);
     buffer_free(&from->packed.bytes);
 }
 
-bool may_be_packed(const stream *bytes) {
+static const codec *peek_codec(const stream *bytes) {
     char head[LONGEST_MAGIC];
-    return !stream_is_repeatable(bytes) || find_codec((keyless_bytes){head, stream_peek(bytes, head, sizeof head)});
+    return find_codec((keyless_bytes){head, stream_peek(bytes, head, sizeof head)});
 }
+
+bool starts_as_zstd(const stream *bytes) {
+    const codec *kind = stream_is_repeatable(bytes) ? peek_codec(bytes) : NULL;
+    return kind && kind->step == step_zstd;
+}
+
+bool may_be_packed(const stream *bytes) { return !stream_is_repeatable(bytes) || peek_codec(bytes); }
 
 bool has_inner_extension(const char *path, const char *extension) {
     if (!has_extension(path, ".gz") && !has_extension(path, ".bgz") && !has_extension(path, ".zst"))

@@ -1,5 +1,6 @@
 """The output files and the summary of `get`, `select` and `join`."""
 
+import gzip
 import os
 import pty
 import random
@@ -149,3 +150,11 @@ def test_the_summary_counts_sequences_for_select_and_kmers_for_get(keyless):
     assert shown_on_terminal(keyless, "select", "t.kl", "a.fa").startswith("3 records read, 2 matched")
     assert shown_on_terminal(keyless, "get", "t.kl", "--input", "a.fa").startswith("5 records read, 3 matched")
     assert shown_on_terminal(keyless, "get", "t.kl", "AAA") == ""
+
+
+def test_text_that_does_not_shrink_is_compressed_whole(keyless):
+    chance = random.Random(1)
+    rows = b"".join(b"k" + chance.randbytes(size).translate(None, b"\0\r\n") + b"\n" for size in [1, 70_000, 900_000])
+    keyless.build("filter", rows, "--format", "lines", "--key-type", "bytes")
+    keyless.run("select", "t.kl", "in.txt", "--format", "lines", "-o", "out.gz")
+    assert gzip.decompress(keyless.read("out.gz")) == rows

@@ -144,6 +144,17 @@ def test_a_flipped_bit_never_gives_another_table(keyless, rows, pack):
         assert refusal(keyless, bytes(damaged)).startswith("keyless: in:")
 
 
+def test_all_records_before_an_invalid_block_are_answered(keyless, rows):
+    keyless.build("map", rows)
+    # The last member's text lies across the end of the first 128 KiB.
+    text = rows[: rows.index("\n", 140_000) + 1].encode()
+    count, packer = text.count(b"\n"), zlib.compressobj(wbits=31)
+    packed = gz(text[:120_000]) + packer.compress(text[120_000:]) + packer.flush(zlib.Z_SYNC_FLUSH) + b"\7" * 20
+    result = keyless.run("get", "t.kl", "--key", 1, pipe=packed, status=2)
+    assert result.stdout == lines(range(count))
+    assert f"standard input:{count + 1}: the gzip data is corrupt" in result.stderr
+
+
 def tar(data):
     archive, member = io.BytesIO(), tarfile.TarInfo("rows.tsv")
     member.size = len(data)
