@@ -96,6 +96,8 @@ static void build_and_query_kmers(keyless_options options) {
     assert_int_equal(keyless_get_kmers(table, bases, 5000, NULL, found, NULL), 5000 - K + 1);
     keyless_contains_many_bytes(table, &(keyless_bytes){bases, K}, 1, found + 1);
     assert_true(found[0] && found[1] && found[5000 - K]);
+    assert_int_equal(keyless_match_reads(table, (keyless_bytes[]){{bases, 5000}}, 1, 900, found, NULL), KEYLESS_OK);
+    assert_true(found[0]);
     keyless_free(table);
     free(found);
     free(bases);
