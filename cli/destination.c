@@ -97,6 +97,29 @@ bool check_query_output(const char *path, const char *table_path, const input_se
     return is_standard || check_holds_no_table(path, why);
 }
 
+static const char *last_component(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* A device such as /dev/null may take both. */
+static bool is_same_output(const output_stream *first, const output_stream *second) {
+    struct stat left, right;
+    if (first->type != second->type) return false;
+    if (first->type == OUTPUT_FILE)
+        return strcmp(last_component(first->file.target), last_component(second->file.target)) == 0 &&
+               stat(first->file.folder, &left) == 0 && stat(second->file.folder, &right) == 0 &&
+               is_same_file(&left, &right);
+    return fstat(first->descriptor, &left) == 0 && fstat(second->descriptor, &right) == 0 &&
+           is_same_file(&left, &right) && !S_ISCHR(left.st_mode);
+}
+
+bool check_outputs_differ(const output_stream *first, const output_stream *second, problem *why) {
+    return !is_same_output(first, second) ||
+           fail(why, "%s: is named for both mates; name two files, or give one -o to interleave the pairs",
+                second->path ? second->path : "standard output");
+}
+
 /* A filter is little but its check bits, so the default's safety is most of its size. */
 static void print_saving(const keyless_info *info) {
     enum { DEFAULT_BITS = 32, FEWER_BITS = 16 };

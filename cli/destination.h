@@ -3,6 +3,7 @@
 #define KEYLESS_CLI_DESTINATION_H
 
 #include "arguments.h"
+#include "support/output.h"
 
 /* These run before any input is read, so that a long build does not end in a refusal. The first checks -o and
  * --tmpdir. */
@@ -12,6 +13,9 @@ bool check_output_is_not(const char *path, const char *input_path, problem *why)
 
 /* For get, select and join, whose output must not be an input or any table. A NULL path is standard output. */
 bool check_query_output(const char *path, const char *table_path, const input_set *set, problem *why);
+
+/* For the two open outputs of pairs. */
+bool check_outputs_differ(const output_stream *first, const output_stream *second, problem *why);
 
 /* What the summary says beyond what the table does. */
 typedef struct build_summary {

@@ -1,5 +1,6 @@
 #include "query.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -8,28 +9,51 @@
 #include "malformed.h"
 #include "support/bytes.h"
 
-/* Keys given as arguments need no summary, since the user sees each answer. Skipped records are always reported. */
+/* Keys given as arguments need no summary, since the user sees each answer. Skipped records, and reads that had no
+ * chance to match, are always reported. */
 static void print_counts(const query *job) {
-    const uint64_t read = job->records, matched = job->matched, skipped = job->skipped;
+    const uint64_t read = job->records, matched = job->matched, skipped = job->skipped, short_reads = job->short_reads;
     const bool is_watched = job->set.count > 0 && isatty(STDERR_FILENO);
-    if (job->given->quiet || !(is_watched || skipped)) return;
-    (void)fprintf(stderr, "%" PRIu64 " record%s read, %" PRIu64 " matched, %" PRIu64 " skipped\n", read, plural(read),
-                  matched, skipped);
+    if (job->given->quiet || !(is_watched || skipped || short_reads)) return;
+    (void)fprintf(stderr, "%" PRIu64 " %s%s read, %" PRIu64 " matched, %" PRIu64 " skipped", read,
+                  job->given->paired ? "pair" : "record", plural(read), matched, skipped);
+    if (short_reads) (void)fprintf(stderr, ", %" PRIu64 " read%s too short to match", short_reads, plural(short_reads));
+    (void)fputc('\n', stderr);
+}
+
+/* One file of mates must not appear without the other. A full disk may show only at a sync, so the second is synced
+ * while both can still be discarded. */
+static bool commit_outputs(query *job, problem *why) {
+    output_stream *first = &job->out, *second = &job->second_out;
+    if (!job->given->second_output) return output_commit(first, why);
+    if (second->type == OUTPUT_FILE && fsync(second->descriptor) != 0 && errno != EINVAL)
+        return cannot_write(second->path, why);
+    if (second->type != OUTPUT_FILE) return output_commit(second, why) && output_commit(first, why);
+    if (!output_commit(first, why)) return false;
+    if (output_commit(second, why)) return true;
+    if (first->type == OUTPUT_FILE) (void)unlink(first->file.target);
+    return false;
 }
 
 int run_query(const arguments *given, int (*run)(query *job, problem *why), problem *why) {
+    return run_bulk_query(given, 0, run, why);
+}
+
+int run_bulk_query(const arguments *given, uint64_t input_size, int (*run)(query *job, problem *why), problem *why) {
     query job = {.given = given, .reading = given->input};
     job.reading.for_queries = true;
-    if (!open_table(given->operands.words[0], !given->no_verify, &job.table, why)) return EXIT_ERROR;
+    if (!open_table_for_input(given->operands.words[0], !given->no_verify, input_size, &job.table, why))
+        return EXIT_ERROR;
     const keyless_info *info = keyless_describe(job.table);
     const char *usual_missing = given->json ? "null" : "";
     job.value_type = info->value_type;
     job.missing = bytes_of(given->missing ? given->missing : usual_missing);
     job.answers_absent = info->kind == KEYLESS_FILTER && !given->missing;
     int status = adopt_table_types(&job.reading, job.table, why) ? run(&job, why) : EXIT_ERROR;
-    if (status != EXIT_ERROR && !output_commit(&job.out, why)) status = EXIT_ERROR;
+    if (status != EXIT_ERROR && !commit_outputs(&job, why)) status = EXIT_ERROR;
     if (status != EXIT_ERROR) print_counts(&job);
     output_close(&job.out);
+    output_close(&job.second_out);
     input_set_free(&job.set);
     keyless_free(job.table);
     return status;
@@ -41,8 +65,13 @@ bool find_query_inputs(query *job, word_list paths, problem *why) {
 }
 
 bool open_query_output(query *job, problem *why) {
-    const char *path = job->given->output;
-    return check_query_output(path, job->given->operands.words[0], &job->set, why) && output_open(&job->out, path, why);
+    const char *path = job->given->output, *second = job->given->second_output;
+    const char *table_path = job->given->operands.words[0];
+    if (!check_query_output(path, table_path, &job->set, why)) return false;
+    if (second && !check_query_output(second, table_path, &job->set, why)) return false;
+    if (!output_open(&job->out, path, why)) return false;
+    if (!second) return true;
+    return output_open(&job->second_out, second, why) && check_outputs_differ(&job->out, &job->second_out, why);
 }
 
 bool read_queries(query *job, bool (*consume)(void *context, task *work, problem *why), void *context, problem *why) {
@@ -87,6 +116,17 @@ bool answer_chunk(query *job, task *work, bool needs_values, answers *given, pro
     count_records(job, queries->count, matched);
     job->skipped += skipped;
     return true;
+}
+
+keyless_bytes join_spans(const keyless_bytes *spans, size_t count, buffer *out) {
+    out->size = 0;
+    for (size_t next = 0; next < count;) {
+        keyless_bytes run = spans[next++];
+        while (next < count && spans[next].data == (const char *)run.data + run.size) run.size += spans[next++].size;
+        if (next == count && out->size == 0) return run;
+        buffer_append(out, run.data, run.size);
+    }
+    return bytes_in(out);
 }
 
 bool write_in_turn(query *job, task *work, keyless_bytes text, problem *why) {

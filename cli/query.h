@@ -15,18 +15,22 @@ typedef struct query {
     bool answers_absent;   /* an absent key prints its answer instead, which is a filter's 0 */
     input_options reading;
     input_set set;
-    output_stream out;
+    output_stream out, second_out; /* the second is for the second mates of pairs */
     _Atomic uint64_t records, matched, skipped;
+    _Atomic uint64_t short_reads; /* that are too short to match */
 } query;
 
 /* Opens the table that the first operand names, and calls `run`, which returns the exit status. Unless that is
  * EXIT_ERROR, it then commits the output and prints the summary. */
 int run_query(const arguments *given, int (*run)(query *job, problem *why), problem *why);
 
+/* Does the same for about this many bytes of input, which may make it worth reading the table into memory. */
+int run_bulk_query(const arguments *given, uint64_t input_size, int (*run)(query *job, problem *why), problem *why);
+
 /* Fills in job->set from the paths, or from standard input if there are none. */
 bool find_query_inputs(query *job, word_list paths, problem *why);
 
-/* Refuses an output that is an input or a table. */
+/* Opens the output, or both. It refuses one that is an input or a table. */
 bool open_query_output(query *job, problem *why);
 
 /* Opens the output, and hands every chunk of the inputs to `consume`, as an ordered consumer. */
@@ -42,6 +46,9 @@ static inline void count_records(query *job, uint64_t read, uint64_t matched) {
     job->records += read;
     job->matched += matched;
 }
+
+/* Returns the spans as one string. Adjacent ones are copied together, and not at all if they are all there is. */
+keyless_bytes join_spans(const keyless_bytes *spans, size_t count, buffer *out);
 
 /* Encodes the text while other threads work, and writes it once the earlier chunks are written. */
 bool write_in_turn(query *job, task *work, keyless_bytes text, problem *why);

@@ -3,12 +3,24 @@
 #include "support/bytes.h"
 #include "support/numbers.h"
 
-bool open_table(const char *path, bool verify, keyless_table **table, problem *why) {
-    unsigned flags = verify ? 0 : KEYLESS_NO_VERIFY;
+/* A loaded table is on huge pages, which makes look-ups faster once it is too large for the TLB's small ones. */
+static bool is_worth_loading(uint64_t table_size, uint64_t input_size) {
+    enum { SMALLEST = 4 << 20, INPUT_DIVISOR = 2, MEMORY_DIVISOR = 4 };
+    return table_size >= SMALLEST && input_size >= table_size / INPUT_DIVISOR &&
+           table_size <= keyless_available_memory() / MEMORY_DIVISOR;
+}
+
+bool open_table_for_input(const char *path, bool verify, uint64_t input_size, keyless_table **table, problem *why) {
+    const unsigned flags = verify ? 0 : KEYLESS_NO_VERIFY;
     struct stat status;
-    bool is_pipe = stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
-    return (is_pipe ? keyless_load : keyless_open)(path, flags, table, &why->library) == KEYLESS_OK ||
+    const bool is_loaded = stat(path, &status) == 0 &&
+                           (S_ISFIFO(status.st_mode) || is_worth_loading((uint64_t)status.st_size, input_size));
+    return (is_loaded ? keyless_load : keyless_open)(path, flags, table, &why->library) == KEYLESS_OK ||
            fail_in_library(why);
+}
+
+bool open_table(const char *path, bool verify, keyless_table **table, problem *why) {
+    return open_table_for_input(path, verify, 0, table, why);
 }
 
 /* Plain `hex` leaves the number of digits open, so it suits any table of hex keys. */

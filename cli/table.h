@@ -7,6 +7,9 @@
 /* On failure, why->library has the status. */
 bool open_table(const char *path, bool verify, keyless_table **table, problem *why);
 
+/* Does the same, but reads the table into memory if this many bytes of queries will repay that. */
+bool open_table_for_input(const char *path, bool verify, uint64_t input_size, keyless_table **table, problem *why);
+
 /* Gives `options` the table's key type and, if they are for a map, its value type. The user may only repeat them. */
 bool adopt_table_types(input_options *options, const keyless_table *table, problem *why);
 

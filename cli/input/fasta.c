@@ -5,7 +5,7 @@
 #include "input/lines.h"
 #include "support/scan.h"
 
-enum { LONGEST_NAME = 4096 };
+enum { LONGEST_NAME = 4096, FASTQ_LINES = 4 };
 
 typedef struct parser {
     fasta_state *state;
@@ -101,12 +101,16 @@ static bool take_description(parser *at) {
                    "the header holds a carriage return; convert such line ends with `tr '\\r' '\\n'`");
 }
 
+static inline lane_flags non_letters(byte_vector bytes) {
+    return (lane_flags)((bytes | ('a' - 'A')) - 'a' > 'z' - 'a');
+}
+
 /* Copies letters up to the first other byte, which the zeros after the chunk guarantee. */
 static size_t copy_letters(char *out, const char *text) {
     for (size_t size = 0;; size += VECTOR_BYTES) {
         const byte_vector bytes = load_vector(text + size);
         memcpy(out + size, &bytes, sizeof bytes);
-        const uint64_t others = lane_bits((lane_flags)((bytes | ('a' - 'A')) - 'a' > 'z' - 'a'));
+        const uint64_t others = lane_bits(non_letters(bytes));
         if (others) return size + (size_t)__builtin_ctzll(others);
     }
 }
@@ -161,6 +165,67 @@ static bool starts_comment(const parser *at) {
     return state->section == BETWEEN_RECORDS || (state->section == IN_SEQUENCE && !state->is_fastq);
 }
 
+/* These two searches end at the zeros after the chunk, if not before. */
+static inline const char *skip_letters(const char *text) {
+    for (;; text += 2 * VECTOR_BYTES) {
+        const lane_flags low = non_letters(load_vector(text)), high = non_letters(load_vector(text + VECTOR_BYTES));
+        if (lane_bits(low | high)) return text + __builtin_ctzll(lane_bits(low) | lane_bits(high) << VECTOR_BYTES);
+    }
+}
+
+static inline const char *skip_bytes_above(const char *text, uint8_t limit) {
+    for (;; text += 2 * VECTOR_BYTES) {
+        const lane_flags low = (lane_flags)(load_vector(text) <= limit);
+        const lane_flags high = (lane_flags)(load_vector(text + VECTOR_BYTES) <= limit);
+        if (lane_bits(low | high)) return text + __builtin_ctzll(lane_bits(low) | lane_bits(high) << VECTOR_BYTES);
+    }
+}
+
+/* Returns the start of the next line if a line ends here, and otherwise NULL. */
+static inline const char *pass_line_end(const char *text) {
+    if (__builtin_expect(text[0] == '\n', 1)) return text + 1;
+    return text[0] == '\r' && text[1] == '\n' ? text + 2 : NULL;
+}
+
+/* Returns the start of the next line, or NULL if this one is unfinished or has an unusual control character. */
+static inline const char *pass_line(const char *text) {
+    while (*text != '\n' && *(text = skip_bytes_above(text, '\r')) == '\t') text++;
+    return pass_line_end(text);
+}
+
+/* Takes a whole FASTQ record of four lines, and leaves its letters where they are. For anything else it takes nothing
+ * and returns false, so the general parser alone decides what is a fault. */
+static inline bool take_plain_fastq(parser *at) {
+    const char *header = at->next;
+    if (*header != '@') return false;
+    const keyless_bytes name = bytes_between(header + 1, skip_bytes_above(header + 1, ' '));
+    const char *name_end = header + 1 + name.size;
+    if (name.size == 0 || name.size > LONGEST_NAME || !is_space(*name_end)) return false;
+    const char *sequence = pass_line(name_end);
+    if (!sequence) return false;
+    const keyless_bytes letters = bytes_between(sequence, skip_letters(sequence));
+    const char *plus = pass_line_end(sequence + letters.size);
+    if (!plus || *plus != '+') return false;
+    const char *qualities = pass_line(plus + 1);
+    if (!qualities || (size_t)(skip_bytes_above(qualities, '\r') - qualities) != letters.size) return false;
+    const char *end = pass_line_end(qualities + letters.size);
+    if (!end) return false;
+
+    fragment *record = buffer_reserve(&at->chunk->fragments, sizeof *record);
+    at->chunk->fragments.size += sizeof *record;
+    *record = (fragment){letters, name, bytes_between(header, end), 0, at->state->records++, at->place, true};
+    at->next = end;
+    at->place += FASTQ_LINES;
+    at->state->is_inside_line = false;
+    return true;
+}
+
+static bool take_between_records(parser *at) {
+    const char *start = at->next;
+    while (take_plain_fastq(at)) continue;
+    return at->next > start || open_record(at);
+}
+
 static bool take_next(parser *at) {
     if (at->state->is_in_comment || starts_comment(at)) {
         take_line(at);
@@ -168,7 +233,7 @@ static bool take_next(parser *at) {
         return true;
     }
     switch (at->state->section) {
-    case BETWEEN_RECORDS: return open_record(at);
+    case BETWEEN_RECORDS: return take_between_records(at);
     case IN_NAME: return take_name(at);
     case IN_DESCRIPTION: return take_description(at);
     case IN_SEQUENCE: return take_sequence(at);
@@ -197,24 +262,43 @@ static void note_line_ends(fasta_state *state, const buffer *bytes) {
     if (bytes->size) state->last_byte = bytes->data[bytes->size - 1];
 }
 
+/* Parses the first `size` bytes of the chunk, and returns the place of the next line. */
+static uint64_t parse_chunk(fasta_state *state, input_chunk *chunk, size_t size, bool is_at_end) {
+    buffer *bytes = &chunk->bytes;
+    memset(buffer_reserve(bytes, SCAN_BLOCK), 0, SCAN_BLOCK);
+    chunk->start = bytes->data;
+    chunk->end = bytes->data + size;
+    chunk->fragments.size = chunk->fault.size = 0;
+
+    problem why;
+    char *out = buffer_reserve(&chunk->letters, state->overlap.size + state->name.size + size + VECTOR_BYTES);
+    parser at = {state, chunk, chunk->start, chunk->end, chunk->first_place, out, chunk->start, out, &why};
+    if (state->overlap.size) at.out = copy_bytes(out, state->overlap.data, state->overlap.size);
+    if (!parse_bytes(&at, is_at_end)) buffer_append(&chunk->fault, why.message, strlen(why.message) + 1);
+    chunk->most_records = chunk->fragments.size / sizeof(fragment);
+    return at.place;
+}
+
 uint64_t fasta_parse(fasta_state *state, input_chunk *chunk) {
     buffer *bytes = &chunk->bytes;
     const bool is_at_end = bytes->size == 0;
     if (is_at_end && state->is_inside_line) end_last_line(bytes, state->last_byte, state->has_crlf);
     note_line_ends(state, bytes);
     if (is_at_end) state->has_crlf = false;
-    memset(buffer_reserve(bytes, VECTOR_BYTES), 0, VECTOR_BYTES);
-    chunk->start = bytes->data;
-    chunk->end = bytes->data + bytes->size;
-    chunk->fragments.size = chunk->fault.size = 0;
+    return place_line(parse_chunk(state, chunk, bytes->size, is_at_end));
+}
 
-    problem why;
-    char *out = buffer_reserve(&chunk->letters, state->overlap.size + state->name.size + bytes->size + VECTOR_BYTES);
-    parser at = {state, chunk, chunk->start, chunk->end, chunk->first_place, out, chunk->start, out, &why};
-    if (state->overlap.size) at.out = copy_bytes(out, state->overlap.data, state->overlap.size);
-    if (!parse_bytes(&at, is_at_end)) buffer_append(&chunk->fault, why.message, strlen(why.message) + 1);
-    chunk->most_records = chunk->fragments.size / sizeof(fragment);
-    return place_line(at.place);
+uint64_t fasta_parse_lines(input_chunk *chunk, bool is_at_end) {
+    buffer *bytes = &chunk->bytes;
+    fasta_state state = {0};
+    if (is_at_end && bytes->size > 0) {
+        note_line_ends(&state, bytes);
+        end_last_line(bytes, state.last_byte, state.has_crlf);
+    }
+    const char *line_feed = find_last_byte(bytes->data, '\n', bytes->size);
+    const uint64_t place = parse_chunk(&state, chunk, line_feed ? (size_t)(line_feed + 1 - bytes->data) : 0, is_at_end);
+    fasta_state_free(&state);
+    return place;
 }
 
 static bool split_fragments(input_chunk *chunk, problem *why) {

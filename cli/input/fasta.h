@@ -41,6 +41,10 @@ void fasta_state_free(fasta_state *state);
  * input, chunk->bytes is empty. A fault is left for `split` to report, after the records before it. */
 uint64_t fasta_parse(fasta_state *state, input_chunk *chunk);
 
+/* Does the same for a chunk that starts between records, up to its last line feed, and returns the place of the next
+ * line. If the input ends with this chunk, it takes all of it. */
+uint64_t fasta_parse_lines(input_chunk *chunk, bool is_at_end);
+
 /* Small enough for the arrays of the shortest records, and for an answer to each letter, to stay in the cache. */
 enum { FASTA_CHUNK_SIZE = 32 << 10 };
 
