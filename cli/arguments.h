@@ -29,10 +29,11 @@ typedef struct arguments {
     keyless_options build;
     const char *output;
     const char *second_output; /* for the second mates of pairs */
+    const char *histogram;
     const char *missing;
     const char *column_name;      /* from --as */
     unsigned min_hits, min_match; /* 0 if not given */
-    bool force, quiet, json, with_key, invert, paired, no_verify, help;
+    bool force, quiet, json, with_key, invert, paired, per_read, no_verify, help;
 } arguments;
 
 /* argv[0] is the command's name. Free the result even on failure. */

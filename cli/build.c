@@ -8,6 +8,7 @@
 #include "budget.h"
 #include "commands.h"
 #include "destination.h"
+#include "histogram.h"
 #include "input/sample.h"
 #include "input/source.h"
 #include "options.h"
@@ -80,7 +81,7 @@ static void report_stray_keys(const input_set *set) {
              plural(found->stray_keys), found->usual_digits);
 }
 
-void report_build(const input_set *set, const keyless_output *output, double seconds) {
+void report_build(const input_set *set, const keyless_options *options, const keyless_output *output, double seconds) {
     const build_summary summary = {
         .excluded_records = set->excluded_records,
         .skipped = set->report.skipped,
@@ -88,7 +89,9 @@ void report_build(const input_set *set, const keyless_output *output, double sec
         .short_sequences = set->short_sequences,
         .seconds = seconds,
     };
-    print_summary(output, &summary);
+    keyless_output shown = *output;
+    if (may_leave_keys_out(options)) shown.records = 0; /* the records beyond the keys are not all merged repeats */
+    print_summary(&shown, &summary);
     report_warnings(set);
     report_stray_keys(set);
     if (output->records && !set->has_other_than_digests)
@@ -100,9 +103,14 @@ static int run_build(const arguments *given, problem *why) {
     keyless_options options;
     input_set set;
     keyless_output output = {.path = given->output};
-    bool built = prepare_build(given, &options, &set, why) && share_memory(&options, &set, why) &&
-                 build_with_progress(&set, options, given->quiet, &output, why);
-    if (built && !given->quiet) report_build(&set, &output, seconds_now() - start);
+    histogram_file histogram = {0};
+    bool built = prepare_build(given, &options, &set, why) && share_memory(&options, &set, why);
+    histogram_connect(&histogram, given, &options);
+    if (built) built = histogram_open(&histogram, &set, why);
+    if (built) built = build_with_progress(&set, options, given->quiet, &output, why);
+    if (built) built = histogram_commit(&histogram, why);
+    histogram_close(&histogram);
+    if (built && !given->quiet) report_build(&set, &options, &output, seconds_now() - start);
     input_set_free(&set);
     return built ? EXIT_SUCCESS : EXIT_ERROR;
 }

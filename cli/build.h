@@ -9,6 +9,6 @@
 bool prepare_build(const arguments *given, keyless_options *options, input_set *set, problem *why);
 
 /* Prints the summary, and any notes on the input. */
-void report_build(const input_set *set, const keyless_output *output, double seconds);
+void report_build(const input_set *set, const keyless_options *options, const keyless_output *output, double seconds);
 
 #endif

@@ -10,6 +10,7 @@
 #include "query.h"
 #include "support/bytes.h"
 #include "support/numbers.h"
+#include "tally.h"
 
 static const field_style WHOLE_LINE = {.delimiter = '\n'};
 
@@ -110,6 +111,92 @@ static bool answer_records(void *context, task *work, problem *why) {
     return print_answers(job, work, given, why) && is_whole;
 }
 
+typedef struct read_query {
+    query *job;
+    tally open_read; /* what earlier chunks found in a read that has not ended; used in turn */
+} read_query;
+
+static void append_read(const query *job, keyless_bytes name, read_summary read, buffer *out) {
+    buffer_append(out, name.data, name.size);
+    buffer_push(out, '\t');
+    if (read.hits || job->answers_absent)
+        append_value(job, out, read.best.value);
+    else
+        buffer_append(out, job->missing.data, job->missing.size);
+    const uint64_t counts[] = {read.best.hits, read.hits, read.kmers};
+    for (size_t i = 0; i < sizeof counts / sizeof counts[0]; i++) {
+        char *cursor = buffer_reserve(out, NUMBER_ROOM + 1);
+        *cursor++ = '\t';
+        out->size = (size_t)(print_uint(cursor, counts[i]) - out->data);
+    }
+    buffer_push(out, '\n');
+}
+
+/* A chunk's first fragment may continue a read, and its last may leave one open, so those two stay tallies. */
+typedef struct chunk_tallies {
+    tally first, last;
+    read_summary *summaries; /* by fragment; those of the whole reads after the first are set */
+} chunk_tallies;
+
+static chunk_tallies tally_fragments(const query *job, task *work) {
+    const records *sequences = &work->chunk.records;
+    chunk_tallies found = {.summaries = allocate(sequences->count, sizeof(read_summary))};
+    kmer_walk walk = look_up_kmers(job->table, sequences, &work->answers);
+    bool has_kmer = next_kmer(&walk);
+    for (size_t i = 0; i < sequences->count; i++) {
+        tally *counts = i == 0 ? &found.first : &found.last;
+        for (; has_kmer && walk.record == i; has_kmer = next_kmer(&walk))
+            tally_add(counts, *kmer_answer(&walk).found, *kmer_answer(&walk).values);
+        if (i > 0 && fragments_of(&work->chunk)[i].is_last) found.summaries[i] = tally_finish(counts, job->table);
+    }
+    return found;
+}
+
+/* The caller has the turn. */
+static bool print_reads(read_query *reads, task *work, const chunk_tallies *found, problem *why) {
+    query *job = reads->job;
+    const fragment *fragments = fragments_of(&work->chunk);
+    tally_add_part(&reads->open_read, &found->first);
+    if (fragments[0].is_last) found->summaries[0] = tally_finish(&reads->open_read, job->table);
+    tally_add_part(&reads->open_read, &found->last);
+    const size_t ended = count_ended_records(&work->chunk);
+    uint64_t matched = 0;
+    for (size_t i = 0; i < ended; i++) {
+        append_read(job, fragments[i].name, found->summaries[i], &work->output);
+        matched += found->summaries[i].hits > 0;
+        if (!flush_if_full(job, work, why)) return false;
+    }
+    count_records(job, ended, matched);
+    return flush_in_turn(job, work, why);
+}
+
+static bool answer_reads(void *context, task *work, problem *why) {
+    read_query *reads = context;
+    if (!holds_sequences(work->chunk.source))
+        return fail(why, "%s: is not FASTA or FASTQ, so it has no reads; drop --per-read, or give --format fasta",
+                    work->chunk.source->stream.name);
+    chunk_tallies found = tally_fragments(reads->job, work);
+    const bool is_printed = await_turn(work) && print_reads(reads, work, &found, why);
+    tally_free(&found.first);
+    tally_free(&found.last);
+    free(found.summaries);
+    return is_printed;
+}
+
+static int answer_per_read(query *job, problem *why) {
+    const keyless_info *info = keyless_describe(job->table);
+    const char *path = job->given->operands.words[0];
+    if (info->key_type != KEYLESS_KEY_KMER)
+        return fail_command(why, "%s: has no k-mers; drop --per-read, or build with --key-type kmer:K", path);
+    if (!info->check_bits && !info->has_exclusions)
+        return fail_command(why, "%s: has fp-rate 1, so every k-mer would be a hit; build it with an --fp-rate", path);
+    if (!find_query_inputs(job, job->given->input_paths, why)) return EXIT_ERROR;
+    read_query reads = {.job = job};
+    const bool is_read = read_queries(job, answer_reads, &reads, why);
+    tally_free(&reads.open_read);
+    return is_read ? EXIT_SUCCESS : EXIT_ERROR;
+}
+
 static bool check_argument(const keyless_table *table, keyless_bytes key, uint64_t *number, problem *why) {
     if (!has_encoded_keys(table)) return convert_key(key, keyless_describe(table)->key_type, number, why);
     return keyless_check_keys(table, &key, 1, NULL) == 1 || refuse_malformed_argument(table, key, why);
@@ -154,7 +241,11 @@ static int run_get(const arguments *given, problem *why) {
     if (given->operands.count > 1 && has_input_options(given))
         return fail_command(why,
                             "keys given as arguments are taken as they are; drop them, or --input and its options");
-    return run_query(given, answer_queries, why);
+    if (given->per_read && given->operands.count > 1)
+        return fail_command(why, "--per-read takes no keys; give a file of reads with --input, or pipe it in");
+    if (given->per_read && given->with_key)
+        return fail_command(why, "--per-read prints each read's name, and no k-mer; drop --with-key");
+    return run_query(given, given->per_read ? answer_per_read : answer_queries, why);
 }
 
 const command COMMAND_GET = {
@@ -167,6 +258,8 @@ const command COMMAND_GET = {
                "a quote is printed as a JSON string. FASTA or FASTQ input gives a line for each\n"
                "k-mer: the record's name, the offset from 0, and the answer. A key that the table\n"
                "cannot have, such as a digest of another length, is an error.\n\n"
+               "--per-read gives a line for each read instead: its name, its most frequent value,\n"
+               "that value's hits, all its hits, and its k-mers.\n\n"
                "  keyless get counts.kl --input genes.fa\n"
                "  keyless get ages.kl ada alan\n"
                "  keyless get ages.kl --with-key --missing NA < names.txt\n"

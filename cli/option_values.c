@@ -30,6 +30,8 @@ static const char *store_option(arguments *parsed, option_id id, char *text) {
         if (parsed->second_output) return "two files at most";
         *(parsed->output ? &parsed->second_output : &parsed->output) = text;
         return *text ? NULL : "a file name";
+    case HISTOGRAM:
+    case BUILT_WITH_HISTOGRAM: parsed->histogram = text; return *text ? NULL : "a file name";
     case TMPDIR: parsed->build.tmpdir = text; return *text ? NULL : "a folder";
     case DELIMITER: return parse_delimiter(text, &reading->delimiter) ? NULL : "one ASCII character, or \\t";
     case COMMENT:
@@ -42,7 +44,8 @@ static const char *store_option(arguments *parsed, option_id id, char *text) {
     case AS: parsed->column_name = text; return *text ? NULL : "a name of one character or more";
     case MISSING: parsed->missing = text; return strpbrk(text, "\r\n") ? "text with no line break" : NULL;
     case MIN_HITS: return parse_count(text, UINT_MAX, &parsed->min_hits) ? NULL : "a number from 1 to 2^32-1";
-    case MIN_MATCH: return parse_count(text, 1000, &parsed->min_match) ? NULL : "a number of bases from k to 1000";
+    case MIN_MATCH:
+        return parse_count(text, KEYLESS_LONGEST_MATCH, &parsed->min_match) ? NULL : "a number of bases from k to 1000";
     case INPUT: parsed->input_paths.words[parsed->input_paths.count++] = text; break;
     case EXCLUDE:
         parsed->excluded_paths.words[parsed->excluded_paths.count++] = text;
@@ -64,6 +67,7 @@ static const char *store_option(arguments *parsed, option_id id, char *text) {
     case NO_SPILL: parsed->build.no_spill = true; break;
     case INVERT: parsed->invert = true; break;
     case PAIRED: parsed->paired = true; break;
+    case PER_READ: parsed->per_read = true; break;
     case FORCE: parsed->force = true; break;
     case JSON: parsed->json = true; break;
     case WITH_KEY: parsed->with_key = true; break;

@@ -20,7 +20,8 @@ typedef struct audit {
     /* With a rule for repeats, no one record tells a key's value, or whether it is excluded. A table built afresh
      * from the inputs does. */
     keyless_table *reference;
-    uint64_t *taken; /* an mphf's numbers that records have had, as bits; NULL if keys may repeat */
+    bool leaves_keys_out; /* then the reference also tells which keys are kept */
+    uint64_t *taken;      /* an mphf's numbers that records have had, as bits; NULL if keys may repeat */
     uint64_t records, faults;
 } audit;
 
@@ -79,30 +80,34 @@ static void check_presence(audit *state, finding at, bool is_wanted, bool is_fou
 }
 
 static void check_record(audit *state, const input *source, const records *batch, size_t index, answers given,
-                         const uint64_t *wanted) {
+                         answers wanted) {
     finding at = {batch, index, given.values[index]};
+    state->records++;
+    /* A key that was left out may get an answer, as any other may. The number of keys shows that it is not stored. */
+    if (state->leaves_keys_out && wanted.found && !wanted.found[index]) return;
     if (state->info->kind == KEYLESS_FILTER)
-        check_presence(state, at, state->reference ? wanted[index] != 0 : !source->is_excluded, given.found[index]);
+        check_presence(state, at, state->reference ? wanted.values[index] != 0 : !source->is_excluded,
+                       given.found[index]);
     else if (!given.found[index])
         report(state, at, "is absent", NULL);
     else if (state->info->kind == KEYLESS_MAP)
-        check_value(state, at, wanted);
+        check_value(state, at, wanted.values);
     else if (state->info->kind == KEYLESS_MPHF)
         check_number(state, at);
-    state->records++;
 }
 
 /* Each k-mer counts as a record. */
 static bool check_kmers(audit *state, task *work) {
     const records *batch = &work->chunk.records;
     kmer_walk walk = look_up_kmers(state->table, batch, &work->answers);
-    const uint64_t *kept = state->reference ? look_up_kmers(state->reference, batch, &work->output).given.values : NULL;
+    const answers kept = state->reference ? look_up_kmers(state->reference, batch, &work->output).given : (answers){0};
     if (!await_turn(work)) return false;
     while (next_kmer(&walk)) {
         const records one = {
             .keys = &walk.kmer, .values = batch->values + walk.record, .places = batch->places + walk.record};
-        check_record(state, work->chunk.source, &one, 0, kmer_answer(&walk),
-                     kept ? kept + walk.window : batch->value_numbers + walk.record);
+        const answers wanted = state->reference ? (answers){kept.values + walk.window, kept.found + walk.window}
+                                                : (answers){.values = batch->value_numbers + walk.record};
+        check_record(state, work->chunk.source, &one, 0, kmer_answer(&walk), wanted);
     }
     return true;
 }
@@ -124,8 +129,8 @@ static bool check_records(void *context, task *work, problem *why) {
     if (holds_sequences(work->chunk.source)) return check_kmers(state, work);
     const records *batch = &work->chunk.records;
     answers given = look_up(state->table, batch, &work->answers);
-    const uint64_t *wanted =
-        state->reference ? look_up(state->reference, batch, &work->output).values : batch->value_numbers;
+    const answers wanted =
+        state->reference ? look_up(state->reference, batch, &work->output) : (answers){.values = batch->value_numbers};
     if (!await_turn(work)) return false;
     for (size_t i = 0; i < batch->count; i++)
         if (!is_skipped(state, batch, i)) check_record(state, work->chunk.source, batch, i, given, wanted);
@@ -133,13 +138,16 @@ static bool check_records(void *context, task *work, problem *why) {
 }
 
 static bool build_reference(audit *state, const arguments *given, problem *why) {
-    if (!input_set_is_repeatable(&state->set))
+    const bool is_repeatable = input_set_is_repeatable(&state->set);
+    if (!is_repeatable && has_count_limit(&given->build))
+        return fail(why, "verifying with --min-count or --max-count reads the inputs twice; give files, not a pipe");
+    if (!is_repeatable)
         return fail(why, "verifying %s with %s reads the inputs twice; give files, not a pipe",
                     state->info->kind == KEYLESS_MAP ? "a map" : "exclusions",
                     given->build.on_duplicate ? "--on-duplicate" : "--value count");
     keyless_options options = given->build;
     options.kind = state->info->kind;
-    options.fp_rate = 1;
+    options.fp_rate = state->leaves_keys_out ? 0x1p-64 : 1;
     return build_from_inputs(&state->set, &options, &(keyless_output){.table = &state->reference}, why);
 }
 
@@ -153,9 +161,11 @@ static bool check_inputs(audit *state, const arguments *given, problem *why) {
     if (!gather_inputs(&state->set, &reading, given, why)) return false;
     bool may_repeat =
         rule_for_repeats(&state->set, state->info->kind, given->build.on_duplicate) != KEYLESS_DUPLICATE_ERROR;
-    if ((reading.for_map || given->build.has_exclusions) && may_repeat && !build_reference(state, given, why))
-        return false;
-    if (state->info->kind == KEYLESS_MPHF && !may_repeat)
+    state->leaves_keys_out = may_leave_keys_out(&given->build);
+    const bool rule_decides = (reading.for_map || given->build.has_exclusions) && may_repeat;
+    if ((rule_decides || state->leaves_keys_out) && !build_reference(state, given, why)) return false;
+    const bool counts_repeats = has_count_limit(&given->build) || given->histogram;
+    if (state->info->kind == KEYLESS_MPHF && !may_repeat && !counts_repeats)
         state->taken = allocate((size_t)(state->info->keys / 64 + 1), sizeof *state->taken);
     return read_records(&state->set, &(consumer){.consume = check_records, .context = state, .is_ordered = true}, why);
 }
@@ -167,6 +177,14 @@ static int conclude(const audit *state, const arguments *given, problem *why) {
                     "%s: wrong answer for %" PRIu64 " of %" PRIu64 " %s%s; give the inputs and options of its "
                     "build, or build it again",
                     path, state->faults, state->records, noun, plural(state->records));
+        return EXIT_NEGATIVE;
+    }
+    const uint64_t kept = state->leaves_keys_out ? keyless_describe(state->reference)->keys : state->info->keys;
+    if (kept != state->info->keys) {
+        problem_set(why,
+                    "%s: has %" PRIu64 " key%s, but these options keep %" PRIu64
+                    "; give all the inputs and the options of its build, or build it again",
+                    path, state->info->keys, plural(state->info->keys), kept);
         return EXIT_NEGATIVE;
     }
     if (given->quiet) return EXIT_SUCCESS;
@@ -195,7 +213,7 @@ const command COMMAND_VERIFY = {
     .bit = FOR_VERIFY,
     .usage = "TABLE [INPUT...]",
     .summary = "Check a table's checksums, and its answer for each record of the inputs.",
-    .details = "Give it the input options, --exclude and --on-duplicate that build was given.\n\n"
+    .details = "Give it the input options, --exclude, --on-duplicate and count limits of the build.\n\n"
                "  keyless verify words.kl\n"
                "  keyless verify revoked.kl revoked.txt --exclude valid.txt\n"
                "  keyless verify users.kl users.tsv --key email --value id\n",

@@ -6,6 +6,7 @@
 
 #include "build.h"
 #include "exchange.h"
+#include "histogram.h"
 #include "input/source.h"
 #include "messages.h"
 #include "part.h"
@@ -28,6 +29,7 @@ typedef struct job {
     keyless_bytes plan;
     buffer plan_room;
     keyless_output output;
+    histogram_file histogram; /* open on rank 0 */
     keyless_error error;
     uint64_t bytes_sent;
 } job;
@@ -61,6 +63,8 @@ static bool prepare(job *self, const arguments *given) {
     if (!prepare_build(given, &self->options, &self->set, why)) return false;
     if (!divide_memory(self->ranks, self->options.memory, &self->set, &self->memory, why)) return false;
     if (!catch_interrupts(why)) return false;
+    histogram_connect(&self->histogram, given, &self->options);
+    if (self->ranks->rank == 0 && !histogram_open(&self->histogram, &self->set, why)) return false;
     (void)snprintf(self->output_folder, sizeof self->output_folder, "%s", given->output);
     if (!self->options.tmpdir) self->options.tmpdir = dirname(self->output_folder);
     self->options.progress = team_progress;
@@ -77,12 +81,12 @@ static bool prepare(job *self, const arguments *given) {
 }
 
 /* A note on a file's heading is left to the rank that has the start of the file in its part. */
-static bool start(job *self, arguments given) {
-    given.input.quiet = true;
-    share_node(self->ranks, &given);
-    if (!team_agree(self->ranks, prepare(self, &given)) || !take_part(self->ranks, &self->set, self->why)) return false;
+static bool start(job *self, arguments *given) {
+    given->input.quiet = true;
+    share_node(self->ranks, given);
+    if (!team_agree(self->ranks, prepare(self, given)) || !take_part(self->ranks, &self->set, self->why)) return false;
     for (size_t i = 0; i < self->set.count; i++) self->set.inputs[i].has_noted_titles = false;
-    self->set.options.quiet = given.quiet;
+    self->set.options.quiet = given->quiet;
     combine(&self->memory.message, 1, MPI_MIN);
     return true;
 }
@@ -194,7 +198,8 @@ static bool assemble(job *self) {
     if (self->assembler) {
         status = keyless_assembler_finish(self->assembler, collect_next, &all, &self->output, &self->error);
     }
-    return collection_finish(&all, !all.sender_failed && check(self, status));
+    const bool is_built = !all.sender_failed && check(self, status);
+    return collection_finish(&all, is_built && histogram_commit(&self->histogram, self->why));
 }
 
 static const struct {
@@ -214,7 +219,7 @@ static void report(job *self, const double *times) {
     self->set.excluded_records = totals[0];
     self->set.has_other_than_digests = totals[1];
     self->set.short_sequences = totals[3];
-    report_build(&self->set, &self->output, times[STEP_COUNT] - times[0]);
+    report_build(&self->set, &self->options, &self->output, times[STEP_COUNT] - times[0]);
     (void)fprintf(stderr, "%d rank%s, %" PRIu64 " bytes sent", self->ranks->size, plural((uint64_t)self->ranks->size),
                   totals[2]);
     for (size_t i = 0; i < STEP_COUNT; i++)
@@ -225,12 +230,13 @@ static void report(job *self, const double *times) {
 bool build_together(team *ranks, arguments given, problem *why) {
     job self = {.ranks = ranks, .why = why, .output.path = given.output};
     double times[STEP_COUNT + 1] = {seconds_now()};
-    bool ok = start(&self, given);
+    bool ok = start(&self, &given);
     for (size_t i = 0; ok && i < STEP_COUNT; i++) {
         ok = STEPS[i].run(&self);
         times[i + 1] = seconds_now();
     }
     if (ok && !given.quiet) report(&self, times);
+    histogram_close(&self.histogram);
     keyless_assembler_free(self.assembler);
     keyless_share_free(self.share);
     buffer_free(&self.plan_room);

@@ -170,8 +170,10 @@ static void note_odd_queries(const input_chunk *chunk) {
 }
 
 bool convert_records(input_chunk *chunk, problem *why) {
-    if (!chunk->format->is_text || holds_sequences(chunk->source)) return true;
     const input_options *options = &chunk->set->options;
+    if (options->sequence_value == SEQUENCE_FILE)
+        for (size_t i = 0; i < chunk->records.count; i++) chunk->records.values[i] = chunk->source->short_name;
+    if (!chunk->format->is_text || holds_sequences(chunk->source)) return true;
     const keyless_key_type key_type = options->key_type;
     const keyless_value_type value_type = has_value_field(options) ? options->value_type : KEYLESS_VALUE_DEFAULT;
     if (key_type == KEYLESS_KEY_TEXT && options->for_queries && !options->quiet) note_odd_queries(chunk);

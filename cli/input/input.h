@@ -33,8 +33,9 @@ typedef struct input {
     const format *_Atomic format;
     char delimiter;
     columns columns;
-    bool may_have_quotes; /* it may turn out to be CSV */
-    bool is_excluded;     /* a filter must call its keys absent; such inputs come last */
+    keyless_bytes short_name; /* for --value file */
+    bool may_have_quotes;     /* it may turn out to be CSV */
+    bool is_excluded;         /* a filter must call its keys absent; such inputs come last */
     bool has_noted_titles;
     _Atomic bool has_noted_odd_query;
 } input;
@@ -78,6 +79,11 @@ typedef struct input_set {
     warnings warnings;
     keyless_report report;
 } input_set;
+
+static inline const char *without_folder(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
 
 /* Returns the input that is this file, or NULL. */
 const input *input_set_find(const input_set *set, const struct stat *file);

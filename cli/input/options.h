@@ -8,7 +8,13 @@ typedef struct format format;
 
 enum { LONGEST_RECORD_MIB = 16, LONGEST_RECORD = LONGEST_RECORD_MIB << 20 };
 
-typedef enum sequence_value { SEQUENCE_NO_VALUE, SEQUENCE_COUNT, SEQUENCE_RECORD, SEQUENCE_NAME } sequence_value;
+typedef enum sequence_value {
+    SEQUENCE_NO_VALUE,
+    SEQUENCE_COUNT,
+    SEQUENCE_RECORD,
+    SEQUENCE_NAME,
+    SEQUENCE_FILE
+} sequence_value;
 
 typedef struct input_options {
     /* What the user asked for; zero is the default. */

@@ -10,6 +10,9 @@ sequence_value sequence_value_named(const char *word);
 /* Whether the options make sense only for lines. */
 bool has_line_options(const input_options *options);
 
+/* The extensions that select format fasta, and then NULL. */
+extern const char *const FASTA_EXTENSIONS[];
+
 /* If any input has format fasta, checks the options and settles a map's values. */
 bool settle_sequences(input_set *set, problem *why);
 

@@ -70,7 +70,7 @@ static bool add_records(void *context, task *work, problem *why) {
         batch.keys_bytes = found->keys;
     if (is_string_type(options->value_type))
         batch.values_bytes = found->values;
-    else if (options->for_map)
+    else if (options->for_map && options->sequence_value != SEQUENCE_COUNT)
         batch.values_u64 = found->value_numbers;
     const keyless_status status = keyless_builder_add(state->builder, &batch, &why->library);
     return status == KEYLESS_ERROR_KEY ? find_malformed_key(&work->chunk, why) : status == KEYLESS_OK;
@@ -113,10 +113,13 @@ typedef struct conflict_wording {
     const char *fault, *earlier, *advice;
 } conflict_wording;
 
-static conflict_wording word_conflict(const keyless_options *options) {
+static conflict_wording word_conflict(const input_set *set, const keyless_options *options) {
     if (options->has_exclusions)
         return (conflict_wording){"is both included and excluded", "included",
                                   "remove it from one list, or keep it as a member with --on-duplicate first"};
+    if (options->kind == KEYLESS_MAP && set->has_sequences)
+        return (conflict_wording){"has two values", "first",
+                                  "leave such k-mers out with --on-duplicate drop, or choose a value with first|last"};
     if (options->kind == KEYLESS_MAP)
         return (conflict_wording){"has two values", "first", "choose one with --on-duplicate first|last"};
     return (conflict_wording){"is repeated", "first", "count it once with --on-duplicate first"};
@@ -147,6 +150,26 @@ static void connect_feed(feed *state, input_set *set, problem *why) {
     *state = (feed){.source = {read_inputs, state, input_set_is_repeatable(set), 0}, .set = set, .why = why};
 }
 
+static bool check_repeat_options(const input_set *set, const keyless_options *options, problem *why) {
+    if (options->counts_records && options->on_duplicate != KEYLESS_DUPLICATE_SUM)
+        return fail(why, "--value count adds up a k-mer's repeats; drop --on-duplicate");
+    if (options->on_duplicate == KEYLESS_DUPLICATE_SUM &&
+        (!set->options.for_map || is_string_type(options->value_type)))
+        return fail(why, "--on-duplicate sum needs a map with numeric values%s",
+                    set->options.values_are_guessed ? ", and these are not all plain integers; give --value-type" : "");
+    if (options->on_duplicate == KEYLESS_DUPLICATE_DROP && options->kind != KEYLESS_MAP)
+        return fail(why, "--on-duplicate drop is for a map; to keep only the keys that occur once, give --max-count 1");
+    if (!has_count_limit(options) && !options->histogram) return true;
+    if (options->has_exclusions)
+        return fail(why, "--min-count, --max-count and --histogram do not work with --exclude; drop them, or it");
+    if (options->max_count && options->min_count > options->max_count)
+        return fail(why, "--min-count is above --max-count, so no key would be kept; swap them");
+    const bool forbids_repeats = set->options.has_duplicate_rule && options->on_duplicate == KEYLESS_DUPLICATE_ERROR;
+    if (options->kind == KEYLESS_MPHF && forbids_repeats)
+        return fail(why, "--min-count, --max-count and --histogram count a key's repeats; drop --on-duplicate error");
+    return true;
+}
+
 bool feed_start(feed *state, input_set *set, keyless_options *options, problem *why) {
     connect_feed(state, set, why);
     state->is_sampled = needs_sample(set);
@@ -158,18 +181,14 @@ bool feed_start(feed *state, input_set *set, keyless_options *options, problem *
     options->on_duplicate = rule_for_repeats(set, options->kind, options->on_duplicate);
     options->value_type = set->options.value_type;
     options->threads = set->options.threads;
-    if (set->options.sequence_value == SEQUENCE_COUNT && options->on_duplicate != KEYLESS_DUPLICATE_SUM)
-        return fail(why, "--value count adds up a k-mer's repeats; drop --on-duplicate");
-    if (options->on_duplicate == KEYLESS_DUPLICATE_SUM &&
-        (!set->options.for_map || is_string_type(options->value_type)))
-        return fail(why, "--on-duplicate sum needs a map with numeric values%s",
-                    set->options.values_are_guessed ? ", and these are not all plain integers; give --value-type" : "");
-    return true;
+    options->counts_records = set->options.sequence_value == SEQUENCE_COUNT;
+    return check_repeat_options(set, options, why);
 }
 
 bool feed_check(const feed *state, const keyless_options *options, keyless_status status, const keyless_error *error) {
     if (status == KEYLESS_OK) return true;
-    if (status == KEYLESS_ERROR_DUPLICATE) return refuse_repeat(state->set, word_conflict(options), error, state->why);
+    if (status == KEYLESS_ERROR_DUPLICATE)
+        return refuse_repeat(state->set, word_conflict(state->set, options), error, state->why);
     if (state->input_failed) return false;
     if (status == KEYLESS_ERROR_RANGE) return refuse_misfit(state->set, options, error, state->why);
     if (status == KEYLESS_ERROR_KEY) return fail(state->why, "%s: %s", name_inputs(state->set), error->message);

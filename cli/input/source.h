@@ -15,6 +15,13 @@ typedef struct feed {
     bool input_failed; /* in the latest reading; `why` has the message, which may not fit in a keyless_error */
 } feed;
 
+static inline bool has_count_limit(const keyless_options *options) { return options->min_count || options->max_count; }
+
+/* Whether a key of the inputs may be missing from the table. */
+static inline bool may_leave_keys_out(const keyless_options *options) {
+    return has_count_limit(options) || options->on_duplicate == KEYLESS_DUPLICATE_DROP;
+}
+
 /* Samples the inputs, which supply the key type, value type and thread count in place of those in `options`. */
 bool feed_start(feed *state, input_set *set, keyless_options *options, problem *why);
 

@@ -175,7 +175,7 @@ def test_a_record_may_be_longer_than_the_memory_cap(keyless):
         ("\nACGT\n", "", "in.fa:2: expected a header"),
         (">" + "a" * 5000, "", "in.fa:1: the record's name is longer"),
         (">a\nACG\n>b\nCGT\n", "--value name", 'in.fa:3: key "ACG" has two values (first on line 1)'),
-        (">a\n", "--value 2", "needs --value count, --value record or --value name"),
+        (">a\n", "--value 2", "needs --value count, record, name or file"),
         (">a\n", "--on-duplicate first", "drop --on-duplicate"),
         (">a\n", "--value-type float", "not values of type float"),
         (">a\n", "--header", "format fasta has no columns"),
