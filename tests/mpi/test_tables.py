@@ -109,3 +109,26 @@ def test_no_records_replace_a_table_with_keys_only_by_force(cluster):
     assert "--force" in cluster.run(command, 2)[1]
     assert cluster.read("t.kl") == cluster.read("alone.kl")
     cluster.run([*command, "--force"])
+
+
+def write_genomes(cluster):
+    genome = "".join(random.Random(1).choices("ACGT", k=60_000))
+    return [cluster.write(f"{at}.fa", f">chr\n{genome[at : at + 30_000]}\n") for at in range(0, 40_000, 10_000)]
+
+
+@pytest.mark.parametrize("kind", [["map", "--value", "count"], ["mphf"]])
+def test_count_limits_and_the_histogram(cluster, kind):
+    arguments = [*kind, *write_genomes(cluster), "--key-type", "kmer:31", "--min-count", 2, "--max-count", 2]
+    cluster.alone(*arguments, "--histogram", "alone.tsv")
+    cluster.run(cluster.command(3, "build", *arguments, "--histogram", "h.tsv", "-o", "t.kl"))
+    assert cluster.read("t.kl") == cluster.read("alone.kl")
+    assert cluster.read("h.tsv") == cluster.read("alone.tsv") == b"1\t20000\n2\t20030\n3\t19940\n"
+
+
+def test_file_names_as_values_without_the_shared_kmers(cluster):
+    options = ["--key-type", "kmer:31", "--value", "file", "--on-duplicate", "drop"]
+    cluster.check_same_table(3, "map", *write_genomes(cluster), *options)
+
+
+def test_a_histogram_never_replaces_an_input(cluster):
+    cluster.check_same_refusal(2, "filter", cluster.write("in.txt", "a\n"), "--histogram", "in.txt")
