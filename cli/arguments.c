@@ -8,8 +8,13 @@
 #include "option_values.h"
 #include "support/bytes.h"
 
-/* What getopt_long returns for an option. */
-static int option_code(option_id id) { return OPTIONS[id].letter ? OPTIONS[id].letter : UCHAR_MAX + 1 + (int)id; }
+/* What getopt_long returns for an option. Those of one name, in different commands, share a code. */
+static int option_code(option_id id) {
+    if (OPTIONS[id].letter) return OPTIONS[id].letter;
+    int first = 0;
+    while (strcmp(OPTIONS[first].name, OPTIONS[id].name) != 0) first++;
+    return UCHAR_MAX + 1 + first;
+}
 
 static option_id find_option(int code, command_bit command) {
     option_id id = 0;
