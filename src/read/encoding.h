@@ -91,22 +91,26 @@ static inline unsigned kl_base_code(uint8_t letter) {
     return codes[letter];
 }
 
-// The first base is the most significant.
+// The first base is the most significant. Returns whether all the letters are bases.
 #define KL_DEFINE_ROLL(name, kmer_type)                                                                                \
-    static inline void name(unsigned k, const uint8_t *letters, size_t windows, uint8_t *kmers, bool *is_valid) {      \
+    static inline bool name(unsigned k, const uint8_t *letters, size_t windows, uint8_t *kmers) {                      \
         const kmer_type mask = ~(kmer_type)0 >> (8 * sizeof(kmer_type) - 2 * (size_t)k);                               \
-        kmer_type forward = 0, reverse = 0, complements[4];                                                            \
-        for (unsigned base = 0; base < 4; base++) complements[base] = (kmer_type)(3 - base) << (2 * k - 2);            \
-        for (size_t i = 0, first_clean = 0; i < windows + k - 1; i++) {                                                \
+        kmer_type forward = 0, reverse = 0, bases[2 * KL_IS_BASE], complements[2 * KL_IS_BASE];                        \
+        for (unsigned code = 0; code < 2 * KL_IS_BASE; code++) {                                                       \
+            bases[code] = code % 4;                                                                                    \
+            complements[code] = (3 - bases[code]) << (2 * k - 2);                                                      \
+        }                                                                                                              \
+        unsigned all_codes = KL_IS_BASE;                                                                               \
+        for (size_t i = 0; i < windows + k - 1; i++) {                                                                 \
             const unsigned code = kl_base_code(letters[i]);                                                            \
-            if (KL_UNLIKELY(!(code & KL_IS_BASE))) first_clean = i + 1;                                                \
-            forward = forward * 4 + code % 4;                                                                          \
-            reverse = reverse >> 2 | complements[code % 4];                                                            \
+            all_codes &= code;                                                                                         \
+            forward = forward * 4 + bases[code];                                                                       \
+            reverse = reverse >> 2 | complements[code];                                                                \
             if (i + 1 < k) continue;                                                                                   \
             const kmer_type canonical = (forward & mask) < reverse ? forward & mask : reverse;                         \
             memcpy(kmers + (i + 1 - k) * sizeof canonical, &canonical, sizeof canonical);                              \
-            is_valid[i + 1 - k] = i + 1 - k >= first_clean;                                                            \
         }                                                                                                              \
+        return all_codes;                                                                                              \
     }
 
 KL_DEFINE_ROLL(kl_roll_short_kmers, uint64_t)
@@ -195,9 +199,16 @@ static inline void kl_read_keys(keyless_key_type type, unsigned length, const ke
 // The same from the windows of k letters that start at `letters`.
 static inline void kl_read_windows(unsigned k, const uint8_t *letters, size_t windows, kl_key_block *block) {
     block->count = kl_min(windows, KL_SIGN_BLOCK);
-    (k <= KL_LONGEST_INTEGER_KMER ? kl_roll_short_kmers : kl_roll_long_kmers)(k, letters, block->count,
-                                                                              (uint8_t *)block->words, block->is_valid);
+    const bool are_bases = (k <= KL_LONGEST_INTEGER_KMER ? kl_roll_short_kmers : kl_roll_long_kmers)(
+        k, letters, block->count, (uint8_t *)block->words);
     kl_point_at_long_kmers(k, block);
+    memset(block->is_valid, true, block->count);
+    block->malformed = 0;
+    if (are_bases) return;
+    for (size_t i = 0, first_clean = 0; i < block->count + k - 1; i++) {
+        if (!kl_base_code(letters[i])) first_clean = i + 1;
+        if (i + 1 >= k) block->is_valid[i + 1 - k] = i + 1 - k >= first_clean;
+    }
     kl_count_malformed(block);
 }
 
