@@ -1,20 +1,24 @@
 #include "input/mates.h"
 
 #include "input/lines.h"
+#include "input/read_ahead.h"
 #include "input/sniff.h"
 
 /* A block of each file stays in the L2 cache, and has enough reads for their look-ups to overlap. */
 enum { BLOCK_SIZE = 128 << 10 };
 
-bool mate_file_open(mate_file *file, input_set *set, size_t input_number, int cancel, problem *why) {
+bool mate_file_open(mate_file *file, input_set *set, size_t input_number, size_t threads, int cancel, problem *why) {
     *file = (mate_file){.set = set, .source = &set->inputs[input_number], .place = place_of(input_number, 1)};
     if (!stream_start(&file->source->stream, false, why)) return false;
     decoder_init(&file->decoder, set, file->source, cancel);
+    if (threads > set->count && stream_is_repeatable(&file->source->stream))
+        file->decoder.unpacker.ahead = file->ahead = read_ahead_new(threads, set->options.ahead_bytes / set->count);
     return true;
 }
 
 void mate_file_close(mate_file *file) {
     decoder_free(&file->decoder);
+    read_ahead_free(file->ahead);
     if (file->source) stream_stop(&file->source->stream);
     buffer_free(&file->carried);
 }
@@ -81,3 +85,5 @@ size_t mate_file_read(mate_file *file, input_chunk *block) {
     file->is_at_end |= file->has_failed;
     return count;
 }
+
+bool mate_file_help(const mate_file *file) { return read_ahead_help(file->ahead); }

@@ -42,6 +42,7 @@ typedef struct pair_reader {
     const pair_consumer *target;
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    uint64_t changes; /* the times that it was signalled */
     block_queue queues[MATES];
     block *spare_blocks;
     batch_slot *slots; /* a ring */
@@ -223,14 +224,24 @@ static bool do_work(pair_reader *reader) {
     return true;
 }
 
+static void help_or_wait(pair_reader *reader) {
+    const uint64_t changes = reader->changes;
+    bool has_helped = false;
+    pthread_mutex_unlock(&reader->lock);
+    pthread_mutex_lock(&reader->lock);
+    if (!has_helped && changes == reader->changes) pthread_cond_wait(&reader->changed, &reader->lock);
+}
+
 static void *run_thread(void *shared) {
     pair_reader *reader = shared;
     pthread_mutex_lock(&reader->lock);
     while (!reader->is_over) {
-        if (do_work(reader))
+        if (do_work(reader)) {
+            reader->changes++;
             pthread_cond_broadcast(&reader->changed);
-        else
-            pthread_cond_wait(&reader->changed, &reader->lock);
+        } else {
+            help_or_wait(reader);
+        }
     }
     pthread_mutex_unlock(&reader->lock);
     wake_pollers(reader->cancel); /* frees a thread that waits on an idle pipe */
@@ -292,7 +303,7 @@ bool read_pairs(input_set *set, const pair_consumer *target, problem *why) {
         .why = why,
     };
     for (size_t i = 0; i < set->count && !reader.has_failed; i++)
-        reader.has_failed = !mate_file_open(&reader.queues[i].file, set, i, cancel[0], why);
+        reader.has_failed = !mate_file_open(&reader.queues[i].file, set, i, threads, cancel[0], why);
     if (!reader.has_failed) run_threads(&reader, threads);
     free_reader(&reader);
     close(cancel[0]);

@@ -167,6 +167,14 @@ def test_pairs_stay_in_step_and_in_order(keyless, form, threads, inputs):
     assert keyless.read("b.fq") == chosen(mates[1], matches)
 
 
+@pytest.mark.parametrize("extension", ["gz", "zst"])
+def test_its_own_compressed_pairs_are_read_back_on_many_threads(keyless, extension):
+    _, both, matches = make_pairs(keyless, count=20_000)
+    select = ["select", "t.kl", "--paired", "--invert", "--threads", 6]
+    keyless.run(*select, "both.fq", "-o", f"a.fq.{extension}", "-o", f"b.fq.{extension}")
+    assert keyless.run(*select, f"a.fq.{extension}", f"b.fq.{extension}").stdout == chosen(both, matches, False)
+
+
 def test_no_pairs_give_two_empty_files(keyless):
     build(keyless, "ACGT" * 10)
     keyless.run("select", "t.kl", "--paired", "-o", "a.fq.gz", "-o", "b.fq.gz", pipe="")
