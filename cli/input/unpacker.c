@@ -287,7 +287,7 @@ bool unpacker_read(unpacker *from, buffer *out, problem *why) {
     size_t room = READ_STEP;
     while (room > 0 && !from->is_plain && !from->fault[0]) {
         /* The first member is never in a batch. Most files have no other, and its text can be parsed as it comes. */
-        const bool reads_ahead = from->ahead && from->codec && !from->is_in_member;
+        const bool reads_ahead = from->ahead && from->bytes_in > 0 && !from->is_in_member;
         if (reads_ahead && !add_batches(from, why)) return false;
         if (reads_ahead && !read_ahead_is_empty(from->ahead)) {
             room -= take_from_batch(from, out, room);
