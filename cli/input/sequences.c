@@ -98,12 +98,13 @@ static bool name_files(input_set *set, problem *why) {
 
 bool settle_sequences(input_set *set, problem *why) {
     input_options *options = &set->options;
-    const char *name = NULL, *other = NULL;
+    const char *name = NULL;
+    const input *other = NULL;
     for (input *source = set->inputs; source < set->inputs + set->count; source++) {
         if (holds_sequences(source))
             name = source->stream.name;
         else
-            other = source->stream.name;
+            other = source;
     }
     if (!name) return true;
     set->has_sequences = true;
@@ -118,8 +119,8 @@ bool settle_sequences(input_set *set, problem *why) {
                     name);
     if (!options->for_map) return true;
     if (other)
-        return fail(why, "%s: is not FASTA or FASTQ, as %s is; a map takes its values from one sort of input", other,
-                    name);
+        return fail(why, "%s: is not FASTA or FASTQ, as %s is; a map takes its values from one sort of input",
+                    other->stream.name, name);
     if (!settle_values(options, name, why)) return false;
     return options->sequence_value != SEQUENCE_FILE || name_files(set, why);
 }
