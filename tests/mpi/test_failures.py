@@ -1,6 +1,7 @@
 """A failure on any rank gives one message, and leaves the old output."""
 
 import os
+import re
 import signal
 import time
 from contextlib import suppress
@@ -89,6 +90,8 @@ def test_an_interrupt(cluster, target):
         os.kill(rank if target == "rank" else launcher.pid, signal.SIGINT)
         _, message = launcher.communicate(timeout=TIMEOUT)
     message = LAUNCHER_WARNING.sub("", message)
+    if target == "launcher":  # Open MPI says this when a rank copies from one that mpirun has just killed.
+        message = re.sub(r"(?m)^\[\S+\] Read -1, expected \d+, errno = 3\n", "", message)
     assert launcher.returncode != 0
     assert message == "keyless: interrupted\n" or (target == "launcher" and not message)
     assert cluster.read("t.kl") == OLD_OUTPUT
