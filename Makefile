@@ -174,6 +174,7 @@ lint:
 	@scripts/need build test lint
 	@scripts/venv
 	$(CONFIGURE) -B $(BUILD)/lint $(WITH_VENV) -DKEYLESS_TESTS=ON -DKEYLESS_BENCH=ON -DKEYLESS_PYTHON=ON
+	cmake --build $(BUILD)/lint --target keyless_inline_header
 	@scripts/lint check
 
 format:

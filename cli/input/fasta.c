@@ -306,7 +306,8 @@ static bool split_fragments(input_chunk *chunk, problem *why) {
     records *found = &chunk->records;
     for (size_t i = 0; i < chunk->most_records; found->count = ++i) {
         const fragment *current = &fragments_of(chunk)[i];
-        if (options->value_type == KEYLESS_VALUE_TEXT && !is_text(current->name.data, current->name.size))
+        if (options->sequence_value != SEQUENCE_FILE && options->value_type == KEYLESS_VALUE_TEXT &&
+            !is_text(current->name.data, current->name.size))
             return fail_at(why, chunk->set, current->place,
                            "name %s is not UTF-8 text; give --encoding, or keep the bytes with --value-type bytes",
                            keyless_quote(current->name).text);

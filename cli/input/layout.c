@@ -19,9 +19,8 @@ enum {
 /* ---- The name ---- */
 
 static const format *format_of_name(const char *path) {
-    static const char *const SEQUENCE_EXTENSIONS[] = {".fa", ".fasta", ".fna", ".fq", ".fastq"};
-    for (size_t i = 0; i < sizeof SEQUENCE_EXTENSIONS / sizeof SEQUENCE_EXTENSIONS[0]; i++)
-        if (has_inner_extension(path, SEQUENCE_EXTENSIONS[i])) return &FORMAT_FASTA;
+    for (const char *const *extension = FASTA_EXTENSIONS; *extension; extension++)
+        if (has_inner_extension(path, *extension)) return &FORMAT_FASTA;
     for (size_t number = 0; format_number(number); number++) {
         const format *candidate = format_number(number);
         if (candidate->extension && has_inner_extension(path, candidate->extension)) return candidate;

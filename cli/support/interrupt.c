@@ -27,7 +27,7 @@ static void catch_signal(int number, int flags) {
 }
 
 bool catch_interrupts(problem *why) {
-    if (pipe(wake_up) != 0) return fail(why, "cannot start: %s", strerror(errno));
+    if (wake_up[0] < 0 && pipe(wake_up) != 0) return fail(why, "cannot start: %s", strerror(errno));
     catch_signal(SIGINT, SA_RESTART);
     catch_signal(SIGTERM, SA_RESTART);
     return true;

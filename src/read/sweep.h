@@ -199,8 +199,8 @@ enum {
     X(KL_SLOTS_CHECK_32, KL_IN_CONTAINS, __VA_ARGS__)                                                                  \
     X(KL_SLOTS_VALUE_32, KL_IN_GET, __VA_ARGS__)                                                                       \
     X(KL_SLOTS_96, KL_IN_GET, __VA_ARGS__)                                                                             \
-    X(KL_SLOTS_NARROW, KL_IN_GET, __VA_ARGS__) X(KL_SLOTS_UNCHECKED, 0, __VA_ARGS__) X(KL_SLOTS_WIDE, 0, __VA_ARGS__)  \
-        X(KL_SLOTS_ANY, 0, __VA_ARGS__)
+    X(KL_SLOTS_NARROW, KL_IN_GET, __VA_ARGS__)                                                                         \
+    X(KL_SLOTS_UNCHECKED, 0, __VA_ARGS__) X(KL_SLOTS_WIDE, 0, __VA_ARGS__) X(KL_SLOTS_ANY, 0, __VA_ARGS__)
 
 static inline int kl_open_slots(kl_reader *reader, const kl_image *image) {
     const kl_cell_format *cell = &reader->cell;
