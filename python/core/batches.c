@@ -1,5 +1,6 @@
 // Look-ups of many keys, into arrays that the package has made.
 #include "column.h"
+#include "reads.h"
 #include "sequences.h"
 #include "slices.h"
 #include "table.h"
@@ -7,11 +8,12 @@
 #include <inttypes.h>
 #include <stdatomic.h>
 
-// The queries are a run of keys, or else the windows of a sequence.
+// The queries are a run of keys, or else the windows of a sequence or of reads.
 typedef struct look_ups {
     table *table;
     const item_run *keys;
     keyless_bytes sequence;
+    Py_buffer offsets;       // for reads: where each one's answers start, and where the last one's end
     Py_buffer values, found; // either may be empty
     uint64_t missing;        // the value for an absent key
     int is_strict;
@@ -67,9 +69,13 @@ static bool answers_every_key(const table *self) {
 }
 
 // A malformed key is absent, so only the keys from the first absent one on need this check.
-static void check_queries(const look_ups *self, const keyless_bytes *keys, size_t at, size_t count,
+static void check_queries(const look_ups *self, const void *keys, size_t at, size_t present, size_t count,
                           keyless_error *error) {
-    const size_t well_formed = keyless_check_keys(self->table->handle, keys, count, error);
+    const size_t rest = count - present;
+    const size_t well_formed =
+        present + (is_string(self->keys->wanted)
+                       ? keyless_check_keys(self->table->handle, (const keyless_bytes *)keys + present, rest, error)
+                       : check_packed_kmers(self->table, (const uint64_t *)keys + present, rest, error));
     if (well_formed == count) return;
     const size_t used = strlen(error->message);
     (void)snprintf(error->message + used, sizeof error->message - used,
@@ -85,10 +91,7 @@ static void answer_block(look_ups *self, const void *keys, size_t at, size_t cou
     bool *found = self->found.obj ? (bool *)self->found.buf + at : answers_every_key(self->table) ? NULL : own_found;
     look_up_block(self, keys, count, values, found);
     const bool *absent = found ? memchr(found, false, count) : NULL;
-    if (absent && self->is_strict) {
-        const size_t present = (size_t)(absent - found);
-        check_queries(self, (const keyless_bytes *)keys + present, at + present, count - present, error);
-    }
+    if (absent && self->is_strict) check_queries(self, keys, at, (size_t)(absent - found), count, error);
     if (absent && values) {
         const uint64_t missing = self->missing;
         if (!self->has_absent) self->has_absent = true;
@@ -130,8 +133,13 @@ static PyObject *look_up_column(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "O!O&O&O&KIpK", table_type, &work.table, to_run, &work.keys, to_output, &work.values,
                           to_output, &work.found, &work.missing, &threads, &work.is_strict, &work.first_position))
         return NULL;
-    work.is_strict = work.is_strict && work.table->has_encoded_keys && is_string(work.keys->wanted);
+    work.is_strict = work.is_strict &&
+                     (is_string(work.keys->wanted) ? work.table->has_encoded_keys : work.table->takes_packed_kmers);
     return answer_all(&work, work.keys->count, threads);
+}
+
+static size_t windows_in(const table *self, keyless_bytes sequence) {
+    return sequence.size - least(sequence.size, (size_t)self->info->kmer_length - 1);
 }
 
 static PyObject *look_up_kmers(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -140,8 +148,78 @@ static PyObject *look_up_kmers(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "O!O&O&O&KI", table_type, &work.table, to_bytes, &work.sequence, to_output,
                           &work.values, to_output, &work.found, &work.missing, &threads))
         return NULL;
-    const size_t size = work.sequence.size, overlap = (size_t)work.table->info->kmer_length - 1;
-    return answer_all(&work, size - least(size, overlap), threads);
+    return answer_all(&work, windows_in(work.table, work.sequence), threads);
+}
+
+static void answer_reads(void *context, const keyless_bytes *reads, size_t at, size_t count, keyless_error *error) {
+    look_ups *self = context;
+    const uint64_t *offsets = (const uint64_t *)self->offsets.buf + at;
+    for (size_t i = 0; i < count; i++) {
+        const size_t windows = windows_in(self->table, reads[i]);
+        if (windows != offsets[i + 1] - offsets[i]) {
+            *error = (keyless_error){KEYLESS_ERROR_ARGUMENT, .message = "a read changed during the call; pass a copy"};
+            return;
+        }
+        for (size_t done = 0; done < windows; done += BLOCK)
+            answer_block(self, (const char *)reads[i].data + done, offsets[i] + done, least(BLOCK, windows - done),
+                         error);
+    }
+}
+
+static PyObject *look_up_reads(PyObject *Py_UNUSED(module), PyObject *args) {
+    look_ups work = {0};
+    reads_job job = {.task = answer_reads, .context = &work};
+    if (!PyArg_ParseTuple(args, "O!O&y*O&O&KI", table_type, &work.table, to_run, &job.reads, &work.offsets, to_output,
+                          &work.values, to_output, &work.found, &work.missing, &job.threads))
+        return NULL;
+    const bool ok = for_each_read(&job, guard_of(work.table));
+    PyBuffer_Release(&work.offsets);
+    PyBuffer_Release(&work.values);
+    PyBuffer_Release(&work.found);
+    return ok ? PyBool_FromLong(!work.has_absent) : NULL;
+}
+
+// A call that gives one answer for each read.
+typedef struct read_answers {
+    table *table;
+    Py_buffer answers;
+    unsigned min_match;
+} read_answers;
+
+static PyObject *answer_each_read(read_answers *self, reads_job *job) {
+    const bool ok = for_each_read(job, guard_of(self->table));
+    PyBuffer_Release(&self->answers);
+    return ok ? Py_NewRef(Py_None) : NULL;
+}
+
+static void count_block(void *context, const keyless_bytes *reads, size_t at, size_t count,
+                        keyless_error *Py_UNUSED(error)) {
+    const read_answers *self = context;
+    uint64_t *windows = self->answers.buf;
+    for (size_t i = 0; i < count; i++) windows[at + i] = windows_in(self->table, reads[i]);
+}
+
+static PyObject *count_windows(PyObject *Py_UNUSED(module), PyObject *args) {
+    read_answers work = {0};
+    reads_job job = {.task = count_block, .context = &work};
+    if (!PyArg_ParseTuple(args, "O!O&w*IpK", table_type, &work.table, to_run, &job.reads, &work.answers, &job.threads,
+                          &job.is_strict, &job.first_position))
+        return NULL;
+    return answer_each_read(&work, &job);
+}
+
+static void match_block(void *context, const keyless_bytes *reads, size_t at, size_t count, keyless_error *error) {
+    const read_answers *self = context;
+    keyless_match_reads(self->table->handle, reads, count, self->min_match, (bool *)self->answers.buf + at, error);
+}
+
+static PyObject *match_reads(PyObject *Py_UNUSED(module), PyObject *args) {
+    read_answers work = {0};
+    reads_job job = {.task = match_block, .context = &work};
+    if (!PyArg_ParseTuple(args, "O!O&w*IIpK", table_type, &work.table, to_run, &job.reads, &work.answers,
+                          &work.min_match, &job.threads, &job.is_strict, &job.first_position))
+        return NULL;
+    return answer_each_read(&work, &job);
 }
 
 typedef struct examination {
@@ -202,9 +280,13 @@ bool add_batches(PyObject *module) {
         {"check_default", require_default, METH_VARARGS, NULL},
         {"look_up_column", look_up_column, METH_VARARGS, NULL},
         {"look_up_kmers", look_up_kmers, METH_VARARGS, NULL},
+        {"look_up_reads", look_up_reads, METH_VARARGS, NULL},
+        {"count_windows", count_windows, METH_VARARGS, NULL},
+        {"match_reads", match_reads, METH_VARARGS, NULL},
         {"is_wrapped", is_wrapped, METH_VARARGS, NULL},
         {"value_objects", value_objects, METH_VARARGS, NULL},
         {0},
     };
+    if (PyModule_AddIntConstant(module, "LONGEST_MATCH", KEYLESS_LONGEST_MATCH) < 0) return false;
     return PyModule_AddFunctions(module, functions) == 0;
 }

@@ -172,6 +172,10 @@ static bool add_batch(addition *self, PyObject *batch, const keyless_options *op
         PyErr_SetString(PyExc_ValueError, "sequences need a key_type such as \"kmer:31\"");
         return false;
     }
+    if (self->are_sequences && !is_string(self->keys->wanted)) {
+        PyErr_SetString(PyExc_TypeError, "sequences are str or bytes; for packed k-mers, leave out sequences=True");
+        return false;
+    }
     self->first = 0;
     return self->are_sequences ? add_sequences(self, options) : add_records(self, count, options->threads);
 }

@@ -1,8 +1,9 @@
 // The extension module keyless._core. It moves keys and values between Python and the library; the package around it
 // holds the policy. python/keyless/_core.pyi describes each call.
 //
-// Each file uses only those before it: core, guard, slices, objects, items, sequences, column, lists, arrow, table,
-// files, batches, options, building, cluster, module. An add_ function gives the module a file's types and functions.
+// Each file uses only those before it: core, guard, slices, objects, items, sequences, reads, column, lists, arrow,
+// table, files, batches, options, building, cluster, module. An add_ function gives the module a file's types and
+// functions.
 //
 // No argument format may hold a "#". With the headers of Python 3.13 or later, those fail on 3.11 and 3.12.
 #ifndef CORE_H

@@ -26,6 +26,9 @@ static inline bool is_string(item_type type) { return type >= ITEM_TEXT && type 
 item_type type_of_keys(keyless_key_type type);
 item_type type_of_values(keyless_value_type type, keyless_dtype dtype);
 
+// Whether a table's k-mers fit 64 bits, so that integers may stand for them. Other key types have a length of 0.
+static inline bool takes_packed_kmers(unsigned kmer_length) { return kmer_length && kmer_length <= 32; }
+
 // The narrowest type that holds the object, or ITEM_NONE. It raises only if the object's __index__ does.
 item_type type_of_object(PyObject *object);
 

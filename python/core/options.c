@@ -2,22 +2,52 @@
 
 #include "objects.h"
 
+// The library reports these without the GIL, so they wait here for Python to ask.
+typedef struct histogram {
+    struct histogram_row {
+        uint64_t count, keys;
+    } * rows;
+    size_t size, capacity;
+    bool is_out_of_memory;
+} histogram;
+
 typedef struct options {
     PyObject base;
     keyless_options fields;
     keyless_report report;
+    histogram histogram;
     PyObject *tmpdir; // the bytes that `fields` points into, or NULL
 } options;
 
 static PyTypeObject *options_type;
 
+static void add_histogram_row(void *context, uint64_t count, uint64_t keys) {
+    histogram *self = context;
+    if (self->size == self->capacity) {
+        const size_t capacity = 2 * self->capacity + 1;
+        struct histogram_row *rows = realloc(self->rows, capacity * sizeof *rows);
+        if (!rows) {
+            self->is_out_of_memory = true;
+            return;
+        }
+        self->rows = rows;
+        self->capacity = capacity;
+    }
+    self->rows[self->size++] = (struct histogram_row){count, keys};
+}
+
 static PyObject *new_options(PyObject *Py_UNUSED(module), PyObject *args) {
     keyless_kind kind;
     PyObject *tmpdir;
-    if (!PyArg_ParseTuple(args, "iO", &kind, &tmpdir)) return NULL;
+    int wants_histogram;
+    if (!PyArg_ParseTuple(args, "iOp", &kind, &tmpdir, &wants_histogram)) return NULL;
     options *self = (options *)PyType_GenericAlloc(options_type, 0);
     if (!self) return NULL;
     self->fields = (keyless_options){.size = sizeof self->fields, .kind = kind, .report = &self->report};
+    if (wants_histogram) {
+        self->fields.histogram = add_histogram_row;
+        self->fields.histogram_context = &self->histogram;
+    }
     if (tmpdir != Py_None && !PyUnicode_FSConverter(tmpdir, &self->tmpdir)) {
         Py_DECREF(self);
         return NULL;
@@ -28,6 +58,7 @@ static PyObject *new_options(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static void options_dealloc(options *self) {
     Py_XDECREF(self->tmpdir);
+    free(self->histogram.rows);
     free_instance((PyObject *)self);
 }
 
@@ -73,6 +104,21 @@ static PyObject *options_value_type(options *self, void *Py_UNUSED(closure)) {
     return PyLong_FromLong(type_of_values(self->fields.value_type, self->fields.value_dtype));
 }
 
+static PyObject *options_takes_packed_kmers(options *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(takes_packed_kmers(self->fields.kmer_length));
+}
+
+static PyObject *options_histogram(options *self, void *Py_UNUSED(closure)) {
+    if (!self->fields.histogram) return Py_NewRef(Py_None);
+    if (self->histogram.is_out_of_memory) return PyErr_NoMemory();
+    PyObject *rows = PyList_New((Py_ssize_t)self->histogram.size);
+    for (size_t i = 0; rows && i < self->histogram.size; i++) {
+        PyObject *row = Py_BuildValue("KK", self->histogram.rows[i].count, self->histogram.rows[i].keys);
+        if (!row || PyList_SetItem(rows, (Py_ssize_t)i, row) < 0) Py_CLEAR(rows);
+    }
+    return rows;
+}
+
 bool add_options(PyObject *module) {
     static PyMethodDef methods[] = {
         {"set", (PyCFunction)options_set, METH_VARARGS, NULL},
@@ -84,6 +130,7 @@ bool add_options(PyObject *module) {
         {"memory", T_ULONGLONG, offsetof(options, fields.memory), 0, NULL},
         {"no_spill", T_BOOL, offsetof(options, fields.no_spill), 0, NULL},
         {"mutable", T_BOOL, offsetof(options, fields.is_mutable), 0, NULL},
+        {"counts", T_BOOL, offsetof(options, fields.counts_records), 0, NULL},
         {"has_exclusions", T_BOOL, offsetof(options, fields.has_exclusions), 0, NULL},
         {"usual_digits", T_ULONGLONG, offsetof(options, report.usual_digits), READONLY, NULL},
         {"stray_keys", T_ULONGLONG, offsetof(options, report.stray_keys), READONLY, NULL},
@@ -92,6 +139,8 @@ bool add_options(PyObject *module) {
     };
     static PyGetSetDef fields[] = {
         {"key_type", .get = (getter)options_key_type},
+        {"takes_packed_kmers", .get = (getter)options_takes_packed_kmers},
+        {"histogram", .get = (getter)options_histogram},
         {"value_type", .get = (getter)options_value_type},
         {0},
     };

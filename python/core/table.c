@@ -1,5 +1,7 @@
 #include "table.h"
 
+#include <inttypes.h>
+
 PyTypeObject *table_type;
 
 PyObject *wrap_table(PyObject *classes, keyless_table *handle, const keyless_error *error) {
@@ -17,6 +19,7 @@ PyObject *wrap_table(PyObject *classes, keyless_table *handle, const keyless_err
     self->value_type = type_of_values(info->value_type, info->value_dtype);
     self->value_dtype = info->value_dtype;
     self->has_encoded_keys = info->key_type == KEYLESS_KEY_HEX || info->key_type == KEYLESS_KEY_KMER;
+    self->takes_packed_kmers = takes_packed_kmers(info->kmer_length);
     self->guard.table = (PyObject *)self;
     return (PyObject *)self;
 }
@@ -35,10 +38,31 @@ static bool is_excused(const table *self, PyObject *key) {
     return true;
 }
 
-// A malformed key is absent, so a key that was found needs no such check.
-static __attribute__((noinline)) bool check_query(const table *self, keyless_bytes key) {
+static inline bool is_integer_query(const table *self, PyObject *key) {
+    if (self->key_type == ITEM_INT_KEY) return true;
+    return self->takes_packed_kmers && !PyUnicode_CheckExact(key) && PyIndex_Check(key) && !PyBool_Check(key);
+}
+
+size_t check_packed_kmers(const table *self, const uint64_t *kmers, size_t count, keyless_error *error) {
+    const unsigned length = self->info->kmer_length;
+    const uint64_t greatest = UINT64_MAX >> (64 - 2 * length);
+    for (size_t i = 0; i < count; i++) {
+        if (kmers[i] <= greatest) continue;
+        *error = (keyless_error){.status = KEYLESS_ERROR_KEY};
+        (void)snprintf(error->message, sizeof error->message,
+                       "the number 0x%" PRIx64 " is not a packed %u-mer, which has at most %u bits", kmers[i], length,
+                       2 * length);
+        return i;
+    }
+    return count;
+}
+
+// A malformed key is absent, so a key that was found needs no such check. The key is `word`, if there is no `string`.
+static __attribute__((noinline)) bool check_query(const table *self, uint64_t word, const keyless_bytes *string) {
     keyless_error error;
-    if (keyless_check_keys(self->handle, &key, 1, &error) == 1) return true;
+    const size_t well_formed =
+        string ? keyless_check_keys(self->handle, string, 1, &error) : check_packed_kmers(self, &word, 1, &error);
+    if (well_formed) return true;
     const size_t used = strlen(error.message);
     (void)snprintf(error.message + used, sizeof error.message - used,
                    "; correct it, or pass strict=False to get or a batch call, where it is then absent");
@@ -47,17 +71,18 @@ static __attribute__((noinline)) bool check_query(const table *self, keyless_byt
 }
 
 static inline int look_up_unlocked(table *self, PyObject *key, uint64_t *value, bool is_strict) {
-    if (self->key_type == ITEM_INT_KEY) {
+    if (is_integer_query(self, key)) {
         uint64_t word;
         if (!to_int_key(key, &word, &self->saw_negative)) return is_excused(self, key) ? 0 : -1;
-        return value ? keyless_get_u64(self->handle, word, value) : keyless_contains_u64(self->handle, word);
+        if (value ? keyless_get_u64(self->handle, word, value) : keyless_contains_u64(self->handle, word)) return 1;
+        return self->takes_packed_kmers && is_strict && !check_query(self, word, NULL) ? -1 : 0;
     }
     PyObject *held = key;
     keyless_bytes string;
     if (!to_string(&held, self->key_type, &string)) return is_excused(self, key) ? 0 : -1;
     int found = value ? keyless_get_bytes(self->handle, string.data, string.size, value)
                       : keyless_contains_bytes(self->handle, string.data, string.size);
-    if (self->has_encoded_keys && is_strict && !found && !check_query(self, string)) found = -1;
+    if (self->has_encoded_keys && is_strict && !found && !check_query(self, 0, &string)) found = -1;
     if (held != key) Py_DECREF(held);
     return found;
 }
@@ -129,17 +154,16 @@ static PyObject *table_get(table *self, PyObject *const *args, Py_ssize_t count,
     return found > 0 ? value_object(self, value) : found ? NULL : Py_NewRef(fallback);
 }
 
-// The key is `word` or `string`, by its type.
-static bool set_value(table *self, PyObject *key, uint64_t word, keyless_bytes string, uint64_t value) {
+// The key is `word`, if there is no `string`.
+static bool set_value(table *self, PyObject *key, uint64_t word, const keyless_bytes *string, uint64_t value) {
     keyless_error error;
     keyless_status status = KEYLESS_ERROR_CANCELLED;
     BEGIN_LOCK((PyObject *)self);
     if (wait_for_readers(&self->guard))
-        status = self->key_type == ITEM_INT_KEY
-                     ? keyless_set_u64(self->handle, word, value, &error)
-                     : keyless_set_bytes(self->handle, string.data, string.size, value, &error);
+        status = string ? keyless_set_bytes(self->handle, string->data, string->size, value, &error)
+                        : keyless_set_u64(self->handle, word, value, &error);
     END_LOCK();
-    if (status == KEYLESS_ERROR_ABSENT && (!self->has_encoded_keys || check_query(self, string)))
+    if (status == KEYLESS_ERROR_ABSENT && (!self->has_encoded_keys || check_query(self, word, string)))
         PyErr_SetObject(PyExc_KeyError, key);
     if (status && !PyErr_Occurred()) raise_error(&error);
     return !status;
@@ -155,10 +179,11 @@ static int table_assign(table *self, PyObject *key, PyObject *number) {
     keyless_bytes string = {0};
     PyObject *held = key;
     if (!to_value(number, self->value_type, &value)) return -1;
-    const bool has_key = self->key_type == ITEM_INT_KEY ? to_int_key(key, &word, &self->saw_negative)
-                                                        : to_string(&held, self->key_type, &string);
+    const bool is_integer = is_integer_query(self, key);
+    const bool has_key =
+        is_integer ? to_int_key(key, &word, &self->saw_negative) : to_string(&held, self->key_type, &string);
     if (!has_key) return -1;
-    const bool ok = set_value(self, key, word, string, value);
+    const bool ok = set_value(self, key, word, is_integer ? NULL : &string, value);
     if (held != key) Py_DECREF(held);
     return ok ? 0 : -1;
 }
@@ -212,6 +237,7 @@ bool add_tables(PyObject *module) {
     static PyGetSetDef fields[] = {{"_kmer_length", .get = (getter)table_kmer_length}, {0}};
     static PyMemberDef members[] = {
         {"_key_type", T_UINT, offsetof(table, key_type), READONLY, NULL},
+        {"_takes_packed_kmers", T_BOOL, offsetof(table, takes_packed_kmers), READONLY, NULL},
         {"_value_type", T_UINT, offsetof(table, value_type), READONLY, NULL},
         {"_value_dtype", T_UINT, offsetof(table, value_dtype), READONLY, NULL},
         {0},

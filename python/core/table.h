@@ -12,6 +12,7 @@ typedef struct table {
     item_type key_type, value_type;
     keyless_dtype value_dtype;
     bool has_encoded_keys; // hex digits or k-mers, so that a query can be malformed
+    bool takes_packed_kmers;
     _Atomic bool saw_negative;
     table_guard guard;
 } table;
@@ -27,6 +28,9 @@ static inline table_guard *guard_of(table *self) { return self->info->is_mutable
 // These raise unless the table can tell that a key is absent, as `in` and a default need it to.
 bool check_membership(const table *self);
 bool check_default(const table *self, bool is_strict);
+
+// As keyless_check_keys, for packed k-mers.
+size_t check_packed_kmers(const table *self, const uint64_t *kmers, size_t count, keyless_error *error);
 
 PyObject *value_object(const table *self, uint64_t value);
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from keyless import _core
 from keyless._core import BOOL, FLOAT, INT, INT_KEY, TEXT
 from keyless._dtypes import fit_default, merge_default
-from keyless._inputs import CHUNK_ITEMS, Chunk, as_one_chunk, only_chunk, to_column, to_input, type_of
+from keyless._inputs import CHUNK_ITEMS, Chunk, as_one_chunk, only_chunk, to_column, to_input, type_of, type_of_kmers
 from keyless._options import read_threads
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _STAND_INS = {None: "int64", "text": "int64", "bytes": "int64", "float16": "floa
 
 
 def key_column(table: _core.Table, chunk: Chunk, first: int) -> _core.Column:
-    wanted = table._key_type
+    wanted = type_of_kmers(chunk) if table._takes_packed_kmers else table._key_type
     if not len(table):  # it may never have seen a key to take its type from
         own = type_of(chunk)
         wanted = INT_KEY if BOOL <= own <= INT else wanted if own in (0, FLOAT) else own
@@ -76,7 +76,7 @@ def contains_many(table: _core.Table, keys: Any, threads: int | None, strict: bo
     return _each_chunk(keys, "bool", answer)
 
 
-def _choose_dtype(table: _core.Table, default: object) -> tuple[str | None, int | None]:
+def choose_dtype(table: _core.Table, default: object) -> tuple[str | None, int | None]:
     """The answers' dtype, and what the extension puts in them for an absent key: None if that is not the default."""
     dtype = _core.DTYPES[table._value_dtype]
     if default is RAISE:
@@ -84,7 +84,7 @@ def _choose_dtype(table: _core.Table, default: object) -> tuple[str | None, int 
     return fit_default(dtype or "int64", default) or (dtype, None)
 
 
-def _convert_answers(table: _core.Table, raw: NDArray[Any], dtype: str | None) -> NDArray[Any]:
+def convert_answers(table: _core.Table, raw: NDArray[Any], dtype: str | None) -> NDArray[Any]:
     """Gives the answers of a dtype that the extension does not fill itself."""
     import numpy as np
 
@@ -102,7 +102,7 @@ def get_many(table: _core.Table, keys: Any, default: object, threads: int | None
     workers = 0 if threads is None else read_threads(threads)
     if default is not RAISE:
         _core.check_default(table, strict)
-    dtype, missing = _choose_dtype(table, default)
+    dtype, missing = choose_dtype(table, default)
     absent: list[NDArray[Any]] = []  # the positions that still lack the default
 
     def answer(chunk: Chunk, out: NDArray[Any], first: int) -> None:
@@ -119,48 +119,7 @@ def get_many(table: _core.Table, keys: Any, default: object, threads: int | None
 
     values = _each_chunk(keys, raw_dtype(dtype), answer)
     if dtype and dtype in _STAND_INS:
-        values = _convert_answers(table, values, dtype)
+        values = convert_answers(table, values, dtype)
     if missing is not None:
         return values
     return merge_default(values, np.concatenate(absent) if absent else np.empty(0, "intp"), default)
-
-
-def _read_sequence(table: _core.Table, sequence: str | bytes, threads: int, strict: bool) -> tuple[bytes, int]:
-    """The letters without line ends, and the number of their windows."""
-    if not table._kmer_length:
-        raise TypeError('only a table with key_type="kmer:K" answers for the windows of a sequence')
-    if isinstance(sequence, str):
-        letters = sequence.encode("ascii", "replace")
-    else:
-        letters = sequence if type(sequence) is bytes else bytes(memoryview(sequence))
-    if _core.is_wrapped(letters, threads, strict):
-        letters = letters.translate(None, b"\r\n")
-    return letters, max(len(letters) - table._kmer_length + 1, 0)
-
-
-def contains_kmers(table: _core.Table, sequence: str | bytes, threads: int | None, strict: bool) -> NDArray[Any]:
-    import numpy as np
-
-    workers = 0 if threads is None else read_threads(threads)
-    _core.check_membership(table)
-    letters, windows = _read_sequence(table, sequence, workers, strict)
-    found = np.empty(windows, "bool")
-    _core.look_up_kmers(table, letters, None, found, 0, workers)
-    return found
-
-
-def get_kmers(
-    table: _core.Table, sequence: str | bytes, default: object, threads: int | None, strict: bool
-) -> NDArray[Any]:
-    import numpy as np
-
-    workers = 0 if threads is None else read_threads(threads)
-    letters, windows = _read_sequence(table, sequence, workers, strict)
-    dtype, missing = _choose_dtype(table, default)
-    raw, found = np.empty(windows, raw_dtype(dtype)), np.empty(windows, "bool")
-    if not _core.look_up_kmers(table, letters, raw, found, missing or 0, workers) and default is RAISE:
-        start = int(found.argmin())
-        window = letters[start : start + table._kmer_length]
-        raise KeyError(window.decode() if isinstance(sequence, str) else window)
-    values = _convert_answers(table, raw, dtype)
-    return values if missing is not None else merge_default(values, ~found, default)

@@ -9,7 +9,17 @@ from typing import Any
 
 from keyless import _core
 from keyless._core import BOOL, BYTES, FLOAT, INT, SMALL_UINT, STRING, TEXT, UINT
-from keyless._inputs import CHUNK_ITEMS, Input, Rows, only_chunk, to_column, to_input, to_records, type_of
+from keyless._inputs import (
+    CHUNK_ITEMS,
+    Input,
+    Rows,
+    only_chunk,
+    to_column,
+    to_input,
+    to_records,
+    type_of,
+    type_of_kmers,
+)
 from keyless._options import read_options
 from keyless._output import read_output, refuse_emptying
 from keyless._progress import Progress
@@ -63,9 +73,10 @@ def _find_value_type(values: Input, is_mutable: bool) -> int:
 
 
 def to_columns(rows: Rows, options: _core.Options, first: int = 0) -> tuple[_core.Column, _core.Column | None]:
-    if not options.value_type:
-        return to_column(only_chunk(rows), options.key_type, first), None
-    return to_column(rows[0], options.key_type, first), to_column(rows[1], options.value_type, first, "value")
+    has_values = options.value_type and not options.counts
+    keys = rows[0] if has_values else only_chunk(rows)
+    key_column = to_column(keys, type_of_kmers(keys) if options.takes_packed_kmers else options.key_type, first)
+    return key_column, to_column(rows[1], options.value_type, first, "value") if has_values else None
 
 
 def to_source(options: _core.Options, *inputs: Input, sequences: bool = False) -> Source:
@@ -100,7 +111,10 @@ def build(cls: type, kind: str, keys: Any, values: Any, exclude: Any, keywords: 
     sequences, no_spill = bool(keywords.get("sequences")), options.no_spill
     if sequences:
         keys, exclude = ([one] if isinstance(one, str | bytes) else one for one in (keys, exclude))
-    if kind == "map":
+    if options.counts and (values is not None or keywords.get("row_numbers") or isinstance(keys, Mapping)):
+        raise TypeError('counts=True takes keys alone, with no values or row_numbers; on_duplicate="sum" adds values')
+    has_values = kind == "map" and not options.counts
+    if has_values:
         members, values = to_records(keys, values, bool(keywords.get("row_numbers")), no_spill)
     else:
         members = to_input(keys, no_spill)
@@ -108,7 +122,9 @@ def build(cls: type, kind: str, keys: Any, values: Any, exclude: Any, keywords: 
     if no_spill and any(source.count is None for source in inputs):
         raise ValueError("no_spill needs input that can be read again: one with a len(), not an iterator")
     first = members.peek()
-    if kind == "map":
+    if options.counts:
+        options.infer_value_type(SMALL_UINT, 0)
+    if has_values:
         first_values = first[-1] if first else values.empty_column
         dtype = first_values.dtype if isinstance(first_values, _core.Column) else 0
         found = options.value_type or _find_value_type(values, options.mutable)
@@ -131,4 +147,5 @@ def build(cls: type, kind: str, keys: Any, values: Any, exclude: Any, keywords: 
     finally:
         progress.erase()
     warn_of_stray_keys(options, has_positions=True)
+    table._histogram = options.histogram
     return table

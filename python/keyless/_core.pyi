@@ -9,6 +9,7 @@ from typing_extensions import disjoint_base
 from keyless._build import Source
 
 VERSION: str
+LONGEST_MATCH: int
 KINDS: list[str | None]
 METHODS: list[str | None]
 KEY_TYPES: list[str | None]
@@ -49,6 +50,7 @@ class Options:
     memory: int
     no_spill: bool
     mutable: bool
+    counts: bool
     has_exclusions: bool
     def set(self, keyword: str, text: str, /) -> None: ...  # by keyless_set_option
     def infer_value_type(self, found: int, dtype: int, /) -> None: ...  # `found` is the values' narrowest item type
@@ -56,7 +58,11 @@ class Options:
     def key_type(self) -> int: ...  # of the items that keys are made from, or 0 if it is not set
     @property
     def value_type(self) -> int: ...
-    # From the keyless_report of the build that used these options:
+    @property
+    def takes_packed_kmers(self) -> bool: ...
+    # From the build that used these options:
+    @property
+    def histogram(self) -> list[tuple[int, int]] | None: ...
     @property
     def usual_digits(self) -> int: ...
     @property
@@ -64,7 +70,7 @@ class Options:
     @property
     def first_stray_place(self) -> int: ...
 
-def new_options(kind: int, tmpdir: StrOrBytesPath | None, /) -> Options: ...
+def new_options(kind: int, tmpdir: StrOrBytesPath | None, wants_histogram: bool, /) -> Options: ...
 
 @disjoint_base
 class Table:
@@ -76,6 +82,8 @@ class Table:
     def _value_dtype(self) -> int: ...  # in DTYPES
     @property
     def _kmer_length(self) -> int: ...
+    @property
+    def _takes_packed_kmers(self) -> bool: ...
     def _describe(self) -> dict[str, Any]: ...
     def __len__(self) -> int: ...
     def __contains__(self, key: _Key, /) -> bool: ...
@@ -128,6 +136,16 @@ def look_up_column(
 def look_up_kmers(
     table: Table, sequence: bytes, values: _Array | None, found: _Array, missing: int, threads: int, /
 ) -> bool: ...
+
+# `windows` and `matches` have an item for each read. `offsets` has one more: the running sum of `windows`, as positions
+# in `values` and `found`. A `min_match` of 0 is the default.
+def count_windows(table: Table, reads: Column, windows: _Array, threads: int, strict: bool, first: int, /) -> None: ...
+def look_up_reads(
+    table: Table, reads: Column, offsets: _Array, values: _Array | None, found: _Array, missing: int, threads: int, /
+) -> bool: ...
+def match_reads(
+    table: Table, reads: Column, matches: _Array, min_match: int, threads: int, strict: bool, first: int, /
+) -> None: ...
 def is_wrapped(sequence: bytes, threads: int, strict: bool, /) -> bool: ...  # if strict, raises unless it is DNA
 def value_objects(table: Table, values: _Array, /) -> list[Any]: ...
 

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any
 
 from keyless import _core
-from keyless._core import INT, SMALL_UINT, UINT
+from keyless._core import INT, INT_KEY, SMALL_UINT, STRING, UINT
 
 # Python objects come in lists of this many, which stay in the cache while they are converted and hashed.
 CHUNK_ITEMS = 1 << 14
@@ -37,7 +37,8 @@ def to_column(chunk: Chunk, wanted: int, first: int, role: str = "key") -> _core
             for item in chunk:
                 _core.column_of_list([item], wanted)
                 position += 1
-        error.add_note(f"in the {role} at position {position}; a table's {role}s are all of one {role}_type")
+        rule = "" if role == "read" else f"; a table's {role}s are all of one {role}_type"
+        error.add_note(f"in the {role} at position {position}{rule}")
         raise
 
 
@@ -52,6 +53,12 @@ def type_of(chunk: Chunk) -> int:
     except OverflowError:
         return INT
     return SMALL_UINT
+
+
+def type_of_kmers(chunk: Chunk) -> int:
+    """How to read the keys of a table that takes packed k-mers as well as strings."""
+    own = _core.type_of_list(chunk[:1]) if isinstance(chunk, list) else chunk.type
+    return INT_KEY if SMALL_UINT <= own <= INT else STRING
 
 
 class Input:

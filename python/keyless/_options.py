@@ -17,7 +17,10 @@ class Options(TypedDict, total=False):
     fp_rate: float | str | None
     method: str | None
     seed: int | None
-    on_duplicate: Literal["error", "first", "last", "sum"] | None
+    on_duplicate: Literal["error", "first", "last", "sum", "drop"] | None
+    min_count: int | None
+    max_count: int | None
+    histogram: bool
     key_type: str | None
     sequences: bool
     threads: int | None
@@ -33,6 +36,7 @@ class MapOptions(Options, total=False):
     mutable: bool
     value_bits: int | None
     row_numbers: bool
+    counts: bool
 
 
 class HashOptions(Options, total=False):
@@ -49,7 +53,7 @@ KEYWORDS = {
 
 
 # These are not text on the command line, and the package acts on them itself.
-_UNPARSED = {"sequences", "tmpdir", "no_spill", "output", "quiet", "mutable", "row_numbers"}
+_UNPARSED = {"sequences", "tmpdir", "no_spill", "output", "quiet", "mutable", "row_numbers", "counts", "histogram"}
 
 
 def _as_text(name: str, value: Any) -> str:
@@ -63,7 +67,11 @@ def _as_text(name: str, value: Any) -> str:
 
 
 def read_options(kind: str, keywords: Mapping[str, Any]) -> _core.Options:
-    options = _core.new_options(_core.KINDS.index(kind), keywords.get("tmpdir"))
+    histogram = keywords.get("histogram")
+    if histogram not in (None, False, True):
+        raise TypeError(f"histogram takes True or False, not {histogram!r}; the result is the table's histogram")
+    options = _core.new_options(_core.KINDS.index(kind), keywords.get("tmpdir"), bool(histogram))
+    options.counts = bool(keywords.get("counts"))
     options.no_spill = bool(keywords.get("no_spill"))
     options.mutable = bool(keywords.get("mutable"))
     if keywords.get("sequences") and kind == "mphf":  # k-mers from sequences count once

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn, Self, Unpack
+from typing import TYPE_CHECKING, Any, NoReturn, Self, Unpack, overload
 
-from keyless import _answers, _core
+from keyless import _answers, _core, _sequences
 from keyless._answers import RAISE
 from keyless._build import build, to_source
 from keyless._inputs import to_input
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import numpy as np
     from _typeshed import ReadableBuffer
     from numpy.typing import NDArray
+
+OneSequence = str | bytes | bytearray | memoryview
 
 
 class Table(_core.Table):
@@ -27,7 +29,10 @@ class Table(_core.Table):
     method        "auto" by default
     key_type      "text", "bytes", "int", "hex", "hex:N", "hex:any" or such as "kmer:31"; by default, the first key's
     sequences     the keys are DNA sequences, and stand for their k-mers
-    on_duplicate  "error" by default, or "first", "last" or "sum"
+    on_duplicate  "error" by default, or "first", "last", "sum" or "drop", which leaves out a key with two values
+    min_count     keep only the keys that occur at least this often
+    max_count     keep only the keys that occur at most this often
+    histogram     fill in the table's `histogram`
     seed          0 by default
     threads       by default, the CPUs that the process may use
     memory        a cap on the build's own memory, in bytes or such as "4G"; past it, records go to scratch files
@@ -37,7 +42,7 @@ class Table(_core.Table):
     quiet         show no progress
     """
 
-    __slots__ = ("__weakref__",)
+    __slots__ = ("__weakref__", "_histogram")
     __module__ = "keyless"
 
     @property
@@ -47,18 +52,43 @@ class Table(_core.Table):
         info["bits_per_key"] = 8 * info["bytes"] / info["keys"] if info["keys"] else None
         return info
 
+    @property
+    def histogram(self) -> dict[int, int]:
+        """For each count, in ascending order, the number of keys that occurred so often, before the count limits."""
+        rows = getattr(self, "_histogram", None)
+        if rows is None:
+            raise AttributeError("only the table that a build with histogram=True returns has one; it is not saved")
+        return dict(rows)
+
     def contains_many(self, keys: Any, *, strict: bool = True, threads: int | None = None) -> NDArray[np.bool_]:
         """Whether each key is present. A malformed key is a ValueError, or absent with strict=False."""
         return _answers.contains_many(self, keys, threads, strict)
 
+    @overload
+    def contains_kmers(  # type: ignore[overload-overlap]
+        self, sequence: OneSequence, *, strict: bool = True, threads: int | None = None
+    ) -> NDArray[np.bool_]: ...
+    @overload
     def contains_kmers(
-        self, sequence: str | bytes, *, strict: bool = True, threads: int | None = None
-    ) -> NDArray[np.bool_]:
+        self, sequence: object, *, strict: bool = True, threads: int | None = None
+    ) -> tuple[NDArray[np.bool_], NDArray[np.int64]]: ...
+    def contains_kmers(self, sequence: object, *, strict: bool = True, threads: int | None = None) -> Any:
         """Whether each window of a DNA sequence is present. One with an N, or another uncertain base, is absent.
 
         Line ends are dropped. Any other character that is not DNA is a ValueError, or like an N with strict=False.
+
+        Many reads, in a list or an array, give (answers, offsets): read i has answers[offsets[i] : offsets[i + 1]].
         """
-        return _answers.contains_kmers(self, sequence, threads, strict)
+        return _sequences.contains_kmers(self, sequence, threads, strict)
+
+    def match_reads(
+        self, reads: Any, min_match: int | None = None, *, strict: bool = True, threads: int | None = None
+    ) -> NDArray[np.bool_]:
+        """Whether each read shares a stretch of `min_match` bases with the table, as in `keyless select`.
+
+        The default is enough k-mers in a row for 32 check bits in all. Letters are read as in contains_kmers.
+        """
+        return _sequences.match_reads(self, reads, min_match, threads, strict)
 
     def save(self, path: Path) -> None:
         """Replaces the file all at once: after a failure or a crash, it holds the old content or the new."""
@@ -93,6 +123,7 @@ class Map(Table, _core.KeyedTable):
     mutable       numeric values can be set
     value_bits    narrows a mutable map's integers
     row_numbers   a key's value is its position in the input
+    counts        a key's value is the number of times that it occurs
     """
 
     __slots__ = ()
@@ -111,11 +142,19 @@ class Map(Table, _core.KeyedTable):
         """
         return _answers.get_many(self, keys, default, threads, strict)
 
+    @overload
+    def get_kmers(  # type: ignore[overload-overlap]
+        self, sequence: OneSequence, default: object = RAISE, *, strict: bool = True, threads: int | None = None
+    ) -> NDArray[Any]: ...
+    @overload
     def get_kmers(
-        self, sequence: str | bytes, default: object = RAISE, *, strict: bool = True, threads: int | None = None
-    ) -> NDArray[Any]:
-        """As get_many, for each window of a DNA sequence."""
-        return _answers.get_kmers(self, sequence, default, threads, strict)
+        self, sequence: object, default: object = RAISE, *, strict: bool = True, threads: int | None = None
+    ) -> tuple[NDArray[Any], NDArray[np.int64]]: ...
+    def get_kmers(
+        self, sequence: object, default: object = RAISE, *, strict: bool = True, threads: int | None = None
+    ) -> Any:
+        """As get_many, for each window of a DNA sequence. Many reads give offsets too, as in contains_kmers."""
+        return _sequences.get_kmers(self, sequence, default, threads, strict)
 
 
 class Filter(Table):
@@ -151,11 +190,19 @@ class PerfectHash(Table, _core.KeyedTable):
         """Each key's number, as int64. The dtype, the default and `strict` work as in Map.get_many."""
         return _answers.get_many(self, keys, default, threads, strict)
 
+    @overload
+    def index_kmers(  # type: ignore[overload-overlap]
+        self, sequence: OneSequence, default: object = RAISE, *, strict: bool = True, threads: int | None = None
+    ) -> NDArray[Any]: ...
+    @overload
     def index_kmers(
-        self, sequence: str | bytes, default: object = RAISE, *, strict: bool = True, threads: int | None = None
-    ) -> NDArray[Any]:
-        """As index_many, for each window of a DNA sequence."""
-        return _answers.get_kmers(self, sequence, default, threads, strict)
+        self, sequence: object, default: object = RAISE, *, strict: bool = True, threads: int | None = None
+    ) -> tuple[NDArray[Any], NDArray[np.int64]]: ...
+    def index_kmers(
+        self, sequence: object, default: object = RAISE, *, strict: bool = True, threads: int | None = None
+    ) -> Any:
+        """As index_many, for each window of a DNA sequence. Many reads give offsets too, as in contains_kmers."""
+        return _sequences.get_kmers(self, sequence, default, threads, strict)
 
 
 CLASSES = (Table, Map, Filter, PerfectHash)  # by keyless_kind

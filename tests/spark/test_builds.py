@@ -56,6 +56,14 @@ def test_sequences_stand_for_their_kmers(spark):
     assert same(build_filter(frame, "dna", **options), keyless.Filter(frame.toArrow(), **options))
 
 
+def test_count_limits_the_histogram_and_drop_work_as_on_one_machine(spark):
+    frame = rows(spark, 2500, "id % 1000 as key", "id div 2400 as value")
+    options = {"min_count": 3, "histogram": True, "on_duplicate": "drop"}
+    table = build_map(frame, "key", "value", shares=2, **options)
+    assert (len(table), table.histogram) == (400, {2: 500, 3: 500})
+    assert same(table, keyless.Map(frame.toArrow(), **options))
+
+
 def test_empty_input_gives_an_empty_table_of_the_columns_types(spark):
     frame = spark.range(10).where("id * id < 0")
     assert same(build_map(frame, "id", expr("id / 2")), keyless.Map({}, key_type="int", value_type="float"))

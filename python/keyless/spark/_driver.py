@@ -169,6 +169,7 @@ def _build(
     with closing(_stream(solved)) as pieces:
         table = _core.assemble_table(CLASSES, assembler, pieces, os.fsencode(output or ""))
     warn_of_stray_keys(options, has_positions=False)
+    table._histogram = options.histogram
     return table
 
 
@@ -188,6 +189,8 @@ def build_map(
     """
     if options.get("row_numbers"):
         raise ValueError("a DataFrame's rows have no numbers; give a column of them as the value, or use a PerfectHash")
+    if options.get("counts"):
+        raise ValueError('to count rows, give the value lit(1) and on_duplicate="sum" in place of counts=True')
     fields = [Field(frame, key, "key"), Field(frame, value, "value")]
     if (rule := options.get("on_duplicate")) in ("first", "last"):
         if order_by is None:
