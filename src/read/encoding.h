@@ -5,6 +5,7 @@
 
 #include "read/message.h"
 #include "read/string_hash.h"
+#include "read/vectors.h"
 
 enum { KL_LONGEST_INTEGER_KMER = 32, KL_LONGEST_KMER = 64, KL_LONGEST_HEX_KEY = 8192 }; // in letters
 
@@ -24,7 +25,13 @@ typedef struct kl_key_block {
 
 static inline size_t kl_count_windows(size_t letters, unsigned k) { return letters < k ? 0 : letters - k + 1; }
 
-KL_INLINE bool kl_is_zero(kl_u8x16 lanes) { return !(kl_load(&lanes) | kl_load((const uint8_t *)&lanes + 8)); }
+KL_INLINE bool kl_is_zero(kl_u8x16 lanes) {
+#if defined(__AVX2__)
+    return _mm_testz_si128((__m128i)lanes, (__m128i)lanes);
+#else
+    return !(kl_load(&lanes) | kl_load((const uint8_t *)&lanes + 8));
+#endif
+}
 
 // ---- Hex ----
 
@@ -130,6 +137,26 @@ KL_INLINE uint64_t kl_pack_bases(const uint8_t *letters, kl_u8x16 *faults) {
     return codes[0] | codes[1] << 16;
 }
 
+// The same for the first and the last 16 of `count` letters, which give the low and the high half.
+KL_INLINE uint64_t kl_pack_ends(const uint8_t *letters, unsigned count, kl_u8x16 *faults) {
+#if defined(__AVX2__)
+    // A letter's low four bits pick the base that it would have to be, and that base's code.
+    const __m256i text = _mm256_loadu2_m128i((const __m128i *)(letters + count - 16), (const __m128i *)letters),
+                  bases = _mm256_broadcastsi128_si256(
+                      _mm_setr_epi8(0, 'a', 0, 'c', 't', 'u', 0, 'g', 0, 0, 0, 0, 0, 0, 0, 0)),
+                  codes = _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 0, 0, 1, 3, 3, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0));
+    const __m256i wrong = _mm256_shuffle_epi8(bases, text) ^ (text | _mm256_set1_epi8(0x20));
+    *faults |= (kl_u8x16)(_mm256_castsi256_si128(wrong) | _mm256_extracti128_si256(wrong, 1));
+    const __m256i pairs = _mm256_maddubs_epi16(_mm256_shuffle_epi8(codes, text), _mm256_set1_epi16(0x0401)),
+                  fours = _mm256_madd_epi16(pairs, _mm256_set1_epi32(0x00100001)),
+                  packed = _mm256_shuffle_epi8(fours, _mm256_set1_epi32(0x0c080400));
+    return (uint64_t)_mm_cvtsi128_si64(
+        _mm_unpacklo_epi32(_mm256_castsi256_si128(packed), _mm256_extracti128_si256(packed, 1)));
+#else
+    return kl_pack_bases(letters, faults) | kl_pack_bases(letters + count - 16, faults) << 32;
+#endif
+}
+
 KL_INLINE uint64_t kl_reverse_bases(uint64_t bases) {
     bases = __builtin_bswap64(bases);
     bases = (bases & 0x0f0f0f0f0f0f0f0f) << 4 | (bases >> 4 & 0x0f0f0f0f0f0f0f0f);
@@ -144,8 +171,10 @@ KL_INLINE uint64_t kl_canonical_kmer(uint64_t packed, unsigned k) {
 // For up to 32 letters. Packed with the first least significant, a k-mer is the complement of its reverse complement.
 KL_INLINE uint64_t kl_pack_letters(const uint8_t *letters, unsigned count, kl_u8x16 *faults) {
     uint8_t padded[16];
-    if (count >= sizeof padded)
-        return kl_pack_bases(letters, faults) | kl_pack_bases(letters + count - 16, faults) << 2 * (count - 16);
+    if (count >= sizeof padded) {
+        const uint64_t ends = kl_pack_ends(letters, count, faults);
+        return (uint32_t)ends | ends >> 32 << 2 * (count - 16);
+    }
     memcpy(memset(padded, 'A', sizeof padded), letters, count);
     return kl_pack_bases(padded, faults);
 }
