@@ -170,11 +170,13 @@ coverage:
 		--output-on-failure --no-tests=error -R '$(or $(ONLY),^(c_|cli|format|faults))'; \
 		status=$$?; scripts/line_coverage.py $(BUILD)/$@ && exit $$status
 
+# clang-tidy needs the files that the build generates. Any bytes will do for the example's table.
 lint:
 	@scripts/need build test lint
 	@scripts/venv
 	$(CONFIGURE) -B $(BUILD)/lint $(WITH_VENV) -DKEYLESS_TESTS=ON -DKEYLESS_BENCH=ON -DKEYLESS_PYTHON=ON
 	cmake --build $(BUILD)/lint --target keyless_inline_header
+	echo 0 > $(BUILD)/lint/examples/keywords.inc
 	@scripts/lint check
 
 format:
