@@ -11,6 +11,7 @@
 
 #include "support/bytes.h"
 #include "support/interrupt.h"
+#include "support/platform.h"
 #include "support/same_file.h"
 
 enum {
@@ -122,6 +123,12 @@ bool output_write(output_stream *out, keyless_bytes encoded, problem *why) {
             (void)poll(&(struct pollfd){.fd = out->descriptor, .events = POLLOUT}, 1, -1);
         else if (errno != EINTR)
             return cannot_write(out->path, why);
+    }
+    enum { WRITEBACK_BYTES = 8 << 20 };
+    out->bytes_since_writeback += encoded.size;
+    if (out->type == OUTPUT_FILE && out->bytes_since_writeback >= WRITEBACK_BYTES) {
+        start_writeback(out->descriptor);
+        out->bytes_since_writeback = 0;
     }
     return true;
 }

@@ -24,6 +24,7 @@ typedef struct output_stream {
     compression method;
     bool has_blocks, needs_empty_block;
     new_file file; /* for OUTPUT_FILE */
+    size_t bytes_since_writeback;
 } output_stream;
 
 static inline bool names_standard_output(const char *path) { return !path || strcmp(path, "-") == 0; }

@@ -26,6 +26,8 @@ const char *find_last_byte(const void *data, char byte, size_t size) { return me
 
 void advise_sequential_reading(int descriptor) { (void)posix_fadvise(descriptor, 0, 0, POSIX_FADV_SEQUENTIAL); }
 
+void start_writeback(int descriptor) { (void)sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
 void limit_runtime_memory(void) {
 #ifdef __GLIBC__
     /* By default, glibc keeps freed memory in an arena for each thread, and stops returning large blocks. */
@@ -67,6 +69,8 @@ const char *find_last_byte(const void *data, char byte, size_t size) {
 }
 
 void advise_sequential_reading(int descriptor) { (void)descriptor; }
+
+void start_writeback(int descriptor) { (void)descriptor; }
 
 void limit_runtime_memory(void) {}
 

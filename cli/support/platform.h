@@ -17,6 +17,9 @@ struct timespec modification_time(const struct stat *status);
 
 void advise_sequential_reading(int descriptor);
 
+/* Starts to put a file's new bytes on the disk, so that a later fsync has less to wait for. */
+void start_writeback(int descriptor);
+
 /* Keeps malloc and the threads' stacks from holding much more memory than is in use. */
 void limit_runtime_memory(void);
 

@@ -47,7 +47,7 @@ typedef struct kl_table {
 static inline kl_table *kl_table_of(const keyless_table *view) { return (kl_table *)view; }
 
 // Takes over the storage, even when it fails. `name` is what errors call it.
-keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned flags, keyless_table **table,
+keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned flags, keyless_table **result,
                                keyless_error *error);
 
 // Maps the table that a build has just written to this file.
