@@ -242,8 +242,9 @@ static bool read_chunk(chunker *self, input_chunk *chunk, problem *why) {
 static bool read_fragments(chunker *self, input_chunk *chunk, problem *why) {
     buffer *bytes = &chunk->bytes;
     bytes->size = 0;
-    buffer_reserve(bytes, FASTA_CHUNK_SIZE);
-    if (!decoder_read(&self->decoder, bytes, FASTA_CHUNK_SIZE, chunk->first_place, why)) return false;
+    const size_t most = chunk->set->options.for_copying ? CHUNK_SIZE : FASTA_CHUNK_SIZE;
+    buffer_reserve(bytes, most);
+    if (!decoder_read(&self->decoder, bytes, most, chunk->first_place, why)) return false;
     self->is_at_end = bytes->size == 0;
     if (!check_start(self, chunk, why)) return false;
     self->line = fasta_parse(&self->fasta, chunk);

@@ -149,10 +149,11 @@ static bool refuse_qualities(const parser *at) {
                    at->state->letters, plural(at->state->letters));
 }
 
-/* Qualities may start with @ or >, so only their number tells where they end. */
+/* Qualities may start with @ or >, so only their number tells where they end. A space is no quality. */
 static bool take_qualities(parser *at) {
     fasta_state *state = at->state;
-    state->qualities += take_line(at).size;
+    const keyless_bytes line = take_line(at);
+    state->qualities += line.size - count_byte(line.data, line.size, ' ');
     if (state->qualities > state->letters) return refuse_qualities(at);
     if (state->qualities == state->letters && !state->is_inside_line) close_fragment(at, true);
     return true;
@@ -252,6 +253,10 @@ static bool parse_bytes(parser *at, bool is_at_end) {
     if (state->section == BETWEEN_RECORDS) return true;
     if (is_at_end && state->is_fastq && (state->section != IN_QUALITIES || state->qualities < state->letters))
         return refuse_qualities(at);
+    if (is_at_end && state->is_fastq) { /* the last read is empty, so its last line is too, and has no line end yet */
+        end_last_line(&at->chunk->bytes, 0, state->has_crlf);
+        at->next = at->chunk->end = at->chunk->bytes.data + at->chunk->bytes.size;
+    }
     close_fragment(at, is_at_end);
     return true;
 }
@@ -284,8 +289,9 @@ uint64_t fasta_parse(fasta_state *state, input_chunk *chunk) {
     const bool is_at_end = bytes->size == 0;
     if (is_at_end && state->is_inside_line) end_last_line(bytes, state->last_byte, state->has_crlf);
     note_line_ends(state, bytes);
+    const uint64_t place = parse_chunk(state, chunk, bytes->size, is_at_end);
     if (is_at_end) state->has_crlf = false;
-    return place_line(parse_chunk(state, chunk, bytes->size, is_at_end));
+    return place_line(place);
 }
 
 uint64_t fasta_parse_lines(input_chunk *chunk, bool is_at_end) {

@@ -45,7 +45,8 @@ uint64_t fasta_parse(fasta_state *state, input_chunk *chunk);
  * line. If the input ends with this chunk, it takes all of it. */
 uint64_t fasta_parse_lines(input_chunk *chunk, bool is_at_end);
 
-/* Small enough for the arrays of the shortest records, and for an answer to each letter, to stay in the cache. */
+/* Small enough for the arrays of the shortest records, and for an answer to each letter, to stay in the cache.
+ * Copying reads takes whole chunks, which screen faster and compress better. */
 enum { FASTA_CHUNK_SIZE = 32 << 10 };
 
 extern const format FORMAT_FASTA;

@@ -7,6 +7,7 @@
 
 #include "input/mates.h"
 #include "support/interrupt.h"
+#include "support/scan.h"
 
 enum {
     MOST_THREADS = 32,      /* more would only wait for the files to be read */
@@ -110,20 +111,36 @@ static size_t pairs_ready(const pair_reader *reader) {
     return first < second ? first : second;
 }
 
-static keyless_bytes without_mate_number(keyless_bytes name) {
-    const char *end = (const char *)name.data + name.size;
-    if (name.size >= 2 && end[-2] == '/' && (end[-1] == '1' || end[-1] == '2')) name.size -= 2;
-    return name;
+/* The Sequence Read Archive names a pair as in SRR1234.7, and its reads SRR1234.7.1 and SRR1234.7.2. */
+static bool is_archive_pair(keyless_bytes name) {
+    const char *text = name.data;
+    return name.size > 3 && (*text == 'S' || *text == 'E' || *text == 'D') && text[1] == 'R' && text[2] == 'R' &&
+           count_byte(text, name.size, '.') == 1;
+}
+
+/* Removes the read's number in its pair from its name, and returns that digit, or 0 if there is none. */
+static char take_mate_number(keyless_bytes *name) {
+    const char *end = (const char *)name->data + name->size;
+    if (name->size < 2 || (end[-1] != '1' && end[-1] != '2')) return 0;
+    if (end[-2] != '/' && !(end[-2] == '.' && is_archive_pair(bytes_between(name->data, end - 2)))) return 0;
+    name->size -= 2;
+    return end[-1];
+}
+
+static bool are_mates(keyless_bytes first, keyless_bytes second) {
+    const char number = take_mate_number(&first), other_number = take_mate_number(&second);
+    return same_bytes(first, second) && (!number || number != other_number);
 }
 
 static bool check_names(const input_set *set, const pair_batch *batch, problem *why) {
     for (size_t pair = 0; pair < batch->count; pair++) {
         const fragment *first = mate_of(batch, pair, 0), *second = mate_of(batch, pair, 1);
-        if (same_bytes(without_mate_number(first->name), without_mate_number(second->name))) continue;
+        if (are_mates(first->name, second->name)) continue;
         return fail_at(why, set, first->place, "read %s is not the mate of %s %s; %s", keyless_quote(first->name).text,
                        keyless_quote(second->name).text, name_other_place(set, second->place, first->place).text,
-                       set->count == 1 ? "give both files of mates, or one in which each read is followed by its mate"
-                                       : "the two files must list the same reads in the same order");
+                       same_bytes(first->name, second->name) ? "it is the same read again"
+                       : set->count == 1 ? "give both files of mates, or one in which each read is followed by its mate"
+                                         : "the two files must list the same reads in the same order");
     }
     return true;
 }

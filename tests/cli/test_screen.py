@@ -262,3 +262,37 @@ def test_a_full_disk_leaves_neither_file(keyless):
 def test_options_that_cannot_work_are_refused(keyless, arguments, message):
     make_pairs(keyless, count=3)
     assert message in keyless.refusal("select", "t.kl", *arguments)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("options", [[], ["--paired"]])
+def test_an_empty_last_read_gets_its_empty_line_of_qualities(keyless, end, options):
+    build(keyless, "ACGT" * 10)
+    for name in "1.fq", "2.fq":
+        keyless.write(name, f"@b{end}{end}+{end}")
+    keyless.run("select", "t.kl", "--invert", *options, "1.fq", "2.fq", "-o", "out.fq")
+    assert keyless.read("out.fq") == f"@b{end}{end}+{end}{end}".encode() * 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "are_mates"),
+    [
+        ("SRR1.7.1", "SRR1.7.2", True),
+        ("SRR1.1", "SRR1.1", True),
+        ("a/2", "a/1", True),
+        ("SRR1.1", "SRR1.2", False),
+        ("run.7.1", "run.7.2", False),
+        ("SRR1.7.1", "SRR1.7.1", False),
+        ("a/1", "a/1", False),
+    ],
+)
+def test_mates_differ_only_in_their_numbers(keyless, first, second, are_mates):
+    build(keyless, "ACGT" * 10)
+    text = f"@{first} \nACGT \n+\nIIII \n" + record(second, "ACGT")
+    keyless.write("both.fq", text)
+    arguments = ["select", "t.kl", "--invert", "--paired", "both.fq", "-o", "out.fq"]
+    if are_mates:
+        keyless.run(*arguments)
+        assert keyless.read("out.fq") == text.encode()
+    else:
+        assert "is not the mate of" in keyless.refusal(*arguments)

@@ -12,7 +12,7 @@ from conftest import lines
 LENGTHS = [1, 21, 31, 32, 33, 64]
 GENOME = Path("/usr/share/doc/bowtie/examples/genomes/NC_008253.fna.gz")
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
-CHUNK = 32 << 10
+CHUNK = 128 << 10  # the chunks of every command end here
 
 
 def reverse_complement(bases):
