@@ -183,7 +183,7 @@ KL_INLINE bool kl_read_kmer(unsigned k, const uint8_t *letters, uint64_t *words,
     kl_u8x16 faults = {0};
     if (k <= KL_LONGEST_INTEGER_KMER) {
         const uint64_t packed = kl_pack_letters(letters, k, &faults);
-        words[i] = kl_min(kl_reverse_bases(packed) >> (64 - 2 * k), ~packed & kl_low_mask(2 * k));
+        words[i] = kl_canonical_kmer(~packed & kl_low_mask(2 * k), k);
     } else {
         const uint64_t first = kl_pack_letters(letters, 32, &faults),
                        last = kl_pack_letters(letters + k - 32, 32, &faults);
@@ -202,9 +202,18 @@ static inline void kl_point_at_long_kmers(unsigned k, kl_key_block *block) {
 
 static inline void kl_read_kmer_keys(unsigned k, const keyless_bytes *keys, size_t n, kl_key_block *block) {
     static const uint8_t no_bases[KL_LONGEST_KMER] = {0};
-    for (size_t i = 0; i < n; i++)
-        block->is_valid[i] =
-            kl_read_kmer(k, keys[i].size == k ? (const uint8_t *)keys[i].data : no_bases, block->words, i);
+    if (k >= 16 && k <= KL_LONGEST_INTEGER_KMER) { // the usual lengths, in two loops, of which the second takes vectors
+        for (size_t i = 0; i < n; i++) {
+            kl_u8x16 faults = {0};
+            block->words[i] = kl_pack_letters(keys[i].size == k ? (const uint8_t *)keys[i].data : no_bases, k, &faults);
+            block->is_valid[i] = kl_is_zero(faults);
+        }
+        for (size_t i = 0; i < n; i++) block->words[i] = kl_canonical_kmer(~block->words[i] & kl_low_mask(2 * k), k);
+    } else {
+        for (size_t i = 0; i < n; i++)
+            block->is_valid[i] =
+                kl_read_kmer(k, keys[i].size == k ? (const uint8_t *)keys[i].data : no_bases, block->words, i);
+    }
     block->count = n;
     kl_point_at_long_kmers(k, block);
 }

@@ -154,8 +154,9 @@ KL_INLINE uint64_t kl_ribbon_product_up_to(unsigned widest, const uint8_t *start
                          : kl_ribbon_product(start, group_bytes, coefficients, 0, widest);
 }
 
-// The `bytes` of an equation's groups.
+// The `bytes` of an equation's groups, and those after them that the last vector covers.
 KL_INLINE void kl_prefetch_equation(const uint8_t *start, uint64_t bytes, unsigned widest) {
+    bytes += -(bytes / KL_RIBBON_SPAN) % (widest > 8 ? sizeof(kl_u16x16) : sizeof(kl_u16x8));
     __builtin_prefetch(start);
     if (widest > 8) __builtin_prefetch(start + KL_CACHE_LINE);
     for (uint64_t at = 2 * KL_CACHE_LINE; widest > 16 && at < bytes; at += KL_CACHE_LINE)

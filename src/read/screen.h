@@ -52,49 +52,58 @@ KL_OUTLINE bool kl_follow_stretch(const keyless_table *table, keyless_bytes read
     return false;
 }
 
-// The search in one read. Its candidate run starts at window `first`. The windows from there up to `known` are present,
-// and so are the run's windows after `probe`, which is the next to be looked up.
+// The search in one read, about its probe: the window that is looked up next.
 typedef struct kl_search {
-    size_t read, first, known, probe;
+    size_t read;
+    ptrdiff_t room;           // the read's windows after the probe; negative if the probe lies past them
+    unsigned tested, pending; // the candidate run's windows after the probe, and the unknown ones before it
 } kl_search;
 
-KL_INLINE kl_search kl_search_from(size_t read, size_t first, unsigned run) {
-    return (kl_search){read, first, first, first + run - 1};
+// Starts with the run from window `first` on, and returns whether the read has room for that.
+KL_INLINE bool kl_start_search(keyless_bytes read, size_t first, unsigned run, kl_search *search,
+                               keyless_bytes *probe) {
+    search->room = (ptrdiff_t)(read.size - probe->size - (first + run - 1));
+    search->tested = 0;
+    search->pending = run - 1;
+    if (search->room >= 0) probe->data = (const uint8_t *)read.data + first + run - 1;
+    return search->room >= 0;
 }
 
 static inline void kl_match_reads(const keyless_table *table, const keyless_bytes *reads, size_t n, unsigned run,
                                   bool *matches) {
-    const unsigned k = table->info.kmer_length;
     kl_search searches[KL_SCREENED_READS];
     keyless_bytes probes[KL_SCREENED_READS];
     bool found[KL_SCREENED_READS];
     for (size_t next = 0, live = 0; next < n || live;) {
         for (; next < n && live < KL_SCREENED_READS; next++) {
             matches[next] = false;
-            if (reads[next].size < k + run - 1) continue;
-            probes[live] = (keyless_bytes){(const uint8_t *)reads[next].data + run - 1, k};
-            searches[live++] = kl_search_from(next, 0, run);
+            searches[live].read = next;
+            probes[live].size = table->info.kmer_length;
+            live += kl_start_search(reads[next], 0, run, searches + live, probes + live);
         }
         const size_t count = live;
         if (count) kl_get_many_bytes(table, probes, count, NULL, found);
         live = 0;
         for (size_t i = 0; i < count; i++) {
-            kl_search search = searches[i];
-            const keyless_bytes read = reads[search.read];
-            if (KL_UNLIKELY(found[i] & (search.probe == search.known))) {
-                size_t first = search.first;
+            const kl_search search = searches[i];
+            const uint8_t *probe = (const uint8_t *)probes[i].data;
+            searches[live].read = search.read;
+            if (KL_UNLIKELY(search.pending < found[i])) { // the last unknown window is present
+                const keyless_bytes read = reads[search.read];
+                size_t first = (size_t)(probe - (const uint8_t *)read.data) + search.tested + 1 - run;
                 matches[search.read] = run == 1 || kl_follow_stretch(table, read, &first, run);
-                if (matches[search.read]) continue;
-                search = kl_search_from(search.read, first, run);
-            } else { // without a branch, which could not be predicted
-                const size_t missed = (size_t)found[i] - 1;
-                search.known += (search.first + run - search.known) & missed;
-                search.first += (search.probe + 1 - search.first) & missed;
-                search.probe += ((run + 1) & missed) - 1;
+                live += !matches[search.read] && kl_start_search(read, first, run, searches + live, probes + live);
+                continue;
             }
-            searches[live] = search;
-            probes[live].data = (const uint8_t *)read.data + kl_min(search.probe, read.size);
-            live += search.probe + k <= read.size;
+            // A hit moves the probe back by one, and a miss moves it on by a run. A branch could not be predicted.
+            const unsigned missed = found[i] - 1u;
+            const ptrdiff_t step = (ptrdiff_t)((run + 1) & missed) - 1;
+            const bool goes_on = step <= search.room;
+            searches[live].room = search.room - step;
+            searches[live].tested = (search.tested + 1) & ~missed;
+            searches[live].pending = ((search.pending & ~missed) | ((run - search.tested) & missed)) - 1;
+            probes[live].data = probe + step * goes_on;
+            live += goes_on;
         }
     }
 }
