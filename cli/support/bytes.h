@@ -18,8 +18,8 @@ static inline char *copy_bytes(char *out, const void *data, size_t size) {
     return (char *)memcpy(out, data, size) + size;
 }
 
-/* The text must have a line feed at or after `start`. */
-static inline const char *find_line_feed(const char *start) { return memchr(start, '\n', PTRDIFF_MAX); }
+/* The text must have a line feed at or after `start`. The bound is past any text, and within what GCC accepts. */
+static inline const char *find_line_feed(const char *start) { return memchr(start, '\n', PTRDIFF_MAX / 2); }
 
 static inline keyless_bytes bytes_in(const buffer *content) { return (keyless_bytes){content->data, content->size}; }
 

@@ -11,7 +11,7 @@ keyless_status kl_lock_to_change(const char *path, int *file, keyless_error *err
 // Returns false, with the reason in errno, if a signal ends the wait; or after a moment, unless it `is_patient`.
 bool kl_lock_to_replace(const char *path, bool is_patient, int *file);
 
-// Whether the path still names this file.
+// Whether the path still names this file. If it does not, errno is ENOENT; any other is a failure to find out.
 bool kl_is_at_path(int file, const char *path);
 
 // Releases the lock and closes the file. It accepts -1.

@@ -4,6 +4,8 @@
 #include "os/lock.h"
 #include "table/table.h"
 
+#include <errno.h>
+
 size_t keyless_size_bytes(const keyless_table *table) { return table->header.size; }
 
 static size_t size_before_checksum(const keyless_table *table) { return table->header.size - KL_TRAILER_BYTES; }
@@ -24,8 +26,10 @@ static keyless_status commit_in_turn(const keyless_table *table, kl_replacement 
     const int held = kl_table_of(table)->locked_file;
     int lock = -1;
     if (held >= 0 && !kl_is_at_path(held, path))
-        return kl_error(error, KEYLESS_ERROR_IO,
-                        "%s was replaced or removed meanwhile, so nothing was changed; try again", path);
+        return errno != ENOENT
+                   ? kl_system_error(error, "cannot replace %s", path)
+                   : kl_error(error, KEYLESS_ERROR_IO,
+                              "%s was replaced or removed meanwhile, so nothing was changed; try again", path);
     if (held < 0 && !kl_lock_to_replace(path, true, &lock)) return kl_system_error(error, "cannot replace %s", path);
     const keyless_status status = kl_commit_replacement(replacement, error);
     kl_unlock(lock);
