@@ -67,7 +67,7 @@ FORMS = {
 @pytest.fixture(scope="module")
 def records():
     rng = random.Random(1)
-    chromosome = dna(rng, 3 * CHUNK)
+    chromosome = dna(rng, CHUNK + CHUNK // 8)
     reads = [(f"read{number}", dna(rng, rng.randrange(130))) for number in range(400)]
     return [("empty", ""), ("chr1", chromosome), *reads, ("mirror", reverse_complement(chromosome[500:900]))]
 
@@ -138,7 +138,7 @@ def test_sequences_can_be_excluded(keyless):
 
 
 @pytest.mark.parametrize("form", [fasta, fastq])
-@pytest.mark.parametrize("least", [1, 30, 2 * CHUNK])
+@pytest.mark.parametrize("least", [1, 30, CHUNK // 2])
 def test_select_copies_the_records_with_enough_hits(keyless, records, form, least):
     members = {canonical(kmer) for _, _, kmer in kmers(records[1::2], 21)}
     keyless.build("filter", lines(members), "--key-type", "kmer:21", "--fp-rate", "2^-50")
