@@ -60,7 +60,7 @@ set_source_files_properties(contenders/inline.c PROPERTIES COMPILE_OPTIONS -marc
 
 # The programs whose code driver/size.py measures.
 add_custom_target(bench-sizes)
-foreach(method all sweep slots ribbon peel bbhash entropy cascade)
+foreach(method all sweep slots ribbon peel bbhash entropy cascade split)
     foreach(calls every single)
         set(name bench-size-${method}-${calls})
         bench_add_program(${name} keyless_inline contenders/size.c)

@@ -88,6 +88,7 @@ typedef enum keyless_method {
     KEYLESS_METHOD_BBHASH,   /* mphf: BBHash's levels of bit arrays */
     KEYLESS_METHOD_ENTROPY,  /* map: skewed values at close to their entropy; also any filter with exclusions */
     KEYLESS_METHOD_CASCADE,  /* map: the Bloomier paper's Bloom filters, for up to 16 distinct values; in memory only */
+    KEYLESS_METHOD_SPLIT,    /* mphf: the smallest, at 1.5 bits per key; slower to build and to query than sweep */
 } keyless_method;
 
 typedef enum keyless_key_type {

@@ -47,6 +47,7 @@ BUILD_BY(PEEL)
 BUILD_BY(BBHASH)
 BUILD_BY(ENTROPY)
 BUILD_BY(CASCADE)
+BUILD_BY(SPLIT)
 
 size_t bench_table_bytes(void *table) { return keyless_size_bytes(table); }
 

@@ -6,7 +6,7 @@
 
 typedef void *bench_builder(const bench_keys *keys, const bench_settings *settings);
 bench_builder bench_build_AUTO, bench_build_RIBBON, bench_build_SLOTS, bench_build_PEEL, bench_build_BBHASH,
-    bench_build_ENTROPY, bench_build_CASCADE;
+    bench_build_ENTROPY, bench_build_CASCADE, bench_build_SPLIT;
 
 size_t bench_table_bytes(void *table);
 void bench_free_table(void *table);

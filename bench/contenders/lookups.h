@@ -74,6 +74,6 @@ LOOKUPS(VALUES, value, keyless_get_many, answers, NULL)
     BOTH_SORTS(name, AUTO, BIJECTION), FILTER_AND_MAP(name, AUTO), FILTER_AND_MAP(name "-ribbon", RIBBON),             \
         FILTER_AND_MAP(name "-slots", SLOTS), FILTER_AND_MAP(name "-peel", PEEL),                                      \
         BOTH_SORTS(name "-bbhash", BBHASH, BIJECTION), BOTH_SORTS(name "-entropy", ENTROPY, VALUES),                   \
-        BOTH_SORTS(name "-cascade", CASCADE, VALUES)
+        BOTH_SORTS(name "-cascade", CASCADE, VALUES), BOTH_SORTS(name "-split", SPLIT, BIJECTION)
 
 #endif

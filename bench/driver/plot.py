@@ -18,6 +18,7 @@ TABLES = (("Minimal perfect hash", "mphf", 0), ("8-bit filter", "filter", 8), ("
 LIBRARIES = {
     "keyless": ["keyless"],
     "keyless peel": ["keyless-peel"],
+    "keyless split": ["keyless-split"],
     "keyless bbhash": ["keyless-bbhash"],
     "PHastR": ["phastr", "phastr-xxh3", "phastr-array"],
     "PHast+": ["phast+"],

@@ -25,6 +25,7 @@ BBHASH = Contender("bbhash", "bench-bbhash", if_slow=IfSlow.RUN_ONCE)
 CHD = Contender("chd", "bench-chd", parallel=False, if_slow=IfSlow.STOP)
 FLOOR = Contender("floor", "bench-floor", parallel=False, sized_like=KEYLESS)
 KEYLESS_BBHASH = Contender("keyless-bbhash", "bench-keyless")
+SPLIT = Contender("keyless-split", "bench-keyless")
 
 MIB = 2**20
 SMALL_BUDGET = 256 * MIB
@@ -68,7 +69,7 @@ NO_SLOWER = 0.95
 # The row of the inline reader's size, and its bytes of code by the methods that are compiled in.
 CODE_ROW = "inline-size"
 CODE_BOUNDS = {"all": 64_000} | dict.fromkeys(
-    ("sweep", "slots", "ribbon", "peel", "bbhash", "entropy", "cascade"), 8_000
+    ("sweep", "slots", "ribbon", "peel", "bbhash", "entropy", "cascade", "split"), 8_000
 )
 
 FUSE = Contender("fuse", "bench-rust", shapes("filter", 8, 16, 32), parallel=False)
@@ -86,7 +87,18 @@ OTHER_PEERS = (PHAST, FMPH, *ANY_PTRHASH, BBHASH, CHD)
 MPHF_PEERS = (*MAIN_PEERS, *OTHER_PEERS)
 
 # In the order of the first round, where a contender must follow the one that it is sized like.
-CONTENDERS = (KEYLESS, KEYLESS_BBHASH, *METHODS, *OTHER_READERS, *MPHF_PEERS, *FILTER_PEERS, *MAP_PEERS, FLOOR, *LARGE)
+CONTENDERS = (
+    KEYLESS,
+    KEYLESS_BBHASH,
+    SPLIT,
+    *METHODS,
+    *OTHER_READERS,
+    *MPHF_PEERS,
+    *FILTER_PEERS,
+    *MAP_PEERS,
+    FLOOR,
+    *LARGE,
+)
 
 # The packages whose versions go into the results.
 CRATES = ("sux", "ph", "ptr_hash", "gxhash", "xorf")
@@ -280,6 +292,9 @@ TARGETS = (
     *_latency("latency-slots", None, SLOTS, (PHASTR_ARRAY,), MAPS),
     *_loops_of("string", MPHF | FILTERS | MAPS, _single("released-call", 1.15, (RELEASED,))),
     *(target for subject in KEPT_AS_FAST for target in _no_slower(subject)),
+    _size("split-size", lambda _: 1.54, SPLIT),
+    _build("split-build", 1 / 1.25, ANY_PHASTR, SPLIT),
+    Target("split-batch", SPLIT, "batch_members", Rule.SPEEDUP, None, _sizes(6), Rival((KEYLESS,))),
     *_bbhash(),
     *_large_builds(),
     *_methods("filter", FILTERS),

@@ -6,12 +6,14 @@ typedef struct parts_build {
     kl_parts_root root;
     kl_blob *image;
     kl_sequencer sequencer;
+    kl_placement placement;
 } parts_build;
 
 static bool append_part(void *context, uint64_t part, void *solution, size_t size) {
-    const parts_build *build = context;
+    parts_build *build = context;
     const size_t entry_bytes = build->solver.plan.entry_bytes;
-    build->solver.relocate(&build->solver.plan, solution, build->image->size - build->root.bodies_at);
+    build->placement.body_at = build->image->size - build->root.bodies_at;
+    build->solver.relocate(&build->solver.plan, solution, &build->placement);
     return kl_blob_write(build->image, build->root.directory_at + part * entry_bytes, solution, entry_bytes) &&
            kl_blob_append(build->image, (uint8_t *)solution + entry_bytes, size - entry_bytes);
 }

@@ -7,7 +7,8 @@
     X(PEEL, kl_peel_method)                                                                                            \
     X(BBHASH, kl_bbhash_method)                                                                                        \
     X(ENTROPY, kl_entropy_method)                                                                                      \
-    X(CASCADE, kl_cascade_method)
+    X(CASCADE, kl_cascade_method)                                                                                      \
+    X(SPLIT, kl_split_method)
 
 #define DECLARE(METHOD, method) extern const kl_method method;
 METHODS(DECLARE) // NOLINT(readability-redundant-declaration): two names may share a method

@@ -19,13 +19,19 @@ typedef struct kl_parts_plan {
     keyless_bytes shared; // bytes that all parts need; they precede the directory, and the root's parameter finds them
 } kl_parts_plan;
 
+// Where a part goes among the others.
+typedef struct kl_placement {
+    uint64_t body_at;
+    uint64_t first_number; // for a method that numbers its keys, which moves this past the part's
+} kl_placement;
+
 typedef struct kl_solver {
     kl_parts_plan plan;
     // Lays out its work area in `work`, and does no more if that has no block. The solution lies in the work area and
     // the part's records. False means that there is none, because keys repeat or crowd together.
     bool (*solve)(const kl_parts_plan *plan, kl_part *part, kl_arena *work, kl_solution *solution);
     // Points a part's directory entries at its body, once that has a place among the others.
-    void (*relocate)(const kl_parts_plan *plan, uint8_t *entries, uint64_t body_at);
+    void (*relocate)(const kl_parts_plan *plan, uint8_t *entries, kl_placement *placement);
     size_t work_bytes;
 } kl_solver;
 
@@ -45,9 +51,9 @@ static inline bool kl_give_part(kl_solution *solution, uint8_t *bytes, size_t si
 }
 
 // Relocates an entry that starts with its body's offset.
-static inline void kl_put_body_offset(const kl_parts_plan *plan, uint8_t *entry, uint64_t body_at) {
+static inline void kl_put_body_offset(const kl_parts_plan *plan, uint8_t *entry, kl_placement *placement) {
     (void)plan;
-    kl_put(entry, body_at);
+    kl_put(entry, placement->body_at);
 }
 
 #endif

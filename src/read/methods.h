@@ -7,6 +7,7 @@
 #include "read/entropy.h"
 #include "read/peel.h"
 #include "read/ribbon.h"
+#include "read/split.h"
 #include "read/sweep.h"
 
 enum {
@@ -24,7 +25,8 @@ enum {
     M(X, PEEL, peel, KL_MAPS | KL_FILTERS | KL_MUTABLE_MAPS, kl_peel_find_field)                                       \
     M(X, BBHASH, bbhash, KL_MPHFS, kl_no_field)                                                                        \
     M(X, ENTROPY, entropy, KL_MAPS, kl_no_field)                                                                       \
-    M(X, CASCADE, cascade, KL_MAPS, kl_no_field)
+    M(X, CASCADE, cascade, KL_MAPS, kl_no_field)                                                                       \
+    M(X, SPLIT, split, KL_MPHFS, kl_no_field)
 
 // These call X(METHOD, name, kinds, find_field) for each method, and X(variant, calls, METHOD, name) for each variant.
 #define KL_EACH_METHOD(X) KL_METHODS(KL_ONE_METHOD, X)

@@ -60,7 +60,7 @@ static void a_table_with_long_runs_of_damage_stays_in_bounds(void **state) {
     free_sample(&built);
 }
 
-/* Offsets from docs/format.md, and of the directory's offset in the descriptors of `ribbon`, `peel` and `entropy`. */
+/* Offsets from docs/format.md, and of the directory's offset in the descriptors of the methods with parts. */
 enum { FIELDS_AT = 8, ROOT_AT = 56, HEADER_CHECKSUM_AT = 88, DIRECTORY_AT = 16, WORD = 8 };
 
 static uint64_t word_at(const uint8_t *bytes, size_t at) {
@@ -127,7 +127,7 @@ static void forge_method_fields(forgery *trial, const uint8_t *bytes, size_t roo
 }
 
 static void hostile_fields_under_repaired_checksums_stay_in_bounds(void **state) {
-    enum { BYTE_FIELDS_END = 24, ROOT_BYTES = 11 * WORD, DIRECTORY_BYTES = 24 };
+    enum { BYTE_FIELDS_END = 24, ROOT_BYTES = 11 * WORD, DIRECTORY_BYTES = 32 };
     static const size_t counts[] = {0, 100, 17000};
     const keyless_options *options = &case_of(state)->options;
     for (size_t i = 0; i < COUNT(counts); i++) {
@@ -140,7 +140,7 @@ static void hostile_fields_under_repaired_checksums_stay_in_bounds(void **state)
         if (root) forge_fields(&trial, bytes, root, root + ROOT_BYTES, WORD);
         if (root) forge_method_fields(&trial, bytes, root, options->method);
         if (root && (options->method == KEYLESS_METHOD_ENTROPY || options->method == KEYLESS_METHOD_RIBBON ||
-                     options->method == KEYLESS_METHOD_PEEL)) {
+                     options->method == KEYLESS_METHOD_PEEL || options->method == KEYLESS_METHOD_SPLIT)) {
             size_t directory = word_at(bytes, root + DIRECTORY_AT);
             for (size_t width = 1; width <= WORD; width *= 2)
                 forge_fields(&trial, bytes, directory, directory + DIRECTORY_BYTES, width);

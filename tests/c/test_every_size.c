@@ -31,11 +31,17 @@ static void peel_never_fails(void **state) {
     assert_no_build_fails(KEYLESS_FILTER, KEYLESS_METHOD_PEEL);
 }
 
+static void split_never_fails(void **state) {
+    (void)state;
+    assert_no_build_fails(KEYLESS_MPHF, KEYLESS_METHOD_SPLIT);
+}
+
 int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(sweep_never_fails, ONCE),
         PROMISE(ribbon_never_fails, ONCE),
         PROMISE(peel_never_fails, ONCE),
+        PROMISE(split_never_fails, ONCE),
     };
     return check_promises(promises, COUNT(promises), argc, argv);
 }

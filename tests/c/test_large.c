@@ -234,6 +234,11 @@ static void large_bbhash_answers(void **state) {
     assert_file_answers(KEYLESS_MPHF, KEYLESS_METHOD_BBHASH, NULL);
 }
 
+static void large_split_answers(void **state) {
+    (void)state;
+    assert_file_answers(KEYLESS_MPHF, KEYLESS_METHOD_SPLIT, NULL);
+}
+
 static void large_entropy_answers(void **state) {
     (void)state;
     assert_file_answers(KEYLESS_MAP, KEYLESS_METHOD_ENTROPY, rarely_one);
@@ -248,6 +253,7 @@ int main(int argc, char **argv) {
     static const promise with_given_keys[] = {
         PROMISE(large_sweep_answers, ONCE), PROMISE(large_slots_answer, ONCE),   PROMISE(large_ribbon_answers, ONCE),
         PROMISE(large_peel_answers, ONCE),  PROMISE(large_bbhash_answers, ONCE), PROMISE(large_entropy_answers, ONCE),
+        PROMISE(large_split_answers, ONCE),
     };
     if (argc < 3 || strcmp(argv[1], "--keys") != 0) return check_promises(promises, COUNT(promises), argc, argv);
     given_keys = strtoull(argv[2], NULL, 10);

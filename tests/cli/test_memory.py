@@ -87,6 +87,7 @@ def start_spilling(keyless, data, *arguments):
     [
         ("mphf", "sweep", "file pipe no-spill"),
         ("mphf", "bbhash", "file pipe no-spill"),
+        ("mphf", "split", "pipe no-spill"),
         ("filter", "slots", "file pipe"),
         ("filter", "ribbon", "pipe no-spill"),
         ("filter", "peel", "file no-spill"),

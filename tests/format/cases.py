@@ -170,6 +170,9 @@ CASES = [
     Case("filter-default", "filter", 100),
     Case("digests", "filter --fp-rate 2^-2", 100, "hex:40"),
     Case("below-2-to-the-63", "map --fp-rate 2^-2", 100, "int", "uint", below(2**63 - 2**60, 2**60)),
+    Case("split-one-leaf", "mphf --method split", 5),
+    Case("split-buckets", "mphf --method split --seed 3", 3000),
+    Case("split-checked", "mphf --method split --fp-rate 2^-5", 400, "text"),
 ]
 
 # Every file that must open.
@@ -184,4 +187,5 @@ LARGE_CASES = [
     Case("large-entropy", "map --method entropy --fp-rate 2^-1", 300_000, "int", "uint", counts),
     Case("large-cascade", "map --method cascade --fp-rate 2^-2", 100_000, "int", "uint", below(3)),
     Case("large-bbhash", "mphf --method bbhash", 300_000),
+    Case("large-split", "mphf --method split --fp-rate 2^-2", 600_000),
 ]

@@ -6,6 +6,7 @@ It checks the frame and trusts the sections, so it is not for files that someone
 """
 
 import struct
+from functools import cache
 from itertools import accumulate
 
 import xxhash
@@ -15,7 +16,7 @@ VERSIONS = (1, 2)
 HEADER_BYTES = 96
 CHUNK_BYTES = 1 << 20
 KINDS = dict(enumerate(["map", "filter", "mphf"], 1))
-METHODS = dict(enumerate(["sweep", "slots", "ribbon", "peel", "bbhash", "entropy", "cascade"], 1))
+METHODS = dict(enumerate(["sweep", "slots", "ribbon", "peel", "bbhash", "entropy", "cascade", "split"], 1))
 KEY_TYPES = dict(enumerate(["text", "bytes", "int", "hex", "kmer"], 1))
 VALUE_TYPES = dict(enumerate([None, "uint", "int", "float", "text", "bytes"]))
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
@@ -312,6 +313,50 @@ class Entropy(Parts):
         return low_bits(cell ^ signature.fingerprint, width)
 
 
+class Split(Parts):
+    @staticmethod
+    def left(m):
+        return (m + 11) // 12 * 6
+
+    @staticmethod
+    def own(m):
+        if m <= 6:
+            return [0, 0, 70, 145, 225, 307, 391][m]
+        x = 256 * Split.left(m) * (m - Split.left(m)) // m
+        w = x.bit_length() - 1
+        return (64 * w + (x << 6 >> w) - 64) * 9 // 16 - 192
+
+    @staticmethod
+    @cache
+    def subtree(m):
+        return Split.own(m) + (Split.subtree(Split.left(m)) + Split.subtree(m - Split.left(m)) if m > 6 else 0)
+
+    def find(self, signature):
+        table, buckets = self.table, self.parameter
+        entry = table.fields(self.directory_at + 32 * self.part(signature), "3Q2I")
+        body_at, part_first, part_salt, part_keys, stride = entry
+        drifts_at = self.bodies_at + body_at
+        stream_at = drifts_at + (12 * (buckets + 1) + 7) // 8
+        cells_at = stream_at + part_keys * 6085 // 64 // 512 + 4
+        bucket = mulhi(signature.high << self.part_bits, buckets)
+        first, end = ((b * stride >> 12) + table.packed(drifts_at, b, 12) - 2048 for b in (bucket, bucket + 1))
+        m, at = end - first, end * 6085 // 64
+        h = fold(signature.high ^ signature.low ^ part_salt, M2)
+        while True:
+            seed = table.bits(stream_at, at // 64, 25)
+            toss = low_bits((h * (seed | 63) * 0x9E3779B9 >> 16) * (seed % 64 * 0x5BD2 ^ 0x9E37), 16)
+            place, left = toss * m >> 16, self.left(m)
+            if m <= 6:
+                break
+            if place < left:
+                m, at = left, at - self.own(left)
+            else:
+                first, m, at = first + left, m - left, at - self.subtree(left) - self.own(m - left)
+        if table.answer_at(signature, cells_at, first + place) is None:
+            return None
+        return min(part_first + first + place, table.keys - 1)
+
+
 class Cascade:
     def __init__(self, table):
         self.table = table
@@ -381,4 +426,5 @@ LAYOUTS = {
     "entropy": Entropy,
     "cascade": Cascade,
     "bbhash": BBHash,
+    "split": Split,
 }

@@ -5,7 +5,7 @@ import xxhash
 
 from .cases import CASES, GOLDEN, LARGE_CASES, STORED_CASES, each
 from .program import build, digest, get, lines, run
-from .reader import CHUNK_BYTES, KEY_TYPES, KINDS, METHODS, VALUE_TYPES, FormatError, Table, checksum
+from .reader import CHUNK_BYTES, KEY_TYPES, KINDS, METHODS, VALUE_TYPES, FormatError, Split, Table, checksum
 
 
 def assert_agreement(case, path, members):
@@ -30,7 +30,7 @@ def test_it_agrees_on_a_large_table_with_the_golden_digest(case, tmp_path):
         assert len(table.layout.levels) > 1
     elif table.method == "slots":
         assert len(content) > 2 * CHUNK_BYTES
-    elif table.method in ("ribbon", "peel", "entropy"):
+    elif table.method in ("ribbon", "peel", "entropy", "split"):
         assert table.layout.part_bits > 0
 
 
@@ -48,6 +48,11 @@ def test_the_golden_files_reach_every_type_and_structure():
     assert tables["bbhash-imported-rest"].layout.rest
     assert tables["cascade-numbers"].layout.levels > 1
     assert any(width and not first_child for _, first_child, _, _, width, _ in tables["entropy-ranges"].layout.nodes)
+
+
+def test_the_nodes_of_any_bucket_of_a_split_lie_within_its_keys_share_of_the_stream():
+    for keys in range(512):
+        assert Split.subtree(keys) - Split.own(keys) <= keys * 6085 // 64
 
 
 def flip(content, at):

@@ -41,7 +41,7 @@ static bool has_strings(const keyless_options *options) { return options->value_
 static keyless_options take_options(keyless_bytes *rest) {
     keyless_options options = {.size = sizeof options, .threads = 1, .memory = 64 << 20};
     options.kind = KEYLESS_MAP + take_choice(rest, 3);
-    options.method = take_choice(rest, KEYLESS_METHOD_CASCADE + 1);
+    options.method = take_choice(rest, KEYLESS_METHOD_SPLIT + 1);
     options.key_type = KEYLESS_KEY_TEXT + take_choice(rest, 5);
     const unsigned value_type = KEYLESS_VALUE_UINT + take_choice(rest, 5);
     options.on_duplicate = take_choice(rest, 4);
@@ -260,7 +260,7 @@ static void keep_large_seed(void (*keep)(const void *data, size_t size), const c
 
 /* Each kind and method, plain and as a mutable map or a filter with exclusions. The two runs overlap. */
 void make_seeds(void (*keep)(const void *data, size_t size)) {
-    enum { KINDS = 3, METHODS = KEYLESS_METHOD_CASCADE + 1 };
+    enum { KINDS = 3, METHODS = KEYLESS_METHOD_SPLIT + 1 };
     static const uint8_t runs[2][RUN_BYTES] = {{0, 0, 12, 2 | 8, 1, 0}, {90, 0, 3, 2 | 16, 2, 0}};
     for (unsigned i = 0; i < 2 * KINDS * METHODS; i++) {
         char seed[64];

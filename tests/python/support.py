@@ -16,7 +16,7 @@ HAS_STRING_DTYPE = hasattr(np.dtypes, "StringDType")
 METHODS = {
     keyless.Map: ["auto", "slots", "ribbon", "peel", "entropy", "cascade"],
     keyless.Filter: ["auto", "slots", "ribbon", "peel"],
-    keyless.PerfectHash: ["auto", "sweep", "bbhash"],
+    keyless.PerfectHash: ["auto", "sweep", "bbhash", "split"],
 }
 KINDS = {keyless.Map: "map", keyless.Filter: "filter", keyless.PerfectHash: "mphf"}
 

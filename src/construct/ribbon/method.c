@@ -8,8 +8,8 @@ static bool solve_ribbon(const kl_parts_plan *plan, kl_part *part, kl_arena *wor
     return kl_give_part(solution, bytes, size);
 }
 
-static void relocate_ribbon(const kl_parts_plan *plan, uint8_t *entries, uint64_t body_at) {
-    const uint64_t groups = plan->cell.bits ? body_at / kl_ribbon_group_bytes(plan->cell.bits) : 0;
+static void relocate_ribbon(const kl_parts_plan *plan, uint8_t *entries, kl_placement *placement) {
+    const uint64_t groups = plan->cell.bits ? placement->body_at / kl_ribbon_group_bytes(plan->cell.bits) : 0;
     for (uint8_t *at = entries; at < entries + plan->entry_bytes; at += KL_RIBBON_ENTRY_BYTES) {
         uint64_t entry = 0;
         memcpy(&entry, at, KL_RIBBON_ENTRY_BYTES);
