@@ -44,6 +44,7 @@ set(BENCH_RELEASED_DIR "" CACHE PATH "The sources of the last release, with its 
 if(EXISTS ${BENCH_RELEASED_DIR}/build/libkeyless.a)
     bench_add_keyless(released ${BENCH_RELEASED_DIR}/build/libkeyless.a)
     target_include_directories(bench-released BEFORE PRIVATE ${BENCH_RELEASED_DIR}/include)
+    target_compile_definitions(bench-released PRIVATE KEYLESS_METHOD_SPLIT=8) # which the release lacks, and refuses
 endif()
 
 bench_add_program(bench-scale bench_scale scale/keyless.c)
