@@ -255,6 +255,13 @@ def _large_builds() -> list[Target]:
     ]
 
 
+def _plotted(subject: Contender, peers: tuple[Contender, ...], tables: Shapes) -> Target:
+    """Comparing look-ups has every figure of the contenders measured."""
+    return Target(
+        "plots", subject, "loop_members", Rule.SPEEDUP, None, _sizes(6), Rival(peers), sorts=("int",), shapes=tables
+    )
+
+
 TARGETS = (
     Target("mphf-size", KEYLESS, "bits", Rule.AT_MOST, 2.0, _sizes(6)),
     Target("mphf-build", KEYLESS, "build", Rule.SPEEDUP, 2, _sizes(6, 7), Rival(MAIN_PEERS), threads=THREADS),
@@ -295,6 +302,9 @@ TARGETS = (
     _size("split-size", lambda _: 1.54, SPLIT),
     _build("split-build", 1 / 1.25, ANY_PHASTR, SPLIT),
     Target("split-batch", SPLIT, "batch_members", Rule.SPEEDUP, None, _sizes(6), Rival((KEYLESS,))),
+    _plotted(KEYLESS, (SPLIT, KEYLESS_BBHASH, PHASTR, PHAST_PLUS, PTRHASH_PARTS, FMPH, BBHASH), MPHF),
+    _plotted(KEYLESS, (PEEL, FUSE, ANY_VFILTER[1]), shapes("filter", 8)),
+    _plotted(KEYLESS, (PEEL, PHASTR_ARRAY, ANY_VFUNC[1]), shapes("map", 32)),
     *_bbhash(),
     *_large_builds(),
     *_methods("filter", FILTERS),

@@ -194,6 +194,10 @@ KL_INLINE void kl_split_find_block(const kl_split_reader *split, kl_query block,
         entries[i] = entry;
         kl_start_split_walk(walks, i, entry, body + split->drift_bytes, bucket, signature);
         __builtin_prefetch(kl_split_drifts_at(body, bucket));
+        // The bucket's bits are likely to start in one of these lines, and to end in one.
+        const uint32_t likely_at = kl_split_root_at(kl_split_expected(bucket, entry->stride));
+        __builtin_prefetch(walks->streams[i] + likely_at / KL_SPLIT_TICKS / 8);
+        __builtin_prefetch(walks->streams[i] + likely_at / KL_SPLIT_TICKS / 8 + KL_CACHE_LINE);
     }
     kl_finish_split_walks(&split->shapes, split->drift_bytes, walks, block.count);
     for (size_t i = 0; base.cell.bits && i < block.count; i++) {
