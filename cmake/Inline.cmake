@@ -22,7 +22,7 @@ function(expand name result)
 endfunction()
 
 file(READ ${root}/include/keyless.h interface)
-string(REGEX REPLACE "#ifndef KEYLESS_INLINE\n([^#]|#define)*#endif\n\n" "" interface "${interface}")
+string(REGEX REPLACE "#ifndef KEYLESS_INLINE\n([^#]|#define|#include)*#endif\n\n" "" interface "${interface}")
 string(FIND "${interface}" "#ifndef KEYLESS_H" start)
 string(SUBSTRING "${interface}" ${start} -1 interface)
 file(READ ${root}/LICENSE licence)

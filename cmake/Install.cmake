@@ -2,7 +2,7 @@
 
 include(CMakePackageConfigHelpers)
 
-install(FILES include/keyless.h TYPE INCLUDE)
+install(FILES include/keyless.h include/keyless_build.h TYPE INCLUDE)
 install(TARGETS keyless_shared keyless_static EXPORT keyless-targets)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/keyless)

@@ -1,5 +1,7 @@
 /* keyless: read-only maps, filters and minimal perfect hashes that do not store their keys.
  *
+ * This header has the calls that read tables. It includes keyless_build.h, which has those that make them.
+ *
  * A key that was in the build always gets the right answer. The same records and options give the same bytes on any
  * CPU, with any thread count or memory budget.
  *
@@ -111,12 +113,16 @@ typedef enum keyless_value_type {
     KEYLESS_VALUE_FLOAT,
     KEYLESS_VALUE_TEXT, /* equal strings are stored once */
     KEYLESS_VALUE_BYTES,
+    /* Several value columns, or one of vectors, decimals or UUIDs. An answer is a row's number, for
+     * keyless_read_column. A build chooses this type from its columns. */
+    KEYLESS_VALUE_ROW,
 } keyless_value_type;
 
-/* The type that values had at their source. A table records it, so that a reader can give them back as they were. */
+/* The type that keys or values had at their source. A table records it, so that a reader can give values back as they
+ * were. The comments say what an item of a keyless_array is, where the name does not. */
 typedef enum keyless_dtype {
     KEYLESS_DTYPE_DEFAULT = 0, /* the source had none; in keyless_info, a table with no values */
-    KEYLESS_DTYPE_BOOL,
+    KEYLESS_DTYPE_BOOL,        /* a byte */
     KEYLESS_DTYPE_INT8,
     KEYLESS_DTYPE_INT16,
     KEYLESS_DTYPE_INT32,
@@ -128,8 +134,15 @@ typedef enum keyless_dtype {
     KEYLESS_DTYPE_FLOAT16,
     KEYLESS_DTYPE_FLOAT32,
     KEYLESS_DTYPE_FLOAT64,
-    KEYLESS_DTYPE_TEXT,
-    KEYLESS_DTYPE_BYTES,
+    KEYLESS_DTYPE_TEXT,      /* keyless_bytes */
+    KEYLESS_DTYPE_BYTES,     /* keyless_bytes */
+    KEYLESS_DTYPE_DATE,      /* int32_t: days since 1970-01-01 */
+    KEYLESS_DTYPE_TIMESTAMP, /* int64_t: 10^-scale seconds since then, in UTC if it has a time zone */
+    KEYLESS_DTYPE_DURATION,  /* int64_t: 10^-scale seconds; for values only, as floats are */
+    KEYLESS_DTYPE_DECIMAL,   /* 128 bits, little-endian, in two's complement: the number times 10^scale */
+    KEYLESS_DTYPE_UUID,      /* 16 bytes, in the order in which they are written */
+    KEYLESS_DTYPE_HEX,       /* keyless_bytes, as for KEYLESS_KEY_HEX; for keys only */
+    KEYLESS_DTYPE_KMER,      /* keyless_bytes, as for KEYLESS_KEY_KMER; for keys only */
 } keyless_dtype;
 
 /* A filter counts a repeated key once, and so does a map when the values agree. This decides the other cases. */
@@ -146,284 +159,71 @@ KEYLESS_API const char *keyless_kind_name(keyless_kind kind);
 KEYLESS_API const char *keyless_method_name(keyless_method method);
 KEYLESS_API const char *keyless_key_type_name(keyless_key_type type);
 KEYLESS_API const char *keyless_value_type_name(keyless_value_type type);
-KEYLESS_API const char *keyless_dtype_name(keyless_dtype dtype); /* as in NumPy: "bool", "int8"; or "text", "bytes" */
+KEYLESS_API const char *keyless_dtype_name(keyless_dtype dtype); /* "bool", "int8", "text", "date" */
 KEYLESS_API const char *keyless_on_duplicate_name(keyless_on_duplicate rule);
 
-#ifndef KEYLESS_INLINE
-
-/* ---- Options ---- */
-
-/* Called now and then, only on the thread that started the build. `done` and `total` count records within `phase`;
- * `total` is 0 when it is not known. Return false to cancel. */
-typedef bool keyless_progress(void *context, const char *phase, uint64_t done, uint64_t total);
-
-/* What a build noticed about its input, for a front end to pass on. */
-typedef struct keyless_report {
-    /* Windows with a letter that is not a base, malformed keys under options.skip_invalid, and the records counted by
-     * keyless_builder_skip. A build that skips more than 19 in 20 fails with KEYLESS_ERROR_KEY, and so does one whose
-     * sequences are all shorter than a k-mer. */
-    uint64_t skipped;
-    uint64_t short_sequences; /* that hold no window */
-    /* With options.hex_digits at 0: when most keys have the length of one digest but some do not, that length, the
-     * number of the others, and the place of the first of them. Otherwise all three are 0. */
-    uint64_t usual_digits, stray_keys, first_stray_place;
-} keyless_report;
-
-#define KEYLESS_ANY_DIGITS (~0u)
-
-/* Set `size` and `kind`. Zero means the default in every other field. */
-typedef struct keyless_options {
-    size_t size; /* sizeof(keyless_options) */
-    keyless_kind kind;
-    keyless_method method;
-    keyless_key_type key_type;
-    keyless_value_type value_type;
-    keyless_on_duplicate on_duplicate;
-    /* Default: the CPUs that the process may use. */
-    unsigned threads;
-    /* An upper bound on the share of other keys that are not reported absent, from 2^-64 to 1 (no check). It is
-     * rounded down to a power of two. Default: 2^-32 for a map or a filter, and 1 for an mphf. */
-    double fp_rate;
-    /* Seeds the hashing. If the keys crowd together under it, as those picked by another table's numbers do, a build
-     * that can read its source again goes on with a seed that follows from the keys; keyless_info has the one used. */
-    uint64_t seed;
-    /* A cap in bytes on the memory that the build allocates, apart from a table that it returns in memory. Records
-     * that do not fit go to scratch files. Default: half of what the process may use. */
-    uint64_t memory;
-    /* The folder for scratch files, which have no name and so never outlive the process. Default: the folder of the
-     * output file, or $TMPDIR (else /var/tmp) for a table returned in memory. */
-    const char *tmpdir;
-    /* Write no scratch file: read the source again instead, as often as needed. */
-    bool no_spill;
-    keyless_progress *progress;
-    void *progress_context;
-    /* A map whose numeric values can be set. It needs a check (fp_rate below 1). Its cells hold any value of the type,
-     * unless `value_bits` narrows a uint or an int to 1 to 64 bits. */
-    bool is_mutable;
-    unsigned value_bits;
-    /* For KEYLESS_METHOD_BBHASH only. A level has `gamma` bits per key that reaches it (1 to 1000; default 2). A rank
-     * is stored every `rank_interval` bits (a power of two from 64 to 65536; default 512). After `levels` levels (1 to
-     * 64; default 25), the signatures of the keys that remain go into a plain table. */
-    double gamma;
-    unsigned rank_interval;
-    unsigned levels;
-    /* A filter that also takes batches of excluded keys, and calls those absent with certainty. Its fp_rate may be 1.
-     * A key that is both a member and excluded is a conflict: KEYLESS_DUPLICATE_FIRST makes it a member, and _LAST
-     * excludes it. */
-    bool has_exclusions;
-    /* 1 to 64, for KEYLESS_KEY_KMER only. */
-    unsigned kmer_length;
-    /* For KEYLESS_KEY_HEX only: the number of digits that every key and query must have, or KEYLESS_ANY_DIGITS. With 0,
-     * the table fixes the number if all keys have that of one common digest: 32, 40, 56, 64, 96 or 128. */
-    unsigned hex_digits;
-    /* For a map. It must suit the value type, and hold every value. Sums and mutable maps widen it to 64 bits. Default:
-     * for integers, KEYLESS_DTYPE_INT64 if that holds every value that the map can give, and else _UINT64. */
-    keyless_dtype value_dtype;
-    /* Leave out and count the keys that are not of the key type, which otherwise fail the build. */
-    bool skip_invalid;
-    /* Unless NULL, filled in when the build succeeds; on a cluster, by keyless_assembler_plan. */
-    keyless_report *report;
-    /* A map whose value is the number of the key's records. Its batches carry no values, which makes it faster than a
-     * sum of ones. Its value type is KEYLESS_VALUE_UINT or _INT, and on_duplicate stays 0 or is KEYLESS_DUPLICATE_SUM.
-     */
-    bool counts_records;
-    /* Keep only the keys that have at least, and at most, this many records. 0 is no limit. With a limit or a
-     * histogram, an mphf counts a repeated key once. A filter with exclusions takes neither. */
-    uint64_t min_count, max_count;
-    /* Called for each number of records that some key has, in ascending order, with the number of those keys before
-     * the limits apply. The calls come once the table is complete, on the thread that started the build; on a cluster,
-     * from keyless_assembler_finish. */
-    void (*histogram)(void *context, uint64_t count, uint64_t keys);
-    void *histogram_context;
-} keyless_options;
-
-/* Sets an option from its text, as the command line spells both: fp-rate, method, seed, on-duplicate, value-bits,
- * gamma, rank-interval, levels, memory, min-count, max-count, threads, key-type or value-type. For example, "fp-rate"
- * takes "2^-16", and "key-type" takes "kmer:31" and "hex:40". The error's message starts with the name, and says what
- * the option takes. */
-KEYLESS_API keyless_status keyless_set_option(keyless_options *options, const char *name, const char *text,
-                                              keyless_error *error);
-
-typedef struct keyless_option_help {
-    char text[128];    /* what the option does; it may be "", or lead up to the choices */
-    char choices[256]; /* the names that it takes, as in "first|last", or ""; a capital letter stands for a number */
-} keyless_option_help;
-
-/* Fills in the help for one of those options. Returns false, and changes nothing, if no option has the name. */
-KEYLESS_API bool keyless_describe_option(const char *name, keyless_option_help *help);
-
-/* What a front end saw among a map's values. Integers from 0 to 2^63-1 need no flag. */
-enum {
-    KEYLESS_SAW_NEGATIVE = 1, /* a negative integer, or a signed column whose later values are unseen */
-    KEYLESS_SAW_UNSIGNED = 2, /* an integer of 2^63 or more, or an unsigned column */
-    KEYLESS_SAW_FLOAT = 4,
-    KEYLESS_SAW_TEXT = 8,
-    KEYLESS_SAW_BYTES = 16,
-    /* The values are parsed from text. Each one that is not a canonical integer counts as text, since a number such as
-     * 007 or 2.50 would not be printed as it was written. It may count as a float too. */
-    KEYLESS_SAW_PARSED = 32,
-};
-
-/* Sets a map's value_type, unless it is set, to the type that gives such values back exactly. `dtype` is the type that
- * they had at their source, or 0; it becomes value_dtype if the map can keep it. Set the other options first. */
-KEYLESS_API void keyless_infer_value_type(keyless_options *options, unsigned seen, keyless_dtype dtype);
-
-/* The number of CPUs and the bytes of memory that this process may use, control groups included. */
-KEYLESS_API unsigned keyless_available_threads(void);
-KEYLESS_API uint64_t keyless_available_memory(void);
-
-/* ---- Building ---- */
-
-typedef struct keyless_builder keyless_builder;
-
-/* Build from arrays. `values` is NULL unless the kind is KEYLESS_MAP. For string values, use a keyless_batch. */
-KEYLESS_API keyless_status keyless_build_u64(const keyless_options *options, const uint64_t *keys,
-                                             const uint64_t *values, size_t n, keyless_table **table,
-                                             keyless_error *error);
-KEYLESS_API keyless_status keyless_build_bytes(const keyless_options *options, const keyless_bytes *keys,
-                                               const uint64_t *values, size_t n, keyless_table **table,
-                                               keyless_error *error);
-
-/* Some records. Set the key array that suits the key type and, for a map, the value array that suits the value type.
+/* ---- Columns ----
  *
- * A record's place orders it for KEYLESS_DUPLICATE_FIRST and _LAST, and locates it in errors. It is any number that
- * grows through the input: places[i], or first_place + i when `places` is NULL. With neither set, a batch continues
- * from the number of records added so far, which suits a single thread. Two values of a key at one place are a
- * conflict. */
-typedef struct keyless_batch {
-    size_t count;
-    const uint64_t *keys_u64;
-    const keyless_bytes *keys_bytes;
-    const uint64_t *values_u64;
-    const keyless_bytes *values_bytes;
-    const uint64_t *places;
-    bool has_first_place;
-    uint64_t first_place;
-    bool is_excluded; /* see options.has_exclusions */
-    /* For KEYLESS_KEY_KMER: keys_bytes holds sequences. Each window that has only bases is a record, with its
-     * sequence's value and place. */
-    bool are_sequences;
-} keyless_batch;
+ * A table may record the names and types of its key's columns and of its values, so that every program reads them
+ * alike. These calls work on the other tables too, which have one key column and at most one value column, with no
+ * names. */
 
-/* Where a build puts its table. Set `table`, `path` or both. */
-typedef struct keyless_output {
-    keyless_table **table; /* receives a table in memory; with `path`, the very file that was written, mapped */
-    const char *path;      /* the table is streamed to this file, which is replaced as by keyless_save */
-    uint64_t records;      /* set on success: the records read, repeats included and exclusions not */
-} keyless_output;
+#define KEYLESS_MOST_KEY_COLUMNS 16
+#define KEYLESS_MOST_VALUE_COLUMNS 1024
 
-/* The streaming builder takes batches without knowing their number. keyless_builder_add keeps no pointer into a batch,
- * and any number of threads may call it at once. After a failure, every later call fails in the same way. A builder
- * finishes once, and must be freed whether it did or not. */
-KEYLESS_API keyless_status keyless_builder_new(const keyless_options *options, keyless_builder **builder,
-                                               keyless_error *error);
-KEYLESS_API keyless_status keyless_builder_add(keyless_builder *builder, const keyless_batch *batch,
-                                               keyless_error *error);
-KEYLESS_API keyless_status keyless_builder_finish(keyless_builder *builder, keyless_output *output,
-                                                  keyless_error *error);
-KEYLESS_API void keyless_builder_free(keyless_builder *builder);
+typedef struct keyless_column {
+    const char *name; /* UTF-8 of up to 1024 bytes; NULL is "", and a table never gives NULL */
+    keyless_dtype dtype;
+    unsigned scale;     /* digits after the point: 0 to 38 in a decimal; 0, 3, 6 or 9 in the seconds of a time */
+    unsigned precision; /* a decimal's digits in all, 1 to 38 */
+    unsigned length; /* the numbers in a vector, or 0 for one number; a k-mer's k; a hex key's digits, or 0 for any */
+    const char *time_zone; /* of a timestamp, as in "UTC" or "Europe/Oslo"; NULL or "" for a time with no zone */
+    /* A table fills these in for its value columns, and a build ignores them: */
+    bool has_nulls;
+    unsigned bits; /* that each key's value takes, apart from the text of strings */
+} keyless_column;
 
-/* Counts records that the caller has left out as invalid; see keyless_report. Any thread may call it, and so may a
- * source's `read`. */
-KEYLESS_API void keyless_builder_skip(keyless_builder *builder, uint64_t records);
+/* Some items of one column. */
+typedef struct keyless_array {
+    const void *items;   /* end to end, each of keyless_item_size bytes; any alignment works but for keyless_bytes */
+    const bool *is_null; /* for each item, or NULL if none is; a null item's content is ignored */
+    /* For keys: the type of these items, if it is not the column's. Equal keys are one key whatever their type, so
+     * booleans, integers and decimals match each other, and so do text and bytes, timestamps of any scale and zone, and
+     * dates and timestamps with no zone. As always, an integer column takes numbers modulo 2^64. */
+    const keyless_column *type;
+} keyless_array;
 
-/* Records that the build pulls. `read` passes all of them to keyless_builder_add, from any threads and in any order,
- * and returns the first failure, or one of its own after filling in `error` (which is never NULL).
+typedef struct keyless_pair {
+    const char *name, *text; /* UTF-8 */
+} keyless_pair;
+
+KEYLESS_API size_t keyless_item_size(const keyless_column *column);
+
+/* The type as messages show it: "int32", "float32[384]", "decimal(10,2)", "timestamp[us, UTC]", "kmer:31". */
+KEYLESS_API keyless_quoted keyless_column_type(const keyless_column *column);
+
+/* keyless_info has the numbers of these. Their strings point into the table. Past the end, they give empty ones. */
+KEYLESS_API keyless_column keyless_key_column(const keyless_table *table, unsigned index);
+KEYLESS_API keyless_column keyless_value_column(const keyless_table *table, unsigned index);
+KEYLESS_API keyless_pair keyless_metadata(const keyless_table *table, unsigned index); /* in the order of the names */
+
+/* As keyless_get_many_u64, for n keys in `count` arrays, one for each key column. A key with a null is absent.
  *
- * A source that can be read again lets an error name a repeated key and its places, and allows options.no_spill. */
-typedef struct keyless_source {
-    keyless_status (*read)(void *context, keyless_builder *builder, keyless_error *error);
-    void *context;
-    bool repeatable;   /* `read` may be called again, and gives the same records with the same places */
-    uint64_t expected; /* roughly how many records, or 0; it affects speed only */
-} keyless_source;
-
-KEYLESS_API keyless_status keyless_build(const keyless_options *options, const keyless_source *source,
-                                         keyless_output *output, keyless_error *error);
-
-/* Converts the content of a file that BooPHF.h saved, for 64-bit keys and its default hasher, to an mphf that gives
- * every key the same number. Such a file has no checksum and does not name its hasher, so `keys` must give the keys
- * that it was built from (as keys_u64, once each); it is refused unless they map one-to-one onto [0, n). */
-KEYLESS_API keyless_status keyless_import_bbhash(const void *data, size_t size, const keyless_source *keys,
-                                                 keyless_table **table, keyless_error *error);
-
-/* ---- Building on a cluster ----
+ * KEYLESS_ERROR_ARGUMENT means that the arrays' number or types cannot match, and nothing is answered; n may be 0, to
+ * check only that. KEYLESS_ERROR_KEY names the first malformed key, as keyless_check_keys does, with its position in
+ * places[0]; all keys are still answered, and those are absent. The call allocates memory.
  *
- * These steps give the same bytes as a build on one machine, for every method but bbhash and cascade. The signatures
- * are cut into any number of equal shares. The caller moves messages between machines:
- *
- *     keyless_route              any machine, for some of the input:  records -> parcels, each for one share
- *     keyless_share_survey       for each share:                      its parcels -> a survey
- *     keyless_assembler_plan     on one machine:                      all surveys -> the plan
- *     keyless_share_solve        for each share:                      its parcels and the plan -> pieces
- *     keyless_assembler_finish   on that machine:                     all pieces -> the table
- *
- * Every step needs the same version and options, apart from threads, memory, tmpdir, no_spill and progress. A message
- * that is damaged, or was made under other options, is refused. A share or an assembler that fails stays failed, and
- * has changed nothing else: free it, and run its steps again on a new one. Add each parcel once, so drop those of a
- * keyless_route that failed. KEYLESS_DUPLICATE_FIRST and _LAST need places that order a key's records across machines.
- * With no_spill, a share whose records exceed its memory fails. Messages need no alignment. */
-
-typedef struct keyless_share keyless_share;
-typedef struct keyless_assembler keyless_assembler;
-
-#define KEYLESS_MOST_SHARES (1u << 20)
-
-/* These two fill in `error` when they fail. `send` must copy the parcel. It is called from the caller's and the
- * source's threads, and from the library's own unless options.threads is 1, several at once. `receive` is called on the
- * calling thread, and its piece must last until its next call. */
-typedef keyless_status keyless_send(void *context, uint32_t share, keyless_bytes parcel, keyless_error *error);
-typedef keyless_status keyless_receive(void *context, keyless_bytes *piece, keyless_error *error);
-
-/* Reads the source once. A parcel holds up to 256 KiB of signatures and values, or one longer string value.
- * The memory budget must exceed 520 bytes for each share. */
-KEYLESS_API keyless_status keyless_route(const keyless_options *options, const keyless_source *source, uint32_t shares,
-                                         keyless_send *send, void *context, keyless_error *error);
-
-/* Share `index` of `shares`. It also takes parcels that were routed for a multiple of `shares`: with 4 times as many,
- * those for 4 * index to 4 * index + 3. Any number of threads may add, in any order, until it is surveyed or solved.
- * `expected` is roughly its number of records, or 0, and affects speed only. */
-KEYLESS_API keyless_status keyless_share_new(const keyless_options *options, uint32_t index, uint32_t shares,
-                                             uint64_t expected, keyless_share **share, keyless_error *error);
-KEYLESS_API keyless_status keyless_share_add(keyless_share *share, keyless_bytes parcel, keyless_error *error);
-
-/* The survey holds counts, a sample of the values, and the distinct string values. It lasts until the next call. */
-KEYLESS_API keyless_status keyless_share_survey(keyless_share *share, keyless_bytes *survey, keyless_error *error);
-
-/* The share need not be the one that was surveyed, nor one of the same number. Solving frees its records. Then each
- * call of keyless_share_next gives one piece, which lasts until the next call, and at last an empty one. */
-KEYLESS_API keyless_status keyless_share_solve(keyless_share *share, keyless_bytes plan, keyless_error *error);
-KEYLESS_API keyless_status keyless_share_next(keyless_share *share, keyless_bytes *piece, keyless_error *error);
-KEYLESS_API void keyless_share_free(keyless_share *share);
-
-/* Add each share's survey once, in any order, and then ask for the plan, which lasts as long as the assembler.
- *
- * `parts` is set to the power of two that the table is cut into. The assembler solves a part itself if it lies in
- * several shares. None does when the number of shares that solve is a power of two, and at most `parts`.
- *
- * A repeated key that is not allowed fails the call with KEYLESS_ERROR_DUPLICATE or _RANGE, and still sets a plan: one
- * to find that key. To have the error name the key and its places, pass that plan to keyless_locate for each source,
- * add the findings as if they were surveys, and call keyless_assembler_plan again. Other failures give an empty plan.
+ * A table with no recorded key columns whose keys are fields joined by tabs takes one array of strings for each field.
  */
-KEYLESS_API keyless_status keyless_assembler_new(const keyless_options *options, keyless_assembler **assembler,
-                                                 keyless_error *error);
-KEYLESS_API keyless_status keyless_assembler_add(keyless_assembler *assembler, keyless_bytes survey,
-                                                 keyless_error *error);
-KEYLESS_API keyless_status keyless_assembler_plan(keyless_assembler *assembler, keyless_bytes *plan, uint64_t *parts,
-                                                  keyless_error *error);
+KEYLESS_API keyless_status keyless_get_many_columns(const keyless_table *table, const keyless_array *keys, size_t count,
+                                                    size_t n, uint64_t *values, bool *found, keyless_error *error);
 
-/* `receive` gives the pieces of share 0, then those of share 1, and so on, and at last an empty one. They are refused
- * unless they come from the very records that were surveyed. Time and scratch space follow the size of the table. */
-KEYLESS_API keyless_status keyless_assembler_finish(keyless_assembler *assembler, keyless_receive *receive,
-                                                    void *context, keyless_output *output, keyless_error *error);
-KEYLESS_API void keyless_assembler_free(keyless_assembler *assembler);
-
-#define KEYLESS_FINDING_BYTES 192
-KEYLESS_API keyless_status keyless_locate(const keyless_options *options, const keyless_source *source,
-                                          keyless_bytes plan, char finding[KEYLESS_FINDING_BYTES],
-                                          keyless_error *error);
-
-#endif
+/* Turns n answers of any of a map's _get calls into the items of one value column. The item of a null value or of an
+ * absent key is zero or empty, and true in `is_null`. Either array of bool may be NULL; for `found`, that means all.
+ * Strings point into the table. To read several columns, take about a thousand answers at a time through all of them:
+ * a key's values lie side by side, so only the first column waits for memory. */
+KEYLESS_API void keyless_read_column(const keyless_table *table, unsigned index, const uint64_t *values,
+                                     const bool *found, size_t n, void *items, bool *is_null);
 
 /* ---- Looking up ----
  *
@@ -489,7 +289,7 @@ KEYLESS_API size_t keyless_check_keys(const keyless_table *table, const keyless_
                                       keyless_error *error);
 
 /* A map with text or bytes values answers with a string's number; this gives the string. It points into the table and
- * does not end in a zero byte. Any other number gives an empty string. */
+ * does not end in a zero byte. A null, or any other number, gives an empty string. */
 KEYLESS_API keyless_bytes keyless_value_bytes(const keyless_table *table, uint64_t value);
 
 /* ---- Viewing a buffer ---- */
@@ -565,7 +365,7 @@ typedef struct keyless_info {
     keyless_value_type value_type;
     unsigned format_version;
     unsigned check_bits; /* fp_rate is 2^-check_bits */
-    unsigned value_bits;
+    unsigned value_bits; /* in each key's cell; of all the value columns, apart from vectors and the text of strings */
     bool is_mutable;
     double fp_rate;
     uint64_t keys;    /* distinct keys */
@@ -579,6 +379,8 @@ typedef struct keyless_info {
      * queries with one of them is a whole key rather than columns. A table of format version 1 does not say, and has
      * "". */
     char key_delimiters[8];
+    unsigned key_columns, value_columns, metadata; /* how many there are; only a map has value columns */
+    bool records_key_columns; /* they have names, are several, or have a type that the key type does not imply */
 } keyless_info;
 
 /* Valid until keyless_free. Later versions add fields at the end. */
@@ -586,6 +388,10 @@ KEYLESS_API const keyless_info *keyless_describe(const keyless_table *table);
 
 #ifdef __cplusplus
 }
+#endif
+
+#ifndef KEYLESS_INLINE
+#include "keyless_build.h"
 #endif
 
 #endif

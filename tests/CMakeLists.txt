@@ -36,6 +36,6 @@ endif()
 # These check the libraries as users get them, which is without sanitizers.
 if(NOT KEYLESS_SANITIZE)
     add_test(NAME symbols COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/symbols
-        ${PROJECT_SOURCE_DIR}/include/keyless.h $<TARGET_FILE:keyless_shared> $<TARGET_FILE:keyless_static>)
+        ${PROJECT_SOURCE_DIR}/include $<TARGET_FILE:keyless_shared> $<TARGET_FILE:keyless_static>)
     add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/run ${PROJECT_BINARY_DIR} $<BOOL:${KEYLESS_CLI}>)
 endif()

@@ -2,6 +2,7 @@
 #include "cluster/assembler.h"
 #include "construct/assemble.h"
 #include "construct/builder.h"
+#include "records/streaming.h"
 
 typedef struct collector {
     keyless_assembler *assembler;
@@ -94,6 +95,27 @@ static bool collect_pieces(void *assembler, kl_set *set, const kl_part_loop *loo
     return ok;
 }
 
+static bool keep_part(void *context, unsigned worker, kl_part *part, kl_arena *work) {
+    (void)work;
+    keyless_builder *builder = context;
+    const uint64_t *ids = builder->dictionary.numbers + builder->dictionary.count;
+    for (size_t i = 0; i < part->count; i++) {
+        uint64_t *value = part->records + i * part->shape.words + kl_value_word(part->shape);
+        if (*value >= builder->dictionary.numbered) return kl_fail_message(&builder->job);
+        *value = ids[*value];
+    }
+    const bool ok = kl_store_add(&builder->store, worker, part->records, part->count);
+    kl_finish_streaming();
+    return ok;
+}
+
+// Values that go in the slots need every key's slot, so the assembler takes the records, and goes on as one machine
+// does.
+static bool collect_records(keyless_assembler *self) {
+    const kl_part_loop loop = {kl_bit_width(self->parts / 2), .task = keep_part, .context = self->builder};
+    return kl_restart_set(&self->set) && (!self->set.keys || collect_pieces(self, &self->set, &loop));
+}
+
 static bool write_table(void *assembler, keyless_builder *builder, kl_blob *image) {
     keyless_assembler *self = assembler;
     if (!self->plan.size) return kl_fail(&builder->job, KEYLESS_ERROR_ARGUMENT, "the plan has not been made");
@@ -103,6 +125,7 @@ static bool write_table(void *assembler, keyless_builder *builder, kl_blob *imag
         return kl_fail_with(&builder->job, &error);
     }
     self->set.source = (kl_part_source){collect_pieces, self};
+    if (self->head.design.has_rows && !collect_records(self)) return false;
     keyless_bytes last;
     return kl_write_table(builder, &self->set, &self->head.design, image) && receive_piece(self, &last) &&
            (!last.size || fail_order(&builder->job));

@@ -7,6 +7,8 @@
 keyless_status kl_new_node(const keyless_options *options, keyless_source source, keyless_builder **builder,
                            keyless_error *error) {
     const keyless_status status = kl_new_builder(options, source, NULL, builder, error);
+    if (*builder)
+        (*builder)->dictionary.is_frozen = (*builder)->dictionary.may_freeze = false; // surveys carry all the strings
     const keyless_method method = *builder ? (*builder)->job.options.method : KEYLESS_METHOD_AUTO;
     if (!method || kl_method_of(method)->plan) return status;
     keyless_builder_free(*builder);
@@ -18,6 +20,13 @@ keyless_status kl_new_node(const keyless_options *options, keyless_source source
 bool kl_check_shares(kl_job *job, uint32_t index, uint32_t shares) {
     return (index < shares && shares <= KEYLESS_MOST_SHARES) ||
            kl_fail(job, KEYLESS_ERROR_ARGUMENT, "there must be 1 to 2^20 shares, numbered from 0");
+}
+
+static uint64_t hash_types(const keyless_column *columns, unsigned count) {
+    uint64_t hash = 0;
+    for (const keyless_column *column = columns; count--; column++)
+        hash = kl_salt(hash ^ column->dtype ^ column->scale << 8 ^ (uint64_t)column->length << 16);
+    return hash;
 }
 
 uint64_t kl_message_seed(const kl_job *job, kl_message_type type) {
@@ -38,6 +47,8 @@ uint64_t kl_message_seed(const kl_job *job, kl_message_type type) {
                               options->min_count,
                               options->max_count,
                               options->histogram != NULL,
+                              hash_types(options->key_columns, options->key_column_count),
+                              hash_types(options->value_columns, options->value_column_count),
                               options->seed,
                               kl_check_bits(options)};
     return kl_checksum_portable(facts, sizeof facts, kl_checksum_portable(KEYLESS_VERSION, sizeof KEYLESS_VERSION, 0));

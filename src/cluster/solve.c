@@ -58,11 +58,13 @@ static bool solve(keyless_share *share, kl_set *set, const kl_plan_head *plan, k
     for (uint64_t id = 0; id < dictionary->count; id++)
         dictionary->numbers[id] = number_of(dictionary->entries[id].signature, signatures);
     set->numbers = dictionary->numbers;
+    kl_take_nulls(set, &plan->design);
     set->keys = plan->keys;
     set->distinct = plan->distinct;
     set->merging = plan->keys < plan->records || job->options.counts_records;
     solving self = {share, .lock = PTHREAD_MUTEX_INITIALIZER};
     self.solver = kl_make_solver(set, &plan->design, kl_method_of(plan->design.method)->plan, 0);
+    if (plan->design.has_rows) self.solver.solve = NULL; // the assembler needs the records, to place their values
     const unsigned bits = self.solver.plan.part_bits;
     self.first_part = kl_bin_of(share->range.first, bits);
     share->piece_count = kl_bin_of(share->range.first + share->range.span, bits) - self.first_part + 1;

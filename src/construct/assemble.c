@@ -1,9 +1,12 @@
 #include "construct/assemble.h"
 
 #include "construct/methods.h"
+#include "construct/rows/rows.h"
+#include "construct/strings.h"
 #include "options/options.h"
 #include "records/conflict.h"
 #include "records/count_distinct.h"
+#include "records/value_log.h"
 
 #include <stdlib.h>
 
@@ -55,43 +58,35 @@ bool kl_seal_image(kl_blob *image, kl_header *header) {
     return kl_blob_write(image, 0, header, sizeof *header) && append_checksum(image);
 }
 
-enum { MOST_NAMED_SECTIONS = 2 };
-
-static bool append_named_section(kl_blob *image, kl_header *header, kl_directory_entry *directory,
-                                 kl_directory_entry entry, const void *content) {
-    entry.at = image->size;
-    directory[header->named_sections++] = entry;
-    return kl_blob_append(image, content, entry.size);
-}
-
-// A section is left out if it would say no more than the header does.
-static bool write_named_sections(kl_blob *image, kl_header *header, const kl_design *design) {
-    kl_directory_entry directory[MOST_NAMED_SECTIONS];
-    const struct {
-        kl_columns_head head;
-        kl_column_entry value;
-    } columns = {{.value_columns = 1}, {.dtype = (uint8_t)design->dtype}};
-    if ((design->keys.hex_digits || design->keys.delimiters) &&
-        !append_named_section(image, header, directory, (kl_directory_entry){"keys", .size = sizeof design->keys},
-                              &design->keys))
-        return false;
-    if (design->dtype && design->dtype != kl_implied_dtype(header) &&
-        !append_named_section(image, header, directory, (kl_directory_entry){"columns", .size = sizeof columns},
-                              &columns))
-        return false;
-    return !header->named_sections || kl_blob_append(image, directory, header->named_sections * sizeof *directory);
+static bool solve(const kl_assembly *assembly) {
+    kl_set *set = assembly->set;
+    const kl_method *method = kl_method_of(assembly->design->method);
+    if (!kl_begin_phase(set->job, "solving", set->keys)) return false;
+    set->checks_repeats = method->repeats == KL_GATHERING_NOTICES && !assembly->design->is_distinct;
+    const bool is_solved = !assembly->header->keys || method->assemble(assembly);
+    set->checks_repeats = false;
+    return is_solved;
 }
 
 bool kl_write_table(keyless_builder *builder, kl_set *set, const kl_design *design, kl_blob *image) {
-    kl_header header = kl_make_header(&builder->job.options, design->method, set->keys - set->excluded, design->cell);
-    if (!kl_begin_phase(&builder->job, "solving", set->keys)) return false;
+    const keyless_options *options = &builder->job.options;
+    kl_header header = kl_make_header(options, design->method, set->keys - set->excluded, design->cell);
+    header.check_bits = (uint8_t)(design->has_rows ? kl_check_bits(options) : header.check_bits);
+    if (builder->infers_sign && header.value_type == KEYLESS_VALUE_INT &&
+        builder->values.least >= kl_value_bias(KEYLESS_VALUE_INT))
+        header.value_type = KEYLESS_VALUE_UINT;
+    if (design->has_rows && !kl_complete_value_log(builder, set)) return false;
     if (!kl_blob_clear(image) || !kl_blob_append(image, &header, sizeof header)) return false;
-    const kl_method *method = kl_method_of(design->method);
-    set->checks_repeats = method->repeats == KL_GATHERING_NOTICES && !design->is_distinct;
-    const bool is_solved = !header.keys || method->assemble(&(kl_assembly){set, design, image, &header});
-    set->checks_repeats = false;
-    if (!is_solved || !kl_write_strings(&builder->dictionary, image, &header)) return false;
-    return write_named_sections(image, &header, design) && kl_seal_image(image, &header);
+    if (!solve(&(kl_assembly){set, design, image, &header})) return false;
+    kl_directory directory = {0};
+    if (design->has_rows) {
+        builder->job.may_have_repeats = false; // the solver would have noticed
+        kl_store_free(set->store);
+    }
+    if (!(design->has_rows ? kl_write_rows(builder, image, &header, &directory)
+                           : kl_write_strings(builder, image, &header)))
+        return false;
+    return kl_write_descriptions(builder, design, image, &header, &directory) && kl_seal_image(image, &header);
 }
 
 typedef enum outcome { SOLVED, MAY_HAVE_REPEATS, FAILED } outcome;
@@ -123,13 +118,15 @@ bool kl_assemble(void *context, keyless_builder *builder, kl_blob *image) {
     set.excluded = builder->excluded;
     const kl_method *method = kl_method_of(job->options.method);
     const bool needs_counts = job->options.counts_records || kl_judges_counts(&job->options);
-    const bool counts_first = needs_counts || (method && method->repeats == KL_COUNTS_FIRST);
+    const bool counts_first =
+        needs_counts || (method && method->repeats == KL_COUNTS_FIRST) || kl_strings_need_counts(builder);
     const outcome first = counts_first ? MAY_HAVE_REPEATS : attempt(builder, &set, false, image);
     if (first != MAY_HAVE_REPEATS) return first == SOLVED;
     if (!kl_blob_clear(image) || !kl_store_source(builder)) return false;
     kl_culprit culprit = {0};
     const bool keeps_merged = !job->options.no_spill && (needs_counts || !counts_first);
-    if (kl_count_distinct(builder, &set, keeps_merged, &culprit)) return attempt(builder, &set, true, image) == SOLVED;
+    if (kl_count_distinct(builder, &set, keeps_merged, &culprit))
+        return kl_settle_logged_strings(builder, &set) && attempt(builder, &set, true, image) == SOLVED;
     if (culprit.is_found) kl_explain_conflict(builder, culprit.signature);
     return false;
 }

@@ -4,6 +4,7 @@
 #include "construct/assemble.h"
 #include "construct/bbhash/import.h"
 #include "construct/methods.h"
+#include "options/columns.h"
 #include "options/options.h"
 #include "os/file.h"
 #include "os/lock.h"
@@ -26,12 +27,19 @@ keyless_status kl_new_builder(const keyless_options *given, keyless_source sourc
         .arrays = arrays,
     };
     builder->histogram = (kl_histogram){kl_result_in_memory(&builder->job), PTHREAD_MUTEX_INITIALIZER};
+    builder->string_section = kl_side_blob(&builder->job);
     kl_dictionary_init(&builder->dictionary, &builder->job);
+    builder->dictionary.may_freeze = !options.no_spill;
+    builder->dictionary.is_frozen = options.value_type == KEYLESS_VALUE_ROW;
+    keyless_options stated;
+    builder->infers_sign = !kl_copy_options(given, &stated, NULL) && !stated.value_type && !options.is_mutable &&
+                           !kl_is_time(options.value_dtype);
     const char *folder = options.tmpdir ? options.tmpdir : getenv("TMPDIR");
     builder->job.scratch_folder = builder->tmpdir = strdup(folder && *folder ? folder : "/var/tmp");
     const kl_method *method = kl_method_of(options.method);
-    if (builder->tmpdir ? kl_start_intake(builder, method && method->streams) && kl_begin_first_pass(builder)
-                        : kl_fail(&builder->job, KEYLESS_ERROR_MEMORY, "out of memory")) {
+    const bool has_memory = builder->tmpdir && kl_copy_columns(&builder->job.options, &builder->columns);
+    if (has_memory ? kl_start_intake(builder, method && method->streams) && kl_begin_first_pass(builder)
+                   : kl_fail(&builder->job, KEYLESS_ERROR_MEMORY, "out of memory")) {
         *result = builder;
         return KEYLESS_OK;
     }
@@ -62,6 +70,8 @@ void keyless_builder_free(keyless_builder *builder) {
     kl_blob_free(&builder->histogram.bars);
     pthread_mutex_destroy(&builder->histogram.lock);
     pthread_mutex_destroy(&builder->job.lock);
+    kl_blob_free(&builder->string_section);
+    free(builder->columns);
     free(builder->tmpdir);
     free(builder);
 }
@@ -215,7 +225,8 @@ static keyless_status build_arrays(const keyless_options *options, keyless_key_t
     *table = NULL;
     const keyless_status status = kl_copy_options(options, &typed, error);
     if (status) return status;
-    if (!typed.key_type) typed.key_type = default_type;
+    if (!typed.key_type && !(typed.key_column_count && typed.key_columns && typed.key_columns->dtype))
+        typed.key_type = default_type;
     const keyless_source source = {read_arrays, &batch, true, batch.count};
     return build_from(&typed, source, &batch, &(keyless_output){.table = table}, error);
 }

@@ -1,17 +1,38 @@
 #include "construct/design.h"
 
+#include "construct/strings.h"
 #include "options/options.h"
 #include "records/each_record.h"
 #include "table/table.h"
 
 // ---- The cell ----
 
+// Null takes a number next to the range of the others, unless that is all the numbers.
+static void plan_nulls(keyless_builder *builder, kl_design *design) {
+    const keyless_value_type type = builder->job.options.value_type;
+    const uint64_t bias = kl_value_bias(type), word = KL_NULL_WORD ^ bias;
+    const kl_value_range values = builder->values;
+    const bool has_word = values.has_null_word && !kl_has_string_values(type);
+    design->has_nulls = builder->profile.has_nulls && (has_word || kl_has_string_values(type));
+    design->null_value = 0;
+    if (!has_word) return;
+    if (!design->has_nulls)
+        builder->values = kl_join_ranges(values, kl_range_between(word, word));
+    else if (values.least <= values.greatest)
+        design->null_value = (values.greatest < UINT64_MAX ? values.greatest + 1
+                              : values.least               ? values.least - 1
+                                                           : word) ^
+                             bias;
+}
+
 // The narrowest cell that holds every value.
-static kl_cell_format plan_cell(const keyless_builder *builder) {
+static kl_cell_format plan_cell(const keyless_builder *builder, const kl_set *set) {
     const keyless_options *options = &builder->job.options;
     if (options->is_mutable) return kl_mutable_cell(kl_check_bits(options), options->value_type, options->value_bits);
     kl_value_range values = builder->values;
-    if (builder->dictionary.numbered) values = (kl_value_range){0, builder->dictionary.numbered - 1};
+    const uint64_t null = set->null_value ^ kl_value_bias(options->value_type);
+    if (set->has_nulls) values = kl_join_ranges(values, kl_range_between(null, null));
+    if (builder->dictionary.numbered) values = kl_range_between(0, builder->dictionary.numbered - 1);
     if (options->kind != KEYLESS_MAP || values.least > values.greatest)
         return kl_make_cell_format(kl_check_bits(options), 0, 0);
     return kl_make_cell_format(kl_check_bits(options), kl_bit_width(values.greatest - values.least),
@@ -38,13 +59,14 @@ static bool check_sums(keyless_builder *builder, kl_cell_format cell) {
 // Whether an integer dtype holds every value that the map can give.
 static bool holds_values(const keyless_builder *builder, kl_cell_format cell, keyless_dtype dtype) {
     const keyless_value_type type = builder->job.options.value_type;
-    const bool is_signed = dtype >= KEYLESS_DTYPE_INT8 && dtype <= KEYLESS_DTYPE_INT64;
-    const unsigned bits = dtype == KEYLESS_DTYPE_BOOL ? 1 : 8u << (dtype - KEYLESS_DTYPE_INT8) % 4;
-    const kl_i128 least = is_signed ? -((kl_i128)1 << (bits - 1)) : 0, greatest = least + ((kl_i128)1 << bits) - 1;
+    const unsigned bits =
+        dtype == KEYLESS_DTYPE_BOOL ? 1 : 8 * (unsigned)kl_item_size(&(keyless_column){.dtype = dtype});
+    const kl_i128 least = kl_is_signed(dtype) ? -((kl_i128)1 << (bits - 1)) : 0,
+                  greatest = least + ((kl_i128)1 << bits) - 1;
     const uint64_t bias = kl_value_bias(type);
     kl_value_range values = builder->values;
     if (builder->job.options.is_mutable)
-        values = (kl_value_range){cell.value_base ^ bias, (cell.value_base + cell.value_mask) ^ bias};
+        values = kl_range_between(cell.value_base ^ bias, (cell.value_base + cell.value_mask) ^ bias);
     return values.least > values.greatest ||
            ((kl_i128)values.least - bias >= least && (kl_i128)values.greatest - bias <= greatest);
 }
@@ -73,12 +95,12 @@ static bool sample_block(void *context, unsigned worker, const uint64_t *records
     sampling *sample = context;
     const unsigned bits = sample->bits;
     const kl_shape shape = sample->set->shape;
-    const uint64_t *numbers = sample->set->merging ? NULL : sample->set->numbers;
     for (const uint64_t *record = records; record < records + count * shape.words; record += shape.words) {
         if (KL_LIKELY(!kl_is_sampled(*record, bits))) continue;
         const size_t at = atomic_fetch_add(&sample->count, 1);
+        const uint64_t value = kl_record_value(record, shape);
         if (at >= sample->capacity) return kl_get_stuck(sample->set->job);
-        sample->values[at] = numbers ? numbers[kl_record_value(record, shape)] : kl_record_value(record, shape);
+        sample->values[at] = sample->set->merging ? value : kl_final_value(sample->set, value); // merging has done that
     }
     return true;
 }
@@ -126,12 +148,23 @@ static bool choose_method(kl_set *set, kl_cell_format cell, keyless_method *meth
 }
 
 bool kl_design_table(keyless_builder *builder, kl_set *set, kl_design *design) {
+    const keyless_options *options = &builder->job.options;
     if (set->keys > KL_MOST_KEYS)
         return kl_fail_too_large(set->job, KEYLESS_ERROR_LIMIT, "a table holds at most 2^44 keys");
     if (builder->dictionary.count && !kl_number_strings(&builder->dictionary)) return false;
     set->numbers = builder->dictionary.numbers;
-    design->cell = plan_cell(builder);
-    design->keys = kl_describe_keys(&builder->job.options, &builder->profile, builder->count);
+    design->keys = kl_describe_keys(options, &builder->profile, builder->count);
+    plan_nulls(builder, design);
+    kl_take_nulls(set, design);
+    const uint64_t strings = builder->dictionary.numbered + builder->logged_strings.count;
+    design->has_rows = options->value_type == KEYLESS_VALUE_ROW || kl_strings_go_in_slots(options, set->keys, strings);
+    if (design->has_rows) {
+        design->method = KEYLESS_METHOD_SLOTS;
+        design->cell = kl_make_cell_format(0, 0, 0);
+        design->dtype = KEYLESS_DTYPE_DEFAULT;
+        return true;
+    }
+    design->cell = plan_cell(builder, set);
     if (!check_sums(builder, design->cell) || !choose_dtype(builder, design->cell, &design->dtype)) return false;
     return choose_method(set, design->cell, &design->method, &design->code);
 }

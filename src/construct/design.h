@@ -7,7 +7,10 @@
 
 typedef struct kl_design {
     keyless_method method;
-    bool is_distinct; // a count of distinct keys has been taken, so a solver that is stuck should keep trying
+    bool is_distinct;    // a count of distinct keys has been taken, so a solver that is stuck should keep trying
+    bool has_rows;       // the method places the keys alone, and the values follow in their slots
+    bool has_nulls;      // in a lone column
+    uint64_t null_value; // that stands for them, among numbers
     kl_cell_format cell;
     keyless_dtype dtype; // or none, for the one that the header implies
     kl_keys_section keys;
@@ -16,6 +19,11 @@ typedef struct kl_design {
 
 // Numbers the string values, and picks the cell and the method. Set `is_distinct` first.
 bool kl_design_table(keyless_builder *builder, kl_set *set, kl_design *design);
+
+static inline void kl_take_nulls(kl_set *set, const kl_design *design) {
+    set->has_nulls = design->has_nulls && !kl_has_string_values(set->job->options.value_type);
+    set->null_value = design->null_value;
+}
 
 // The code of `entropy` comes from the values of the records that this keeps, with `bits` from kl_sample_bits.
 // Values may follow the signatures, as another table's numbers do, so the sample is not simply the first part.

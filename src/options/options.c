@@ -1,9 +1,9 @@
 #include "options/options.h"
 
+#include "options/columns.h"
 #include "os/error.h"
 #include "os/parallel.h"
-#include "read/encoding.h"
-#include "read/format.h"
+#include "read/columns.h"
 #include "read/methods.h"
 
 #include <math.h>
@@ -23,6 +23,8 @@ static const char *find_conflict(const keyless_options *options) {
     if (!is_map && options->value_type) return "only a map has a value type";
     if (options->value_dtype && !kl_dtype_suits(options->value_dtype, options->value_type))
         return "the values' dtype does not suit their type";
+    if (kl_is_time(options->value_dtype) && !(options->value_column_count && options->value_columns->dtype))
+        return "dates and times need a value column that describes them";
     if (options->counts_records && (!is_map || options->value_type > KEYLESS_VALUE_INT))
         return "only a map with integer values can count records";
     if (options->counts_records && options->on_duplicate != KEYLESS_DUPLICATE_SUM)
@@ -52,6 +54,7 @@ static const char *find_conflict(const keyless_options *options) {
 static keyless_dtype widen(const keyless_options *options) {
     const keyless_dtype dtype = options->value_dtype;
     if (!kl_dtype_suits(dtype, options->value_type)) return dtype; // find_conflict will refuse it.
+    if (dtype == KEYLESS_DTYPE_DURATION) return dtype;
     const bool is_unsigned = dtype >= KEYLESS_DTYPE_UINT8 && dtype <= KEYLESS_DTYPE_UINT64;
     return is_unsigned && options->value_type == KEYLESS_VALUE_UINT ? KEYLESS_DTYPE_UINT64 : KEYLESS_DTYPE_DEFAULT;
 }
@@ -94,9 +97,12 @@ keyless_status kl_copy_options(const keyless_options *given, keyless_options *op
 keyless_status kl_resolve_options(const keyless_options *given, uint64_t count, keyless_options *options,
                                   keyless_error *error) {
     keyless_status status = kl_copy_options(given, options, error);
+    if (!status) status = kl_resolve_columns(options, error);
     if (status) return status;
     fill_defaults(options, count);
-    status = kl_check_limits(options, error);
+    keyless_options typed = *options; // Users cannot type the value type row.
+    if (typed.value_type == KEYLESS_VALUE_ROW) typed.value_type = KEYLESS_VALUE_DEFAULT;
+    status = kl_check_limits(&typed, error);
     if (status) return status;
     const char *conflict = find_conflict(options);
     if (conflict) return kl_error(error, KEYLESS_ERROR_ARGUMENT, "%s", conflict);

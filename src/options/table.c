@@ -30,7 +30,9 @@ typedef struct option {
 static const char *method_name(unsigned choice) { return keyless_method_name(choice); }
 static const char *rule_name(unsigned choice) { return keyless_on_duplicate_name(choice); }
 static const char *key_type_name(unsigned choice) { return keyless_key_type_name(choice); }
-static const char *value_type_name(unsigned choice) { return keyless_value_type_name(choice); }
+static const char *value_type_name(unsigned choice) {
+    return choice < KEYLESS_VALUE_ROW ? keyless_value_type_name(choice) : NULL;
+}
 
 #define FIELD(name) offsetof(keyless_options, name)
 

@@ -1,5 +1,5 @@
 // The rule that infers a map's value type. Front ends only report what they saw among the values.
-#include "read/format.h"
+#include "read/columns.h"
 
 static keyless_value_type choose_type(const keyless_options *options, unsigned seen) {
     const bool is_parsed = seen & KEYLESS_SAW_PARSED;

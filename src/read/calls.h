@@ -18,12 +18,13 @@ KEYLESS_API const char *keyless_key_type_name(keyless_key_type type) {
 }
 
 KEYLESS_API const char *keyless_value_type_name(keyless_value_type type) {
-    KL_NAME_OF(type, NULL, "uint", "int", "float", "text", "bytes");
+    KL_NAME_OF(type, NULL, "uint", "int", "float", "text", "bytes", "row");
 }
 
 KEYLESS_API const char *keyless_dtype_name(keyless_dtype dtype) {
     KL_NAME_OF(dtype, NULL, "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16",
-               "float32", "float64", "text", "bytes");
+               "float32", "float64", "text", "bytes", "date", "timestamp", "duration", "decimal", "uuid", "hex",
+               "kmer");
 }
 
 KEYLESS_API const char *keyless_on_duplicate_name(keyless_on_duplicate rule) {
@@ -117,7 +118,7 @@ KEYLESS_API keyless_status keyless_match_reads(const keyless_table *table, const
     return KEYLESS_OK;
 }
 
-// ---- Keys and values ----
+// ---- Keys ----
 
 KEYLESS_API size_t keyless_check_keys(const keyless_table *table, const keyless_bytes *keys, size_t n,
                                       keyless_error *error) {
@@ -128,14 +129,6 @@ KEYLESS_API size_t keyless_check_keys(const keyless_table *table, const keyless_
     return count;
 }
 
-KEYLESS_API keyless_bytes keyless_value_bytes(const keyless_table *table, uint64_t value) {
-    const kl_header *header = &table->header;
-    if (value >= header->strings) return (keyless_bytes){"", 0};
-    const uint8_t *index = table->bytes + header->strings_at;
-    const unsigned bits = kl_bit_width(header->string_bytes);
-    const uint64_t end = kl_min(kl_load_bits(index, (value + 1) * bits) & kl_low_mask(bits), header->string_bytes);
-    const uint64_t start = kl_min(kl_load_bits(index, value * bits) & kl_low_mask(bits), end);
-    return (keyless_bytes){index + kl_string_index_bytes(header) + start, (size_t)(end - start)};
-}
+#include "read/column_calls.h"
 
 #endif

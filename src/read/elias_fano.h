@@ -40,6 +40,12 @@ KL_INLINE void kl_prefetch_list(const kl_list *list, uint64_t index) {
     __builtin_prefetch(list->lows + index * list->low_bits / 8);
 }
 
+// The second step of a prefetch, once the sample has arrived.
+KL_INLINE void kl_prefetch_unary(const kl_list *list, uint64_t index) {
+    const uint64_t word = kl_load_word(list->samples, index / KL_LIST_SAMPLING) / 64;
+    __builtin_prefetch(list->unary + 8 * kl_min(word + 1, list->unary_words));
+}
+
 // The result is below the limit whatever the bytes hold.
 KL_INLINE uint64_t kl_list_at(const kl_list *list, uint64_t index) {
     const uint64_t low_at = index * list->low_bits;

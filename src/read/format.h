@@ -41,41 +41,6 @@ typedef struct kl_keys_section {
     uint32_t delimiters; // a bit for each of KL_DELIMITERS that every key holds
 } kl_keys_section;
 
-// The section "columns" is this head, a kl_column_entry for each key column and then each value column, and the names.
-typedef struct kl_columns_head {
-    uint32_t key_columns, value_columns;
-} kl_columns_head;
-
-typedef struct kl_column_entry {
-    uint8_t dtype, reserved[3];
-    uint32_t name_size;
-} kl_column_entry;
-
-static inline bool kl_dtype_suits(keyless_dtype dtype, keyless_value_type type) {
-    switch (type) {
-    case KEYLESS_VALUE_UINT:
-    case KEYLESS_VALUE_INT: return dtype >= KEYLESS_DTYPE_BOOL && dtype <= KEYLESS_DTYPE_UINT64;
-    case KEYLESS_VALUE_FLOAT: return dtype >= KEYLESS_DTYPE_FLOAT16 && dtype <= KEYLESS_DTYPE_FLOAT64;
-    case KEYLESS_VALUE_TEXT: return dtype == KEYLESS_DTYPE_TEXT;
-    case KEYLESS_VALUE_BYTES: return dtype == KEYLESS_DTYPE_BYTES;
-    default: return false;
-    }
-}
-
-// The values' dtype in a table that has no section "columns".
-static inline keyless_dtype kl_implied_dtype(const kl_header *header) {
-    switch (header->value_type) {
-    case KEYLESS_VALUE_UINT:
-        return ((kl_u128)header->value_base + kl_low_mask(header->value_bits)) >> 63 ? KEYLESS_DTYPE_UINT64
-                                                                                     : KEYLESS_DTYPE_INT64;
-    case KEYLESS_VALUE_INT: return KEYLESS_DTYPE_INT64;
-    case KEYLESS_VALUE_FLOAT: return KEYLESS_DTYPE_FLOAT64;
-    case KEYLESS_VALUE_TEXT: return KEYLESS_DTYPE_TEXT;
-    case KEYLESS_VALUE_BYTES: return KEYLESS_DTYPE_BYTES;
-    default: return KEYLESS_DTYPE_DEFAULT;
-    }
-}
-
 // The trailer is the sum of the hashes of the chunks before it, so they can be hashed in any order.
 #define KL_CHUNK_BYTES KL_MIB
 
@@ -97,14 +62,8 @@ static inline bool kl_has_magic(const void *buffer, size_t size) {
     return size >= KL_MAGIC_BYTES && memcmp(buffer, KL_MAGIC, KL_MAGIC_BYTES) == 0;
 }
 
-static inline bool kl_has_string_values(keyless_value_type type) {
-    return type == KEYLESS_VALUE_TEXT || type == KEYLESS_VALUE_BYTES;
-}
-
-// The strings' section is a packed array of where each one starts, and where the last ends; then their bytes.
-static inline uint64_t kl_string_index_bytes(const kl_header *header) {
-    return kl_packed_bytes(header->strings + 1, kl_bit_width(header->string_bytes)) + KL_CELL_PADDING;
-}
+// Whether a build takes its values as strings, which for rows it makes itself.
+static inline bool kl_has_string_values(keyless_value_type type) { return type >= KEYLESS_VALUE_TEXT; }
 
 // A mutable map's cells hold any number of this many bits.
 static inline kl_cell_format kl_mutable_cell(unsigned check_bits, keyless_value_type type, unsigned value_bits) {

@@ -3,6 +3,7 @@
 #define KL_READ_INLINE_H
 
 #include "read/screen.h"
+#include "read/values.h"
 
 #include <stdlib.h>
 

@@ -5,6 +5,19 @@
 #include "keyless.h"
 #include "read/bits.h"
 
+// Adds to the string in `room`, as far as there is space.
+static inline void kl_append_text(char *room, size_t size, const char *text) {
+    size_t used = strlen(room);
+    while (*text && used + 1 < size) room[used++] = *text++;
+    room[used] = 0;
+}
+
+static inline void kl_say_more(keyless_error *error, const char *first, const char *second, const char *third) {
+    const char *const parts[] = {first, second, third};
+    for (size_t i = 0; error && i < sizeof parts / sizeof *parts; i++)
+        kl_append_text(error->message, sizeof error->message, parts[i]);
+}
+
 // The message is the four parts, end to end.
 static inline keyless_status kl_refuse(keyless_error *error, keyless_status status, const char *first,
                                        const char *second, const char *third, const char *fourth) {
@@ -12,11 +25,8 @@ static inline keyless_status kl_refuse(keyless_error *error, keyless_status stat
     memset(error, 0, sizeof *error);
     error->status = status;
     error->places[0] = error->places[1] = KEYLESS_UNKNOWN_PLACE;
-    const char *const parts[] = {first, second, third, fourth};
-    size_t used = 0;
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        for (const char *next = parts[i]; *next && used + 1 < sizeof error->message; next++)
-            error->message[used++] = *next;
+    kl_append_text(error->message, sizeof error->message, first);
+    kl_say_more(error, second, third, fourth);
     return status;
 }
 

@@ -55,6 +55,7 @@ typedef struct kl_image {
     uint64_t size;
     uint64_t root; // where the method's descriptor starts
     bool is_mutable;
+    bool has_rows; // so a map answers with the key's slot
 } kl_image;
 
 // NULL unless the image holds `size` bytes at `offset`.

@@ -117,11 +117,12 @@ KL_OUTLINE void kl_index_many(const kl_reader *reader, kl_query query) {
 
 // ---- With cells ----
 
-// As far as kl_load_cell reads.
+// As far as kl_load_cell reads, or to the end of a row.
 KL_INLINE void kl_prefetch_cell(const kl_cell_format *format, const uint8_t *cells, uint64_t slot) {
     const bool is_narrow = format->bits <= KL_ONE_LOAD_BITS;
+    const uint64_t last_load = is_narrow ? 0 : kl_max(format->check_bits + 8, format->bits - KL_ONE_LOAD_BITS);
     __builtin_prefetch(cells + slot * format->bits / 8);
-    __builtin_prefetch(cells + (slot * format->bits + (is_narrow ? 0 : format->check_bits + 8)) / 8 + 7);
+    __builtin_prefetch(cells + (slot * format->bits + last_load) / 8 + 7);
 }
 
 KL_INLINE void kl_read_slots(const kl_cell_format *format, const uint8_t *cells, const uint64_t *check_words,
@@ -205,7 +206,8 @@ enum {
 static inline int kl_open_slots(kl_reader *reader, const kl_image *image) {
     const kl_cell_format *cell = &reader->cell;
     if (!kl_open_levels(reader, image)) return KL_UNSOUND;
-    if (!kl_as_sweep(reader)->levels) return KL_SLOTS_ANY;
+    ((kl_sweep_reader *)reader)->has_rows = image->has_rows;
+    if (!kl_as_sweep(reader)->levels || image->has_rows) return KL_SLOTS_ANY;
     if (cell->bits > KL_ONE_LOAD_BITS)
         return cell->check_bits == 32 && cell->value_bits == 64 ? KL_SLOTS_96 : KL_SLOTS_WIDE;
     if (!cell->check_bits) return cell->bits == 32 ? KL_SLOTS_VALUE_32 : KL_SLOTS_UNCHECKED;
@@ -214,7 +216,8 @@ static inline int kl_open_slots(kl_reader *reader, const kl_image *image) {
 
 KL_RARE kl_answer kl_find_any_cell(const kl_reader *reader, kl_signature signature) {
     const kl_sweep_reader *sweep = kl_as_sweep(reader);
-    return kl_read_slot(&reader->cell, sweep->cells, kl_check_word(signature), kl_find_slot(sweep, signature), false);
+    return kl_read_slot(&reader->cell, sweep->cells, kl_check_word(signature), kl_find_slot(sweep, signature),
+                        sweep->has_rows);
 }
 
 // Leaving bumped keys to a call at the end saves the others from saving registers.
@@ -239,8 +242,8 @@ KL_INLINE kl_answer kl_slots_find(const kl_reader *reader, kl_signature signatur
 }
 
 KL_INLINE void kl_slots_find_many(const kl_reader *reader, kl_query query, unsigned variant) {
-    (void)variant;
-    kl_read_many_cells(reader, query);
+    (variant == KL_SLOTS_ANY && kl_as_sweep(reader)->has_rows ? kl_checked_index_many : kl_read_many_cells)(reader,
+                                                                                                            query);
 }
 
 static inline kl_field kl_slots_find_field(const kl_reader *reader, kl_signature signature) {

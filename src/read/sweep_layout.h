@@ -122,6 +122,7 @@ typedef struct kl_sweep_reader {
     kl_reader base;
     const uint8_t *cells;
     unsigned levels;
+    bool has_rows;
     kl_sweep_level level[KL_SWEEP_MOST_LEVELS];
     kl_tail tail;
 } kl_sweep_reader;

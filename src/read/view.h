@@ -2,9 +2,8 @@
 #ifndef KL_READ_VIEW_H
 #define KL_READ_VIEW_H
 
-#include "read/encoding.h"
-#include "read/format.h"
 #include "read/methods.h"
+#include "read/rows.h"
 
 #define KL_DECLARE_READER(METHOD, name, ...) kl_##name##_reader name;
 
@@ -18,6 +17,9 @@ struct keyless_table {
     keyless_info info;
     kl_header header;
     const uint8_t *bytes;
+    const uint8_t *columns, *rows; // those sections, or NULL
+    const char *metadata;
+    kl_columns_head columns_head;
     bool is_allocated; // by the inline reader's keyless_view
 };
 
@@ -28,7 +30,7 @@ static inline bool kl_is_consistent(const kl_header *header) {
     if (header->key_type < KEYLESS_KEY_TEXT || header->key_type > KEYLESS_KEY_KMER) return false;
     if ((header->key_type == KEYLESS_KEY_KMER) != (header->kmer_length > 0) || header->kmer_length > KL_LONGEST_KMER)
         return false;
-    if ((header->kind == KEYLESS_MAP) != (header->value_type > 0) || header->value_type > KEYLESS_VALUE_BYTES)
+    if ((header->kind == KEYLESS_MAP) != (header->value_type > 0) || header->value_type > KEYLESS_VALUE_ROW)
         return false;
     if (header->check_bits > 64 || header->value_bits > (header->value_type ? 64 : 0)) return false;
     if (header->is_mutable && (!header->check_bits || kl_has_string_values((keyless_value_type)header->value_type)))
@@ -74,18 +76,19 @@ static inline void kl_describe_header(const kl_header *header, keyless_info *inf
     info->has_exclusions = header->has_exclusions;
     info->kmer_length = header->kmer_length;
     info->value_dtype = kl_implied_dtype(header);
+    info->key_columns = 1;
+    info->value_columns = header->kind == KEYLESS_MAP;
 }
 
 static inline bool kl_open_method(keyless_table *table) {
     const kl_header *header = &table->header;
-    const kl_image image = {table->bytes, header->size, header->root, header->is_mutable != 0};
+    const kl_image image = {table->bytes, header->size, header->root, header->is_mutable != 0, table->rows != NULL};
     kl_reader *reader = &table->reader;
     reader->salt = kl_salt(header->seed);
     reader->keys = header->keys;
     reader->cell = kl_make_cell_format(header->check_bits, header->value_bits, header->value_base);
-    if (header->strings &&
-        !kl_section(&image, header->strings_at, kl_string_index_bytes(header) + header->string_bytes))
-        return false;
+    if (table->rows) reader->cell.bits = (unsigned)kl_load(table->rows);
+    if (!kl_check_strings(&image, kl_strings_of(header), false)) return false;
     if (!header->keys) return true;
     int variant = KL_UNSOUND;
 #define KL_OPEN_IF_CHOSEN(METHOD, name, ...)                                                                           \
@@ -107,34 +110,63 @@ static inline bool kl_read_keys_section(keyless_info *info, const kl_image *sect
            (info->key_type == KEYLESS_KEY_HEX && keys.hex_digits % 2 == 0 && keys.hex_digits <= KL_LONGEST_HEX_KEY);
 }
 
-static inline bool kl_read_columns_section(keyless_info *info, const kl_image *section) {
-    kl_columns_head head;
-    kl_column_entry value;
-    if (!kl_read_section(section, 0, &head, sizeof head) || head.value_columns != 1) return false;
-    if (!kl_read_section(section, sizeof head + head.key_columns * sizeof value, &value, sizeof value)) return false;
-    if (value.dtype > KEYLESS_DTYPE_BYTES) return false;
-    info->value_dtype = (keyless_dtype)value.dtype;
-    return kl_dtype_suits(info->value_dtype, info->value_type);
-}
+// The named sections that this reader knows.
+enum { KL_KEYS_SECTION, KL_COLUMNS_SECTION, KL_ROWS_SECTION, KL_META_SECTION, KL_KNOWN_SECTIONS };
+static const char kl_section_names[KL_KNOWN_SECTIONS][8] = {"keys", "Columns", "Rows", "meta"};
 
-static inline keyless_status kl_read_named_sections(keyless_table *table, const char *name, keyless_error *error) {
-    const kl_image image = {table->bytes, table->header.size - KL_TRAILER_BYTES, 0, false};
+static inline keyless_status kl_find_sections(const keyless_table *table, const char *name, kl_image *sections,
+                                              keyless_error *error) {
+    const kl_image image = {table->bytes, table->header.size - KL_TRAILER_BYTES, 0, false, false};
     for (size_t left = table->header.version > 1 ? table->header.named_sections : 0; left; left--) {
         kl_directory_entry entry;
-        if (!kl_read_section(&image, image.size - left * sizeof entry, &entry, sizeof entry))
+        if (!kl_read_section(&image, image.size - left * sizeof entry, &entry, sizeof entry) ||
+            !kl_section(&image, entry.at, entry.size))
             return kl_damaged(error, name, "its layout is impossible");
-        const kl_image section = {kl_section(&image, entry.at, entry.size), entry.size, 0, false};
-        bool is_sound = section.bytes != NULL;
-        if (is_sound && memcmp(entry.name, "keys\0\0\0", sizeof entry.name) == 0)
-            is_sound = kl_read_keys_section(&table->info, &section);
-        else if (is_sound && memcmp(entry.name, "columns", sizeof entry.name) == 0)
-            is_sound = kl_read_columns_section(&table->info, &section);
-        else if (is_sound && entry.name[0] >= 'A' && entry.name[0] <= 'Z')
+        size_t known = 0;
+        while (known < KL_KNOWN_SECTIONS && memcmp(entry.name, kl_section_names[known], sizeof entry.name) != 0)
+            known++;
+        if (known < KL_KNOWN_SECTIONS)
+            sections[known] = (kl_image){table->bytes + entry.at, entry.size, 0, false, false};
+        else if (entry.name[0] >= 'A' && entry.name[0] <= 'Z')
             return kl_refuse(error, KEYLESS_ERROR_FORMAT, name, " has a section that this keyless cannot read",
                              KL_UPGRADE, "");
-        if (!is_sound) return kl_damaged(error, name, "its layout is impossible");
     }
     return KEYLESS_OK;
+}
+
+static inline bool kl_open_columns(keyless_table *table, const kl_image *section) {
+    keyless_info *info = &table->info;
+    kl_columns_head *head = &table->columns_head;
+    if (!section->bytes) {
+        head->value_columns = info->value_columns;
+        return info->value_type != KEYLESS_VALUE_ROW;
+    }
+    if (!kl_check_columns(section, &table->header, head)) return false;
+    table->columns = section->bytes;
+    info->records_key_columns = head->key_columns > 0;
+    info->key_columns = (unsigned)kl_max(head->key_columns, 1);
+    info->value_columns = head->value_columns;
+    if (info->value_dtype) info->value_dtype = kl_recorded_column(table->columns, head->key_columns).dtype;
+    return true;
+}
+
+static inline bool kl_open_rows(keyless_table *table, const kl_image *section) {
+    const kl_header *header = &table->header;
+    const kl_image image = {table->bytes, header->size, 0, false, false};
+    if (!section->bytes) return header->value_type != KEYLESS_VALUE_ROW;
+    if (!kl_check_rows(section, &image, header, table->columns, table->columns_head)) return false;
+    table->rows = section->bytes;
+    table->info.value_bits = (unsigned)kl_load(table->rows) - header->check_bits;
+    if (header->value_type != KEYLESS_VALUE_ROW) table->info.strings = header->keys;
+    return true;
+}
+
+static inline bool kl_open_sections(keyless_table *table, const kl_image *sections) {
+    const kl_image *keys = sections + KL_KEYS_SECTION, *meta = sections + KL_META_SECTION;
+    if (keys->bytes && !kl_read_keys_section(&table->info, keys)) return false;
+    if (meta->bytes && !kl_check_metadata(meta, &table->info.metadata)) return false;
+    table->metadata = (const char *)meta->bytes;
+    return kl_open_columns(table, sections + KL_COLUMNS_SECTION) && kl_open_rows(table, sections + KL_ROWS_SECTION);
 }
 
 // Fills in a zeroed table. The checksum of its body is skipped if `sum` is NULL.
@@ -149,9 +181,12 @@ static inline keyless_status kl_open_view(keyless_table *table, const void *buff
     if (sum && !kl_image_is_whole(table->bytes, size, sum)) return kl_damaged(error, name, "its checksum is wrong");
     if (!((KEYLESS_METHODS) >> header->method & 1))
         return kl_refuse(error, KEYLESS_ERROR_FORMAT, name, " has a method that KEYLESS_METHODS leaves out", "", "");
-    if (!kl_open_method(table)) return kl_damaged(error, name, "its layout is impossible");
+    kl_image sections[KL_KNOWN_SECTIONS];
+    memset(sections, 0, sizeof sections);
+    if (kl_find_sections(table, name, sections, error)) return KEYLESS_ERROR_FORMAT;
     kl_describe_header(header, &table->info);
-    return kl_read_named_sections(table, name, error);
+    const bool is_sound = kl_open_sections(table, sections) && kl_open_method(table);
+    return is_sound ? KEYLESS_OK : kl_damaged(error, name, "its layout is impossible");
 }
 
 #endif

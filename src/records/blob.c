@@ -2,6 +2,7 @@
 
 #include "os/file.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 kl_blob kl_side_blob(kl_job *job) { return (kl_blob){.job = job, .share = kl_side_budget(&job->options), .file = -1}; }
@@ -90,6 +91,16 @@ bool kl_blob_read(const kl_blob *blob, uint64_t at, void *data, size_t size) {
     if (blob->file >= 0) return kl_read_at(blob->file, data, size, at) || fail_file(blob);
     if (size) memcpy(data, blob->bytes + at, size);
     return true;
+}
+
+const uint8_t *kl_map_blob(const kl_blob *blob) {
+    if (blob->file < 0) return blob->bytes;
+    const uint8_t *bytes = mmap(NULL, blob->size, PROT_READ, MAP_SHARED, blob->file, 0);
+    return bytes != MAP_FAILED || fail_file(blob) ? bytes : NULL;
+}
+
+void kl_unmap_blob(const kl_blob *blob, const uint8_t *bytes) {
+    if (bytes && blob->file >= 0) munmap((void *)bytes, blob->size);
 }
 
 bool kl_blob_flush(const kl_blob *blob) {

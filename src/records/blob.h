@@ -28,6 +28,10 @@ bool kl_blob_append(kl_blob *blob, const void *data, size_t size);
 bool kl_blob_write(kl_blob *blob, uint64_t at, const void *data, size_t size);
 bool kl_blob_read(const kl_blob *blob, uint64_t at, void *data, size_t size);
 
+// The blob's bytes, to read until it next changes. NULL on failure, which kl_unmap_blob accepts.
+const uint8_t *kl_map_blob(const kl_blob *blob);
+void kl_unmap_blob(const kl_blob *blob, const uint8_t *bytes);
+
 // Writes a large file to disk in steps, between which the build may be cancelled.
 bool kl_blob_flush(const kl_blob *blob);
 

@@ -21,6 +21,14 @@ static inline uint64_t kl_string_budget(const keyless_options *options) {
     return kl_max(kl_side_budget(options), options->memory / 8);
 }
 
+// For a dictionary's tables. The strings that would outgrow them go to the log.
+static inline uint64_t kl_dictionary_budget(const keyless_options *options) { return options->memory / 8; }
+
+// For the log of values. Rows leave the dictionary empty, and take its share too.
+static inline uint64_t kl_log_budget(const keyless_options *options) {
+    return options->memory / 8 * (options->value_type == KEYLESS_VALUE_ROW ? 3 : 1);
+}
+
 // For the solutions of parts that wait for an earlier one.
 static inline uint64_t kl_waiting_budget(const keyless_options *options) { return options->memory / 64; }
 

@@ -1,6 +1,6 @@
 #include "records/conflict.h"
 
-#include "read/encoding.h"
+#include "read/columns.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -23,9 +23,16 @@ static size_t encode_key(keyless_key_type type, unsigned k, keyless_bytes key, c
     return count;
 }
 
+// Dates, decimals and the like are signed as numbers or bytes that would mean nothing to the user.
+static bool can_name_keys(const keyless_options *options) {
+    if (options->key_column_count != 1) return !options->key_column_count || options->key_type == KEYLESS_KEY_TEXT;
+    return kl_is_integer(options->key_columns->dtype) || kl_is_string(options->key_columns->dtype);
+}
+
 // From the key as it is signed.
 static void name_key(kl_conflict *conflict, const keyless_options *options, keyless_bytes key) {
     char letters[sizeof conflict->key];
+    if (!can_name_keys(options)) return;
     if (options->key_type == KEYLESS_KEY_INT) {
         (void)snprintf(conflict->key, sizeof conflict->key, "%" PRIu64, kl_load(key.data));
         return;
@@ -68,7 +75,7 @@ static bool look_for_culprit(void *context, kl_block block) {
         const uint64_t value =
             string ? kl_checksum_portable(string->data, string->size, 0) : kl_record_value(record, shape);
         pthread_mutex_lock(&job->lock);
-        if (!self->conflict->key[0]) name_key(self->conflict, &job->options, batch->keys_bytes[item]);
+        if (!self->conflict->key[0] && shape.wide) name_key(self->conflict, &job->options, batch->keys_bytes[item]);
         kl_note_sighting(self->conflict, &job->options, (kl_sighting){kl_place_in(batch, item), value});
         pthread_mutex_unlock(&job->lock);
     }

@@ -15,10 +15,10 @@ static bool count_part(void *context, unsigned worker, kl_part *part, kl_arena *
     kl_job *job = &sums->builder->job;
     atomic_bool *used = sums->builder->dictionary.used;
     for (size_t i = 0; used && i < part->count; i++) {
-        atomic_bool *mark = used + kl_record_value(part->records + i * part->shape.words, part->shape);
-        if (!*mark) atomic_store_explicit(mark, true, memory_order_relaxed);
+        const uint64_t id = kl_record_value(part->records + i * part->shape.words, part->shape);
+        if (!kl_is_outside(id) && !used[id]) atomic_store_explicit(used + id, true, memory_order_relaxed);
     }
-    const kl_value_range values = kl_range_of(part->records, part->count, part->shape, job->options.value_type);
+    const kl_value_range values = kl_range_of(part->records, part->count, part->shape, &job->options);
     uint64_t excluded = 0;
     for (size_t i = 0; job->options.has_exclusions && i < part->count; i++)
         excluded += !kl_record_value(part->records + i * part->shape.words, part->shape);
@@ -59,6 +59,7 @@ bool kl_count_distinct(keyless_builder *builder, kl_set *set, bool keeps, kl_cul
     kl_findings findings = {.histogram = job->options.histogram ? &builder->histogram : NULL};
     set->merging = true;
     set->numbers = NULL;
+    set->has_nulls = false;
     set->findings = &findings;
     const kl_part_loop loop = {.part_bits = choose_part_bits(set), .task = count_part, .context = &sums};
     const bool is_counted = (!builder->dictionary.count || kl_track_used_strings(&builder->dictionary)) &&

@@ -24,13 +24,10 @@ static keyless_batch batch_of(const decoder *self, size_t begin, size_t end) {
 
 // Passes on a run of valid keys. The block's first key is the batch's item `first`.
 static bool pass_run(const decoder *self, size_t first, size_t begin, size_t end) {
-    const keyless_batch *batch = self->batch;
-    const size_t item = first + begin;
-    keyless_batch run = batch_of(self, begin, end);
-    run.values_u64 = batch->values_u64 ? batch->values_u64 + item : NULL;
-    run.values_bytes = batch->values_bytes ? batch->values_bytes + item : NULL;
-    run.places = batch->places ? batch->places + item : NULL;
-    run.first_place = batch->first_place + item;
+    const keyless_batch keys = batch_of(self, begin, end);
+    keyless_batch run = kl_slice_batch(self->batch, first + begin, keys.count);
+    run.keys_u64 = keys.keys_u64;
+    run.keys_bytes = keys.keys_bytes;
     if (self->job->options.key_type == KEYLESS_KEY_HEX) kl_profile_hex_lengths(self->profile, &run);
     return !run.count || self->receive(self->context, &run);
 }
@@ -47,12 +44,12 @@ static bool fail_malformed(const decoder *self, unsigned length, size_t item) {
     return kl_fail_with(self->job, &error);
 }
 
-static bool read_keys(decoder *self, size_t begin, size_t end) {
+static bool read_keys(decoder *self) {
     const keyless_options *options = &self->job->options;
     const unsigned length = options->hex_digits == KEYLESS_ANY_DIGITS ? 0 : options->hex_digits + options->kmer_length;
     const keyless_bytes *keys = self->batch->keys_bytes;
     kl_key_block *block = &self->block;
-    for (size_t first = begin; first < end; first += block->count) {
+    for (size_t first = 0, end = self->batch->count; first < end; first += block->count) {
         if (keys)
             kl_read_keys(options->key_type, length, keys + first, end - first, block);
         else
@@ -114,8 +111,8 @@ static KL_NOINLINE bool read_sequence(decoder *self, size_t item) {
     return true;
 }
 
-bool kl_decode_batch(kl_job *job, kl_profile *profile, const keyless_batch *batch, size_t begin, size_t end,
-                     kl_batch_fn *receive, void *context) {
+bool kl_decode_batch(kl_job *job, kl_profile *profile, const keyless_batch *batch, kl_batch_fn *receive,
+                     void *context) {
     decoder self; // an initializer would clear the block too
     self.job = job;
     self.profile = profile;
@@ -123,8 +120,8 @@ bool kl_decode_batch(kl_job *job, kl_profile *profile, const keyless_batch *batc
     self.receive = receive;
     self.context = context;
     self.gives_integers = kl_signs_integers(job->options.key_type, job->options.kmer_length);
-    if (!batch->are_sequences) return read_keys(&self, begin, end);
-    for (size_t item = begin; item < end; item++)
+    if (!batch->are_sequences) return read_keys(&self);
+    for (size_t item = 0; item < batch->count; item++)
         if (!read_sequence(&self, item)) return false;
     return true;
 }

@@ -6,8 +6,7 @@
 
 typedef bool kl_batch_fn(void *context, const keyless_batch *batch);
 
-// Passes on the batch's items from `begin` to `end`, in blocks, and adds them to the profile.
-bool kl_decode_batch(kl_job *job, kl_profile *profile, const keyless_batch *batch, size_t begin, size_t end,
-                     kl_batch_fn *receive, void *context);
+// Passes on the batch's items in blocks, and adds them to the profile.
+bool kl_decode_batch(kl_job *job, kl_profile *profile, const keyless_batch *batch, kl_batch_fn *receive, void *context);
 
 #endif

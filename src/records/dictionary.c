@@ -28,6 +28,12 @@ void kl_dictionary_free(kl_dictionary *dictionary) {
     pthread_mutex_destroy(&dictionary->lock);
 }
 
+void kl_empty_dictionary(kl_dictionary *dictionary) {
+    release_numbers(dictionary);
+    if (dictionary->count) memset(dictionary->slots, 0, 2 * dictionary->capacity * sizeof *dictionary->slots);
+    dictionary->count = dictionary->numbered = dictionary->bytes.size = 0;
+}
+
 static uint64_t home_of(const kl_dictionary *dictionary, kl_signature signature) {
     return kl_mulhi(kl_remix(signature, dictionary->salt), 2 * dictionary->capacity);
 }
@@ -60,8 +66,23 @@ static bool grow(kl_dictionary *dictionary) {
     return dictionary->slots != NULL;
 }
 
+static bool grow_or_freeze(kl_dictionary *dictionary) {
+    const bool has_no_repeats = dictionary->count >= KL_MANY_STRINGS && dictionary->count == dictionary->offered;
+    const bool is_full =
+        2 * dictionary->capacity * KL_DICTIONARY_ENTRY_BYTES > kl_dictionary_budget(&dictionary->job->options);
+    if (!dictionary->may_freeze || !(has_no_repeats || is_full)) return grow(dictionary);
+    dictionary->is_frozen = true;
+    return true;
+}
+
+static uint64_t find_id(const kl_dictionary *dictionary, kl_signature signature) {
+    const uint64_t slot = dictionary->count ? *find_slot(dictionary, signature) : 0;
+    return slot ? slot - 1 : kl_outside_id(signature);
+}
+
 static bool intern_one(kl_dictionary *dictionary, keyless_bytes string, kl_signature signature, uint64_t *id) {
     uint64_t *slot = find_slot(dictionary, signature);
+    dictionary->offered++;
     if (!*slot) {
         if (dictionary->numbers) return kl_fail_changed(dictionary->job);
         dictionary->entries[dictionary->count] = (kl_string_entry){signature, dictionary->bytes.size, string.size};
@@ -69,21 +90,34 @@ static bool intern_one(kl_dictionary *dictionary, keyless_bytes string, kl_signa
         *slot = ++dictionary->count;
     }
     *id = *slot - 1;
-    return dictionary->count < dictionary->capacity || grow(dictionary);
+    return dictionary->count < dictionary->capacity || grow_or_freeze(dictionary);
+}
+
+static void prefetch_slots(const kl_dictionary *dictionary, const kl_signature *signatures, size_t n) {
+    for (size_t i = 0; dictionary->count && i < n; i++)
+        __builtin_prefetch(dictionary->slots + home_of(dictionary, signatures[i]));
 }
 
 bool kl_intern(kl_dictionary *dictionary, const keyless_bytes *strings, size_t n, uint64_t *ids) {
     kl_job *job = dictionary->job;
-    uint64_t words[2 * KL_SIGN_BLOCK];
-    KL_PICK_KERNEL(job->isa, kl_sign_strings)(strings, n, job->options.seed, (kl_spread){0}, words);
-    pthread_mutex_lock(&dictionary->lock);
-    bool ok = !kl_is_stopped(job) && (dictionary->capacity || grow(dictionary));
-    for (size_t i = 0; ok && i < n; i++)
-        __builtin_prefetch(dictionary->slots + home_of(dictionary, (kl_signature){words[2 * i], words[2 * i + 1]}));
-    for (size_t i = 0; ok && i < n; i++)
-        ok = intern_one(dictionary, strings[i], (kl_signature){words[2 * i], words[2 * i + 1]}, ids + i);
-    pthread_mutex_unlock(&dictionary->lock);
-    return ok;
+    union {
+        uint64_t words[2 * KL_SIGN_BLOCK];
+        kl_signature of[KL_SIGN_BLOCK];
+    } signatures;
+    KL_PICK_KERNEL(job->isa, kl_sign_strings)(strings, n, job->options.seed, (kl_spread){0}, signatures.words);
+    size_t i = 0;
+    if (!dictionary->is_frozen) {
+        pthread_mutex_lock(&dictionary->lock);
+        bool ok = !kl_is_stopped(job) && (dictionary->capacity || grow(dictionary));
+        if (ok) prefetch_slots(dictionary, signatures.of, n);
+        for (; ok && i < n && !dictionary->is_frozen; i++)
+            ok = intern_one(dictionary, strings[i], signatures.of[i], ids + i);
+        pthread_mutex_unlock(&dictionary->lock);
+        if (!ok) return false;
+    }
+    if (i < n) prefetch_slots(dictionary, signatures.of + i, n - i);
+    for (; i < n; i++) ids[i] = find_id(dictionary, signatures.of[i]); // a frozen dictionary needs no lock
+    return true;
 }
 
 bool kl_track_used_strings(kl_dictionary *dictionary) {
@@ -113,19 +147,36 @@ bool kl_number_strings(kl_dictionary *dictionary) {
     uint64_t *ids = numbers + count, *ends = numbers, total = 0;
     kl_job *job = dictionary->job;
     for (uint64_t id = 0; id < count && kl_poll(job, id); id++)
-        ends[kl_mulhi(entries[id].signature.high, count)] += !dictionary->used || dictionary->used[id];
+        ends[kl_mulhi(entries[id].signature.high << dictionary->shared_bits, count)] +=
+            !dictionary->used || dictionary->used[id];
     for (uint64_t group = 0; group < count; group++) {
         total += ends[group];
         ends[group] = total - ends[group];
     }
     for (uint64_t id = 0; id < count && kl_poll(job, id); id++)
-        if (!dictionary->used || dictionary->used[id]) ids[ends[kl_mulhi(entries[id].signature.high, count)]++] = id;
+        if (!dictionary->used || dictionary->used[id])
+            ids[ends[kl_mulhi(entries[id].signature.high << dictionary->shared_bits, count)]++] = id;
     if (kl_is_stopped(job)) return false;
     for (uint64_t group = 0, start = 0; group < count && kl_poll(job, group); start = ends[group++])
         if (ends[group] - start > 1) sort_ids(entries, ids + start, ends[group] - start);
     for (uint64_t number = 0; number < total && kl_poll(job, number); number++) numbers[ids[number]] = number;
     dictionary->numbered = total;
     return !kl_is_stopped(job);
+}
+
+bool kl_read_string(const kl_dictionary *dictionary, uint64_t id, kl_buffer *buffer, keyless_bytes *string) {
+    const kl_string_entry *entry = dictionary->entries + id;
+    const bool is_in_memory = dictionary->bytes.file < 0;
+    if (!is_in_memory && !kl_reserve(dictionary->job, buffer, entry->size)) return false;
+    *string = (keyless_bytes){is_in_memory ? dictionary->bytes.bytes + entry->at : buffer->bytes, entry->size};
+    return is_in_memory || kl_blob_read(&dictionary->bytes, entry->at, buffer->bytes, entry->size);
+}
+
+kl_strings kl_measure_strings(const kl_dictionary *dictionary) {
+    kl_strings strings = {.count = dictionary->numbered};
+    for (uint64_t i = 0; i < strings.count && kl_poll(dictionary->job, i); i++)
+        strings.bytes += dictionary->entries[dictionary->numbers[dictionary->count + i]].size;
+    return strings;
 }
 
 static bool copy_string(kl_dictionary *dictionary, const kl_string_entry *entry, kl_window *to, uint64_t at) {
@@ -137,23 +188,20 @@ static bool copy_string(kl_dictionary *dictionary, const kl_string_entry *entry,
     return true;
 }
 
-KL_NOINLINE bool kl_write_strings(kl_dictionary *dictionary, kl_blob *image, kl_header *header) {
-    if (!dictionary->numbered) return true;
+KL_NOINLINE bool kl_write_some_strings(kl_dictionary *dictionary, kl_blob *image, kl_strings list,
+                                       uint64_t first_number, uint64_t first_byte) {
     const uint64_t *ids = dictionary->numbers + dictionary->count;
-    header->strings = dictionary->numbered;
-    for (uint64_t i = 0; i < header->strings && kl_poll(image->job, i); i++)
-        header->string_bytes += dictionary->entries[ids[i]].size;
-    const uint64_t index_bytes = kl_string_index_bytes(header), bits = kl_bit_width(header->string_bytes);
-    if (kl_is_stopped(image->job) || !kl_blob_extend(image, index_bytes + header->string_bytes, &header->strings_at))
-        return false;
+    const uint64_t index_bytes = kl_string_index_bytes(list, false), bits = kl_bit_width(list.bytes);
+    if (kl_is_stopped(image->job)) return false;
     kl_window index, text;
-    kl_open_window(&index, image, header->strings_at, index_bytes, true);
-    kl_open_window(&text, image, header->strings_at + index_bytes, header->string_bytes, true);
-    for (uint64_t i = 0, end = 0; i < header->strings; i++) {
+    kl_open_window(&index, image, list.at, index_bytes, true);
+    kl_open_window(&text, image, list.at + index_bytes, list.bytes, true);
+    for (uint64_t i = 0, end = first_byte; i < dictionary->numbered; i++) {
         const kl_string_entry *entry = &dictionary->entries[ids[i]];
-        uint8_t *field = kl_window_at(&index, (i + 1) * bits / 8, KL_CELL_PADDING);
+        const uint64_t position = (first_number + i + 1) * bits;
+        uint8_t *field = kl_window_at(&index, position / 8, KL_CELL_PADDING);
         if (!field || !copy_string(dictionary, entry, &text, end) || !kl_poll(image->job, i)) return false;
-        kl_flip_bits(field, (i + 1) * bits % 8, end += entry->size);
+        kl_flip_bits(field, position % 8, end += entry->size);
     }
     return kl_close_window(&index) && kl_close_window(&text);
 }

@@ -87,9 +87,9 @@ static bool gather_part(const gathering *from, unsigned worker, uint64_t index) 
     kl_part *part = &merger.part;
     const size_t count = part->count;
     part->index = index;
-    for (size_t i = 0; set->numbers && i < count; i++) {
+    for (size_t i = 0; (set->numbers || set->has_nulls) && i < count; i++) {
         uint64_t *value = part->records + i * set->shape.words + kl_value_word(set->shape);
-        *value = set->numbers[*value];
+        *value = kl_final_value(set, *value);
     }
     return ok && self->loop.task(self->loop.context, worker, part, &arena) && kl_advance(self->job, count);
 }
@@ -260,4 +260,19 @@ bool kl_for_each_part(kl_set *set, kl_part_loop loop) {
     ok = ok && (set->store->writers ? run_store(&self, set->store, set->store->bins) : run_source(&self));
     for (unsigned i = 0; i < self.workers; i++) kl_job_release(job, self.areas[i], self.area_bytes);
     return ok;
+}
+
+bool kl_restart_set(kl_set *set) {
+    const keyless_options *options = &set->job->options;
+    kl_store_free(set->store);
+    const uint64_t cap = options->no_spill ? UINT64_MAX : kl_merged_budget(options, kl_job_room(set->job));
+    unsigned bits = kl_bin_bits(set->keys);
+    while (bits && options->threads * kl_writer_bytes((uint64_t)1 << bits, set->shape.words) > cap / 2) bits--;
+    *set->store = (kl_store){set->job,   set->shape.words,     bits, options->threads, .bins = (uint64_t)1 << bits,
+                             .cap = cap, .expected = set->keys};
+    set->records = set->keys;
+    set->merging = false;
+    set->numbers = NULL;
+    set->source = (kl_part_source){0};
+    return kl_store_start(set->store);
 }

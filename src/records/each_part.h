@@ -39,9 +39,11 @@ struct kl_set {
     bool checks_repeats;      // they should not, and a loop fails as crowded if they do
     uint64_t excluded;        // of the keys
     const uint64_t *numbers;  // replaces each value, a string's id, by its number
-    uint64_t reserved;        // memory that a loop should leave for its task to allocate
-    uint64_t distinct;        // the keys before merging leaves some out, or 0 while that is not known
-    kl_findings *findings;    // set while keys are merged for the first time
+    bool has_nulls;           // so `null_value` replaces each KL_NULL_WORD
+    uint64_t null_value;
+    uint64_t reserved;     // memory that a loop should leave for its task to allocate
+    uint64_t distinct;     // the keys before merging leaves some out, or 0 while that is not known
+    kl_findings *findings; // set while keys are merged for the first time
     // A cluster's share holds one range of the signatures. Its `records` and `keys` are then as for the whole range,
     // and a loop takes the parts that overlap its own.
     const kl_hash_range *range;
@@ -82,6 +84,15 @@ KL_INLINE kl_hash_range kl_range_of_bins(uint64_t first, uint64_t count, unsigne
 
 KL_INLINE uint64_t kl_bin_of(uint64_t high, unsigned bits) { return high >> 1 >> (63 - bits); }
 
+// A record's value as the table will hold it.
+KL_INLINE uint64_t kl_final_value(const kl_set *set, uint64_t value) {
+    if (set->numbers) return set->numbers[value];
+    return set->has_nulls && value == KL_NULL_WORD ? set->null_value : value;
+}
+
 bool kl_for_each_part(kl_set *set, kl_part_loop loop);
+
+// Gives the set an empty store, for one final record of each key. Its writers are numbered below options.threads.
+bool kl_restart_set(kl_set *set);
 
 #endif

@@ -1,6 +1,7 @@
 #include "records/intake.h"
 
 #include "records/streaming.h"
+#include "records/value_log.h"
 
 enum { UNKNOWN_COUNT_BIN_BITS = 9, REREAD_RECORDS = 1 << 19 };
 
@@ -44,12 +45,16 @@ bool kl_start_intake(keyless_builder *builder, bool streams) {
                                 .bins = bins,
                                 .cap = budget - budget / 16,
                                 .expected = builder->source.expected};
-    return true;
+    return !kl_has_string_values(builder->job.options.value_type) || kl_start_value_log(builder);
 }
 
 void kl_free_intake(keyless_builder *builder) {
     kl_store_free(&builder->store);
-    for (unsigned i = 0; i < builder->writer_count; i++) pthread_mutex_destroy(&builder->writers[i].lock);
+    kl_free_bins(&builder->log);
+    for (unsigned i = 0; i < builder->writer_count; i++) {
+        pthread_mutex_destroy(&builder->writers[i].lock);
+        kl_free_converter(&builder->job, builder->writers[i].converter);
+    }
     kl_job_release(&builder->job, builder->rooms, builder->writer_count * sizeof *builder->rooms);
     kl_job_release(&builder->job, builder->writers, builder->writer_count * sizeof *builder->writers);
 }

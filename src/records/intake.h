@@ -2,6 +2,8 @@
 #ifndef KL_RECORDS_INTAKE_H
 #define KL_RECORDS_INTAKE_H
 
+#include "records/arrays.h"
+#include "records/bins.h"
 #include "records/dictionary.h"
 #include "records/histogram.h"
 #include "records/profile.h"
@@ -22,6 +24,20 @@ static inline uint64_t kl_place_in(const keyless_batch *batch, size_t i) {
     return batch->places ? batch->places[i] : batch->first_place + i;
 }
 
+// `count` of a batch's records from `first` on, without its arrays of columns.
+static inline keyless_batch kl_slice_batch(const keyless_batch *batch, size_t first, size_t count) {
+    return (keyless_batch){count,
+                           batch->keys_u64 ? batch->keys_u64 + first : NULL,
+                           batch->keys_bytes ? batch->keys_bytes + first : NULL,
+                           batch->values_u64 ? batch->values_u64 + first : NULL,
+                           batch->values_bytes ? batch->values_bytes + first : NULL,
+                           batch->places ? batch->places + first : NULL,
+                           true,
+                           batch->first_place + first,
+                           batch->is_excluded,
+                           .are_sequences = batch->are_sequences};
+}
+
 typedef bool kl_pass_fn(void *context, kl_block block);
 
 // Room for a block of records on their way in, which would take too much of the caller's stack.
@@ -38,6 +54,7 @@ typedef struct kl_writer {
     kl_value_range values;
     uint64_t records, digest;
     kl_profile profile;
+    kl_converter *converter;
 } kl_writer;
 
 // One reading of the records.
@@ -46,6 +63,7 @@ typedef struct kl_pass {
     void *context;
     kl_hash_range range; // of the records that it wants
     bool leaves_strings; // a record has its string value's size, not an id, and the dictionary is left alone
+    bool logs_values;
 } kl_pass;
 
 typedef enum kl_retention {
@@ -63,6 +81,10 @@ struct keyless_builder {
     const keyless_batch *arrays; // all the records, if the source is the caller's arrays
     kl_retention retention;
     kl_dictionary dictionary;
+    kl_bins log; // see value_log.h
+    bool is_log_complete;
+    kl_strings logged_strings; // the distinct strings, if they were too many for the dictionary
+    kl_blob string_section;    // and those strings as the table will hold them, unless they go in the slots
     kl_store store;
     unsigned writer_count;
     kl_writer *writers;
@@ -75,8 +97,14 @@ struct keyless_builder {
     kl_profile profile;
     kl_histogram histogram;
     bool finished;
+    bool infers_sign; // a column of signed integers gives value type uint, unless some value is negative
     char *tmpdir;
+    void *columns; // the copy of the columns and the metadata, which the options point to
 };
+
+static inline keyless_column *kl_own_value_columns(keyless_builder *builder) {
+    return (keyless_column *)builder->columns + builder->job.options.key_column_count;
+}
 
 enum { KL_QUARTERS = 4 };
 

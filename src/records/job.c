@@ -95,6 +95,19 @@ void kl_job_release(kl_job *job, void *block, size_t size) {
     job->allocated -= kl_footprint(size);
 }
 
+bool kl_reserve(kl_job *job, kl_buffer *buffer, size_t size) {
+    if (buffer->bytes && size <= buffer->capacity) return true;
+    kl_free_buffer(job, buffer);
+    buffer->capacity = size + kl_min(size / 4, 16 * KL_KIB);
+    buffer->bytes = kl_job_allocate(job, buffer->capacity);
+    return buffer->bytes != NULL;
+}
+
+void kl_free_buffer(kl_job *job, kl_buffer *buffer) {
+    kl_job_release(job, buffer->bytes, buffer->capacity);
+    *buffer = (kl_buffer){0};
+}
+
 void *kl_job_allocate_frame(kl_job *job, size_t size) {
     void *block = malloc(size);
     if (!block) kl_fail(job, KEYLESS_ERROR_MEMORY, "out of memory");

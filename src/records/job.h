@@ -63,6 +63,15 @@ void *kl_job_allocate_zeroed(kl_job *job, size_t size);
 void kl_job_release(kl_job *job, void *block, size_t size);
 uint64_t kl_job_room(const kl_job *job);
 
+// Memory within the budget that grows as needed. A zeroed buffer is empty, and growing loses the content.
+typedef struct kl_buffer {
+    uint8_t *bytes;
+    size_t capacity;
+} kl_buffer;
+
+bool kl_reserve(kl_job *job, kl_buffer *buffer, size_t size);
+void kl_free_buffer(kl_job *job, kl_buffer *buffer);
+
 // For variables that are too large for the caller's stack. Like the stack, they lie outside the budget. Release them
 // with free.
 void *kl_job_allocate_frame(kl_job *job, size_t size);

@@ -47,13 +47,13 @@ static bool keep_records(void *context, kl_block block) {
     if (!kl_check_values_fit(builder, block)) return false;
     if (block.batch->is_excluded) builder->excluded += block.count;
     kl_writer *writer = &builder->writers[block.writer];
-    writer->values = kl_join_ranges(
-        writer->values, kl_range_of(block.records, block.count, builder->shape, builder->job.options.value_type));
+    writer->values =
+        kl_join_ranges(writer->values, kl_range_of(block.records, block.count, builder->shape, &builder->job.options));
     return builder->retention != KL_KEEPS_RECORDS || kl_store_block(&builder->store, block);
 }
 
 bool kl_begin_first_pass(keyless_builder *builder) {
-    builder->pass = (kl_pass){keep_records, builder, KL_ALL_HASHES, false};
+    builder->pass = (kl_pass){keep_records, builder, KL_ALL_HASHES, .logs_values = true};
     return (builder->retention != KL_KEEPS_RECORDS || kl_store_start(&builder->store)) &&
            kl_begin_phase(&builder->job, "reading", builder->source.expected);
 }
@@ -79,8 +79,7 @@ static bool read_values(keyless_builder *builder, const keyless_batch *arrays) {
     builder->count = arrays->count;
     if (arrays->keys_bytes) kl_profile_delimiters(&builder->writers[0].profile, arrays->keys_bytes, arrays->count);
     if (!arrays->values_u64) return true;
-    builder->writers[0].values =
-        kl_range_of_values(arrays->values_u64, arrays->count, 1, builder->job.options.value_type);
+    builder->writers[0].values = kl_range_of_values(arrays->values_u64, arrays->count, 1, &builder->job.options);
     return kl_check_values_fit(builder, (kl_block){.count = arrays->count, .batch = arrays});
 }
 
@@ -114,11 +113,11 @@ bool kl_store_source(keyless_builder *builder) {
 
 bool kl_read_source(keyless_builder *builder, kl_pass_fn *pass, void *context) {
     uint64_t count, digest;
-    return run_pass(builder, (kl_pass){pass, context, KL_ALL_HASHES, true}, &count, &digest);
+    return run_pass(builder, (kl_pass){pass, context, KL_ALL_HASHES, .leaves_strings = true}, &count, &digest);
 }
 
 bool kl_read_again(keyless_builder *builder, kl_hash_range range, kl_pass_fn *pass, void *context) {
     uint64_t count, digest;
-    if (!run_pass(builder, (kl_pass){pass, context, range, false}, &count, &digest)) return false;
+    if (!run_pass(builder, (kl_pass){pass, context, .range = range}, &count, &digest)) return false;
     return builder->arrays || (count == builder->count && digest == builder->digest) || kl_fail_changed(&builder->job);
 }

@@ -46,6 +46,8 @@ void kl_profile_hex_lengths(kl_profile *profile, const keyless_batch *decoded) {
 void kl_join_profiles(kl_profile *profile, const kl_profile *other) {
     profile->skipped += other->skipped;
     profile->short_sequences += other->short_sequences;
+    profile->has_nulls |= other->has_nulls;
+    profile->null_lookalikes += other->null_lookalikes;
     profile->lacked_delimiters |= other->lacked_delimiters;
     for (size_t i = 0; i <= KL_DIGEST_LENGTHS; i++) add_tally(&profile->lengths[i], other->lengths[i]);
 }
@@ -79,6 +81,10 @@ static bool refuse_input(kl_job *job, const kl_profile *profile, uint64_t record
 bool kl_judge_input(kl_job *job, const kl_profile *profile, uint64_t records) {
     if (profile->skipped > records * MOST_SKIPPED_PER_KEPT || (!records && profile->short_sequences))
         return refuse_input(job, profile, records);
+    if (profile->has_nulls && profile->null_lookalikes)
+        return kl_fail(job, KEYLESS_ERROR_RANGE,
+                       "one of the values is what stands for null in a lone column, which also has nulls; fill those, "
+                       "or add a column");
     keyless_report report = {.skipped = profile->skipped, .short_sequences = profile->short_sequences};
     struct kl_length_tally strays;
     const unsigned usual_digits = find_usual_digits(profile, &strays);

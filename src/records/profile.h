@@ -1,4 +1,4 @@
-// What the first pass learns about the keys themselves, which their signatures do not show.
+// What the first pass learns about the keys and values themselves, which the records do not show.
 #ifndef KL_RECORDS_PROFILE_H
 #define KL_RECORDS_PROFILE_H
 
@@ -10,6 +10,8 @@ enum { KL_DIGEST_LENGTHS = 6 };
 // A zeroed profile is that of no keys.
 typedef struct kl_profile {
     uint64_t skipped, short_sequences;
+    uint64_t has_nulls,
+        null_lookalikes;        // in a lone value column; the second are values that equal what stands for null
     uint64_t lacked_delimiters; // a bit for each of KL_DELIMITERS that some key does not hold
     // Hex keys, for each length of a common digest, and then for all other lengths.
     struct kl_length_tally {

@@ -5,32 +5,53 @@
 #include "keyless.h"
 #include "records/record.h"
 
+// While a build runs, this word stands for null in a lone column of numbers. It is an unlikely integer, and a NaN.
+#define KL_NULL_WORD UINT64_C(0x7ff5a1c3e96d2b47)
+
 // The least and greatest of some values, after flipping the sign bit of signed ones.
 typedef struct kl_value_range {
     uint64_t least, greatest;
+    uint64_t has_null_word; // which the two above leave out, if the build has a value column
 } kl_value_range;
 
-#define KL_NO_VALUES ((kl_value_range){UINT64_MAX, 0})
+#define KL_NO_VALUES ((kl_value_range){UINT64_MAX, 0, false})
+
+static inline kl_value_range kl_range_between(uint64_t least, uint64_t greatest) {
+    return (kl_value_range){least, greatest, false};
+}
 
 static inline uint64_t kl_value_bias(keyless_value_type type) { return (uint64_t)(type == KEYLESS_VALUE_INT) << 63; }
 
 static inline kl_value_range kl_join_ranges(kl_value_range a, kl_value_range b) {
-    return (kl_value_range){kl_min(a.least, b.least), kl_max(a.greatest, b.greatest)};
+    return (kl_value_range){kl_min(a.least, b.least), kl_max(a.greatest, b.greatest),
+                            a.has_null_word | b.has_null_word};
 }
 
-KL_INLINE kl_value_range kl_range_of_values(const uint64_t *values, size_t count, size_t stride,
-                                            keyless_value_type type) {
+KL_INLINE kl_value_range kl_range_of_words(const uint64_t *values, size_t count, size_t stride,
+                                           keyless_value_type type) {
     kl_value_range range = KL_NO_VALUES;
     for (size_t i = 0; i < count; i++) {
         const uint64_t value = values[i * stride] ^ kl_value_bias(type);
-        range = kl_join_ranges(range, (kl_value_range){value, value});
+        range = kl_join_ranges(range, kl_range_between(value, value));
+    }
+    return range;
+}
+
+KL_INLINE kl_value_range kl_range_of_values(const uint64_t *values, size_t count, size_t stride,
+                                            const keyless_options *options) {
+    if (!options->value_column_count) return kl_range_of_words(values, count, stride, options->value_type);
+    kl_value_range range = KL_NO_VALUES;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t value = values[i * stride] ^ kl_value_bias(options->value_type);
+        const uint64_t if_null = -(uint64_t)(values[i * stride] == KL_NULL_WORD);
+        range = kl_join_ranges(range, (kl_value_range){value | if_null, value & ~if_null, if_null & 1});
     }
     return range;
 }
 
 static inline kl_value_range kl_range_of(const uint64_t *records, size_t count, kl_shape shape,
-                                         keyless_value_type type) {
-    return shape.has_value ? kl_range_of_values(records + kl_value_word(shape), count, shape.words, type)
+                                         const keyless_options *options) {
+    return shape.has_value ? kl_range_of_values(records + kl_value_word(shape), count, shape.words, options)
                            : KL_NO_VALUES;
 }
 

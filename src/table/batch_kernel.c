@@ -4,6 +4,7 @@
 
 #define KL_SIGN_STRINGS KL_KERNEL(kl_sign_strings)
 #include "read/screen.h"
+#include "read/values.h"
 
 void KL_KERNEL(kl_pick_batch_lookups)(const keyless_table *table, kl_lookups *lookups) {
     (void)table;
@@ -11,4 +12,5 @@ void KL_KERNEL(kl_pick_batch_lookups)(const keyless_table *table, kl_lookups *lo
     lookups->get_many_bytes = kl_get_many_bytes;
     lookups->get_kmers = kl_get_kmers;
     lookups->match_reads = kl_match_reads;
+    lookups->read_column = kl_read_column;
 }

@@ -19,6 +19,8 @@ typedef struct kl_lookups {
     size_t (*get_kmers)(const keyless_table *table, const void *sequence, size_t size, uint64_t *values, bool *found,
                         bool *is_kmer);
     void (*match_reads)(const keyless_table *table, const keyless_bytes *reads, size_t n, unsigned run, bool *matches);
+    void (*read_column)(const keyless_table *table, unsigned index, const uint64_t *values, const bool *found, size_t n,
+                        void *items, bool *is_null);
 } kl_lookups;
 
 // These fill in the calls for one key, and for batches.

@@ -133,7 +133,7 @@ static void constants_have_the_names_of_the_command_line(void **state) {
     assert_null(keyless_kind_name(KEYLESS_MPHF + 1));
     assert_null(keyless_method_name(99));
     assert_null(keyless_key_type_name(99));
-    assert_null(keyless_value_type_name(KEYLESS_VALUE_BYTES + 1));
+    assert_null(keyless_value_type_name(KEYLESS_VALUE_ROW + 1));
     assert_null(keyless_on_duplicate_name(KEYLESS_DUPLICATE_DROP + 1));
     assert_string_equal(keyless_version(), KEYLESS_VERSION);
 }

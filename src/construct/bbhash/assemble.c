@@ -202,7 +202,7 @@ static bool fill_cells(const kl_assembly *assembly, uint64_t cells_at) {
                           .format = assembly->design->cell,
                           .shape = assembly->set->shape,
                           .cells = (uint64_t *)(bytes + cells_at)};
-    const kl_image view = {bytes, image->size, assembly->header->root, false};
+    const kl_image view = {bytes, image->size, assembly->header->root, false, false};
     const bool ok = (!copy || kl_blob_read(image, 0, copy, image->size)) &&
                     kl_open_bbhash(&filler.reader.base, &view) != KL_UNSOUND &&
                     kl_begin_phase(job, "adding check bits", assembly->set->keys) &&

@@ -1,5 +1,6 @@
 // The schedule of `sweep` and `slots`: a level's parts, then its bumped keys as the next level, and then the list of
 // free slots that joins the two.
+#include "construct/list_writer.h"
 #include "construct/methods.h"
 #include "construct/sweep/sweep.h"
 
@@ -8,12 +9,21 @@
 // Chance fails one attempt in ten at worst, and repeats fail all of them.
 enum { HOPEFUL_TAIL_ATTEMPTS = 8, MOST_TAIL_ATTEMPTS = 64 };
 
-enum { MOST_WINDOWS = 4 };
+// These are too large for the stack.
+typedef struct window_room {
+    kl_window free_slots;
+    union {
+        kl_list_writer list;
+        struct {
+            kl_window from, to;
+        } cells;
+    };
+} window_room;
 
 typedef struct sweep_build {
     const kl_assembly *assembly;
     kl_job *job;
-    kl_window *windows; // MOST_WINDOWS of them
+    window_room *windows;
     struct {
         kl_sweep_root root;
         kl_sweep_level_entry levels[KL_SWEEP_MOST_LEVELS];
@@ -185,35 +195,20 @@ static KL_NOINLINE bool solve_level(level_build *level, kl_set *set, const kl_so
     return ok && (level->bumped_count || kl_get_stuck(build->job));
 }
 
-static bool set_bits(kl_window *window, uint64_t position, uint64_t value) {
-    uint8_t *word = kl_window_at(window, position / 64 * 8, 16);
-    if (!word) return false;
-    const uint64_t carried = value >> 1 >> (63 - position % 64);
-    kl_put(word, kl_load(word) | value << position % 64);
-    if (carried) kl_put(word + 8, carried);
-    return true;
-}
-
 static bool write_free_list(level_build *level) {
     kl_blob *image = level->build->assembly->image;
     uint64_t *at = &level->build->file.levels[level->plan.level].free_slots_at;
     const uint64_t count = level->bumped_count;
     const kl_list_layout layout = kl_lay_out_list(count, level->plan.keys);
     if (!kl_blob_extend(image, kl_list_bytes(layout), at)) return false;
-    kl_window *slots = level->build->windows, *samples = slots + 1, *lows = slots + 2, *unary = slots + 3;
+    kl_window *slots = &level->build->windows->free_slots;
+    kl_list_writer *list = &level->build->windows->list;
     kl_open_window(slots, &level->free_slots, 0, level->free_slots.size, false);
-    kl_open_window(samples, image, *at, 8 * layout.sample_words, true);
-    kl_open_window(lows, image, samples->begin + samples->size, 8 * layout.low_words, true);
-    kl_open_window(unary, image, lows->begin + lows->size, 8 * layout.unary_words, true);
-    for (uint64_t i = 0, slot = 0; i < count; i++) {
-        if (!next_free_slot(slots, i, &slot) || !kl_poll(level->build->job, i)) return false;
-        const uint64_t position = (slot >> layout.low_bits) + i;
-        if (!set_bits(unary, position, 1) ||
-            !set_bits(lows, i * layout.low_bits, slot & kl_low_mask(layout.low_bits)) ||
-            (i % KL_LIST_SAMPLING == 0 && !set_bits(samples, i / KL_LIST_SAMPLING * 64, position)))
+    kl_start_list(list, image, *at, layout);
+    for (uint64_t i = 0, slot = 0; i < count; i++)
+        if (!next_free_slot(slots, i, &slot) || !kl_poll(level->build->job, i) || !kl_add_to_list(list, slot))
             return false;
-    }
-    return kl_close_window(samples) && kl_close_window(lows) && kl_close_window(unary);
+    return kl_finish_list(list);
 }
 
 // Eight cells are a whole number of bytes.
@@ -224,7 +219,8 @@ static uint8_t *cell_group(kl_window *cells, const kl_cell_format *format, uint6
 // The next level's cell i belongs in this level's free slot i.
 static bool fill_free_cells(level_build *level, cell_array next) {
     const kl_cell_format *format = &level->plan.cell;
-    kl_window *slots = level->build->windows, *from = slots + 1, *to = slots + 2;
+    window_room *windows = level->build->windows;
+    kl_window *slots = &windows->free_slots, *from = &windows->cells.from, *to = &windows->cells.to;
     kl_open_window(slots, &level->free_slots, 0, level->free_slots.size, false);
     kl_open_window(from, next.blob, next.at, next.bytes, false);
     kl_open_window(to, level->cells.blob, level->cells.at, level->cells.bytes, true);
@@ -277,7 +273,7 @@ static bool assemble_sweep(const kl_assembly *assembly) {
         !extend_by_cells(&build, assembly->image, keys, &cells))
         return false;
     build.file.root.cells_at = cells.at;
-    build.windows = kl_job_allocate_frame(build.job, MOST_WINDOWS * sizeof *build.windows);
+    build.windows = kl_job_allocate_frame(build.job, sizeof *build.windows);
     const bool ok = build.windows && build_level(&build, assembly->set, 0, cells);
     free(build.windows);
     return ok && kl_write_root(assembly, &build.file,

@@ -77,6 +77,8 @@ static unsigned make_case(size_t number, test_case *subject) {
     if (row->method == KEYLESS_METHOD_BBHASH) traits |= BBHASH;
     if (row->method != KEYLESS_METHOD_CASCADE) traits |= ANY_VALUES;
     if (row->method == KEYLESS_METHOD_ENTROPY || row->method == KEYLESS_METHOD_CASCADE) traits |= FOR_SKEW;
+    if (row->method == KEYLESS_METHOD_SLOTS) traits |= SLOTS;
+    if (row == rows) traits |= EACH_KEY_TYPE;
     if (number == 0) traits |= ONCE;
     return traits;
 }

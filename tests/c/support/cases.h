@@ -37,6 +37,8 @@ enum {
     ANY_VALUES = 1 << 12, /* not `cascade`, whose generated records have 16 values */
     CLUSTERED = 1 << 13,  /* the methods that a cluster can build */
     FOR_SKEW = 1 << 14,   /* `entropy` and `cascade`, which have no LEADING case */
+    SLOTS = 1 << 15,
+    EACH_KEY_TYPE = 1 << 16, /* as ONCE, but for both key types */
 };
 
 typedef struct promise {

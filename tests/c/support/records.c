@@ -1,4 +1,4 @@
-#include "records.h"
+#include "frames.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -57,8 +57,9 @@ keyless_batch batch_of(const records *set, size_t start, size_t count) {
     return (keyless_batch){.count = count,
                            .keys_u64 = set->keys_u64 ? set->keys_u64 + start : NULL,
                            .keys_bytes = set->keys_bytes ? set->keys_bytes + start : NULL,
-                           .values_u64 = set->values && !set->strings ? set->values + start : NULL,
-                           .values_bytes = set->strings ? set->strings + start : NULL};
+                           .values_u64 = set->values && !set->strings && !set->frame ? set->values + start : NULL,
+                           .values_bytes = set->strings ? set->strings + start : NULL,
+                           .value_arrays = set->frame ? slice_frame(set->frame, start) : NULL};
 }
 
 typedef struct feeder {

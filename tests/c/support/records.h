@@ -30,6 +30,7 @@ typedef struct records {
     uint64_t *values;               /* NULL unless the case is a map */
     const keyless_bytes *strings;   /* set by a test, and not freed: they are built in place of `values` */
     const struct records *excluded; /* likewise: they are fed after these, as excluded keys */
+    const struct frame *frame;      /* likewise, in place of `values`; see frames.h */
     uint64_t value_mask;            /* what set_record keeps of a value */
 } records;
 

@@ -23,7 +23,8 @@ keyless_status try_build(const keyless_options *options, const records *set, key
         keyless_source source = source_of(&input, true);
         return keyless_build(options, &source, &(keyless_output){.table = table}, error);
     }
-    if (set->strings) return try_stream(options, &(feed){.set = set}, &(keyless_output){.table = table}, error);
+    if (set->strings || set->frame)
+        return try_stream(options, &(feed){.set = set}, &(keyless_output){.table = table}, error);
     if (set->keys_u64) return keyless_build_u64(options, set->keys_u64, set->values, set->count, table, error);
     return keyless_build_bytes(options, set->keys_bytes, set->values, set->count, table, error);
 }
