@@ -68,6 +68,7 @@ def _series(runs: Runs, kind: str, width: int) -> Iterator[Series]:
 
 def _style(series: Series) -> dict[str, Any]:
     style = {"color": series.color, "marker": "o" if series.color == OURS else "s", "label": series.name}
+    style["marker"] = "D" if series.name == "keyless split" else style["marker"]
     is_other_method = series.name.startswith("keyless ")
     return {**style, "fillstyle": "none", "linestyle": ":"} if is_other_method else style
 

@@ -65,7 +65,7 @@ def print_figures(results: Results) -> None:
 def _verdict_cells(verdict: Verdict) -> list[str]:
     target = verdict.case.target
     rival = verdict.best_rival
-    outcome = OUTCOMES[verdict.met]
+    outcome, bound = OUTCOMES[verdict.met], verdict.case.bound
     if rival and verdict.missing_rivals:
         outcome += f" (without {', '.join(verdict.missing_rivals)})"
     return [
@@ -76,7 +76,7 @@ def _verdict_cells(verdict: Verdict) -> list[str]:
         format_number(verdict.figure),
         f"{format_number(verdict.rival_figure)} {rival.contender.name}" if rival else "-",
         format_number(verdict.value, "x") if rival else "-",
-        f"{target.rule.value} {verdict.case.bound:.5g}{'x' if target.rival else ''}",
+        "none" if bound is None else f"{target.rule.value} {bound:.5g}{'x' if target.rival else ''}",
         outcome,
     ]
 

@@ -11,6 +11,8 @@ from itertools import accumulate
 
 import xxhash
 
+from . import columns
+
 MAGIC = b"\x89KLS\r\n\x1a\n"
 VERSIONS = (1, 2)
 HEADER_BYTES = 96
@@ -18,9 +20,7 @@ CHUNK_BYTES = 1 << 20
 KINDS = dict(enumerate(["map", "filter", "mphf"], 1))
 METHODS = dict(enumerate(["sweep", "slots", "ribbon", "peel", "bbhash", "entropy", "cascade", "split"], 1))
 KEY_TYPES = dict(enumerate(["text", "bytes", "int", "hex", "kmer"], 1))
-VALUE_TYPES = dict(enumerate([None, "uint", "int", "float", "text", "bytes"]))
-INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
-DTYPES = dict(enumerate(["bool", *INTEGERS, "float16", "float32", "float64", "text", "bytes"], 1))
+VALUE_TYPES = dict(enumerate([None, "uint", "int", "float", "text", "bytes", "row"]))
 M1, M2, G = 0xBF58476D1CE4E5B9, 0x94D049BB133111EB, 0x9E3779B97F4A7C15
 WORD = (1 << 64) - 1
 
@@ -83,21 +83,24 @@ class Table:
         self.keys, self.seed, self.value_base, _, self.root = self.fields(24, "5Q")
         self.strings, self.strings_at, self.string_bytes = self.fields(64, "3Q")
         self.cell_bits = self.check_bits + self.value_bits
-        self.layout = LAYOUTS[self.method](self) if self.keys else None
         self.sections = dict(self.read_directory())
+        if "Rows" in self.sections:
+            self.cell_bits = self.word(self.sections["Rows"])
+        self.layout = LAYOUTS[self.method](self) if self.keys else None
+        self.key_columns, self.value_columns = columns.read_columns(self)
         self.hex_digits = self.fields(self.sections["keys"], "I")[0] if "keys" in self.sections else 0
 
     def read_directory(self):
         for back in range(self.content[21], 0, -1):
             name, at, _ = self.fields(len(self.content) - 8 - 24 * back, "8sQQ")
-            if name[:1].isupper():
+            if name[:1].isupper() and name.rstrip(b"\0") not in (b"Columns", b"Rows"):
                 raise FormatError("unknown section")
             yield name.rstrip(b"\0").decode(), at
 
     @property
     def dtype(self):
-        if at := self.sections.get("columns"):
-            return DTYPES[self.content[at + 8 + 8 * self.fields(at, "I")[0]]]
+        if self.value_columns:
+            return self.value_columns[0].dtype
         if self.value_type == "uint" and self.value_base + (1 << self.value_bits) > 1 << 63:
             return "uint64"
         return {"uint": "int64", "int": "int64", "float": "float64"}.get(self.value_type, self.value_type)
@@ -132,14 +135,19 @@ class Table:
         """None for an absent key; else a map's value, an mphf's number, or True from a filter.
 
         A key of type int is an int, and any other is bytes, well spelled. Text values come as bytes too.
+        A key of several columns is a tuple of items, and so is a row.
         """
         answer = self.layout.find(self.sign(key)) if self.layout else None
         if answer is None or self.kind == "mphf":
             return answer
+        if "Rows" in self.sections:
+            return columns.read_row(self, answer)
         return True if self.kind == "filter" else self.decode(answer & WORD)
 
     def sign(self, key):
-        if self.key_type == "hex":
+        if isinstance(key, tuple):
+            key = b"\t".join(columns.encode_field(*each) for each in zip(self.key_columns, key, strict=True))
+        elif self.key_type == "hex":
             key = bytes.fromhex(key.decode())
         elif self.key_type == "kmer":
             key = canonical_kmer(key)
@@ -157,20 +165,20 @@ class Table:
 
     def answer_at(self, signature, cells_at, slot):
         value = self.open_cell(signature, self.packed(cells_at, slot, self.cell_bits))
-        return slot if self.kind == "mphf" and value is not None else value
+        return slot if (self.kind == "mphf" or "Rows" in self.sections) and value is not None else value
 
     def decode(self, number):
         if self.value_type in ("text", "bytes"):
-            return self.string(number)
+            return self.string(number, self.strings, self.strings_at, self.string_bytes)
         layout = {"uint": "<Q", "int": "<q", "float": "<d"}[self.value_type]
         return struct.unpack(layout, number.to_bytes(8, "little"))[0]
 
-    def string(self, number):
-        if number >= self.strings:
+    def string(self, number, strings, at, string_bytes):
+        if number >= strings:
             return b""
-        width = self.string_bytes.bit_length()
-        text_at = self.strings_at + ((self.strings + 1) * width + 7) // 8 + 16
-        start, end = (text_at + self.packed(self.strings_at, i, width) for i in (number, number + 1))
+        width = string_bytes.bit_length()
+        text_at = at + ((strings + 1) * width + 7) // 8 + 16
+        start, end = (text_at + self.packed(at, i, width) for i in (number, number + 1))
         return self.content[start:end]
 
 

@@ -37,10 +37,10 @@ def test_it_agrees_on_a_large_table_with_the_golden_digest(case, tmp_path):
 def test_the_golden_files_reach_every_type_and_structure():
     tables = {case.name: Table(case.path.read_bytes()) for case in CASES}
     for field, names in {"kind": KINDS, "method": METHODS, "key_type": KEY_TYPES, "value_type": VALUE_TYPES}.items():
-        assert {getattr(table, field) for table in tables.values()} == set(names.values())
+        assert {getattr(table, field) for table in tables.values()} == set(names.values()) - {"row"}
     assert tables["digests"].hex_digits == 40
     assert tables["below-2-to-the-63"].dtype == "int64"
-    assert "columns" in tables["below-2-to-the-63"].sections
+    assert "Columns" in tables["below-2-to-the-63"].sections
     assert tables["ribbon-128"].dtype == "uint64"
     assert not tables["sweep-tail"].layout.levels
     assert tables["sweep-level"].layout.levels
