@@ -25,10 +25,10 @@ def main(folder):
         if case.is_imported and not case.bbhash_path.exists():
             save_bbhash(case, folder)
         if not case.path.exists():
-            case.path.write_bytes(build(case, folder / "table.kl"))
+            case.path.write_bytes(build(case, folder / f"{case.name}.kl"))
     for case in LARGE_CASES:
         if not case.digest_path.exists():
-            case.digest_path.write_text(digest(build(case, folder / "table.kl")))
+            case.digest_path.write_text(digest(build(case, folder / f"{case.name}.kl")))
 
 
 if __name__ == "__main__":
