@@ -172,7 +172,8 @@ typedef struct keyless_batch {
      * sequence's value and place. */
     bool are_sequences;
     /* In place of the arrays above: one for each of options.key_columns, or of options.value_columns. A null key, or
-     * one that its column cannot hold exactly, is a KEYLESS_ERROR_KEY unless options.skip_invalid is set. */
+     * one that its column cannot hold exactly, is a KEYLESS_ERROR_KEY unless options.skip_invalid is set. The items
+     * of a lone value column with no dtype are those of values_u64 or values_bytes. */
     const keyless_array *key_arrays, *value_arrays;
 } keyless_batch;
 

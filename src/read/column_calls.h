@@ -25,6 +25,8 @@ KEYLESS_API keyless_quoted keyless_column_type(const keyless_column *column) {
     } else if (dtype == KEYLESS_DTYPE_TIMESTAMP || dtype == KEYLESS_DTYPE_DURATION) {
         kl_append_to(&type, "[", units[column->scale / 3 % 4]);
         if (kl_has_zone(column)) kl_append_to(&type, ", ", column->time_zone);
+        for (char *next = type.text; *next; next++) // a table's zone may hold characters that a terminal obeys
+            if (*next < ' ' || *next > '~') *next = '?';
         kl_append_to(&type, "]", "");
     } else if (column->length) {
         kl_append_to(&type, kl_is_vector(column) ? "[" : ":", kl_decimal(column->length, digits));

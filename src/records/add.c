@@ -152,9 +152,8 @@ static bool check_values(kl_job *job, const keyless_batch *batch) {
                        options->counts_records ? "a map that counts records takes no values"
                                                : "only a map takes values");
     if (batch->value_arrays)
-        return (options->value_column_count && options->value_columns->dtype && !has_plain_values) ||
-               kl_fail(job, KEYLESS_ERROR_ARGUMENT,
-                       "value_arrays need options.value_columns with their dtypes, and no other values");
+        return (options->value_column_count && !has_plain_values) ||
+               kl_fail(job, KEYLESS_ERROR_ARGUMENT, "value_arrays need options.value_columns, and no other values");
     if (options->value_type == KEYLESS_VALUE_ROW)
         return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "a map of these columns needs its values, as value_arrays");
     if ((batch->values_bytes != NULL) != strings || (batch->values_u64 != NULL) == strings)

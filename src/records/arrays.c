@@ -78,14 +78,15 @@ static bool convert_numbers(const conversion *self, size_t first, size_t count) 
     const keyless_array *array = self->batch->value_arrays;
     const bool *is_null = array->is_null ? array->is_null + first : NULL;
     uint64_t *words = self->room->words, lookalikes = 0;
-    kl_widen_items(column->dtype, (const uint8_t *)array->items + first * kl_item_size(column), count, words);
+    const size_t size = column->dtype ? kl_item_size(column) : sizeof *words;
+    kl_widen_items(column->dtype, (const uint8_t *)array->items + first * size, count, words);
     widen_floats(column->dtype, words, count);
     const bool has_nulls = is_null && memchr(is_null, true, count);
     for (size_t i = 0; has_nulls && i < count; i++) words[i] &= (uint64_t)is_null[i] - 1;
     for (size_t i = 0; i < count; i++) lookalikes += words[i] == KL_NULL_WORD;
     self->profile->null_lookalikes += lookalikes;
-    const bool changes_sign =
-        !kl_is_float(column->dtype) && kl_is_signed(column->dtype) != (options->value_type == KEYLESS_VALUE_INT);
+    const bool changes_sign = column->dtype && !kl_is_float(column->dtype) &&
+                              kl_is_signed(column->dtype) != (options->value_type == KEYLESS_VALUE_INT);
     for (size_t i = 0; changes_sign && i < count; i++)
         if (words[i] >> 63)
             return refuse_value(self, first + i, "has a number that the value type cannot hold; leave that type out");
