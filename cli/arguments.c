@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "input/setup.h"
+#include "input/types.h"
 #include "option_values.h"
 #include "support/bytes.h"
 
@@ -45,7 +46,9 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
     *parsed = (arguments){.operands.words = allocate((size_t)argc, sizeof(char *)),
                           .input_paths.words = allocate((size_t)argc, sizeof(char *)),
                           .excluded_paths.words = allocate((size_t)argc, sizeof(char *)),
+                          .metadata = allocate((size_t)argc, sizeof(keyless_pair)),
                           .build.size = sizeof parsed->build};
+    parsed->build.metadata = parsed->metadata;
     struct option known[OPTION_COUNT + 1] = {0};
     for (option_id id = 0; id < OPTION_COUNT; id++)
         known[id] = (struct option){OPTIONS[id].name, OPTIONS[id].argument ? required_argument : no_argument, NULL,
@@ -99,11 +102,16 @@ bool gather_inputs(input_set *set, const input_options *options, const arguments
 bool has_input_options(const arguments *given) {
     const input_options *reading = &given->input;
     return given->input_paths.count || reading->format || reading->delimiter || reading->key_columns ||
-           reading->value_column || reading->header || reading->no_header || reading->comment.size || reading->encoding;
+           reading->value_columns || reading->header || reading->no_header || reading->comment.size ||
+           reading->encoding;
 }
 
 void arguments_free(arguments *parsed) {
     free(parsed->operands.words);
     free(parsed->input_paths.words);
     free(parsed->excluded_paths.words);
+    for (size_t i = 0; i < parsed->build.metadata_count; i++) free((char *)parsed->metadata[i].name);
+    free(parsed->metadata);
+    column_list_free(&parsed->input.key_types);
+    column_list_free(&parsed->input.value_types);
 }

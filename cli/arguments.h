@@ -25,13 +25,14 @@ typedef struct arguments {
     word_list operands;
     word_list input_paths;    /* from --input */
     word_list excluded_paths; /* from --exclude */
+    keyless_pair *metadata;   /* from --meta, for `build` to point to */
     input_options input;
     keyless_options build;
     const char *output;
     const char *second_output; /* for the second mates of pairs */
     const char *histogram;
     const char *missing;
-    const char *column_name;      /* from --as */
+    const char *column_names;     /* from --as */
     unsigned min_hits, min_match; /* 0 if not given */
     bool force, quiet, json, with_key, invert, paired, per_read, no_verify, help;
 } arguments;

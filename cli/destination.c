@@ -135,7 +135,7 @@ void print_summary(const keyless_output *output, const build_summary *summary) {
     uint64_t repeats = output->records > info->keys ? output->records - info->keys : 0;
     (void)fprintf(stderr, "%s: %s%s of %" PRIu64 " %s key%s", output->path, info->is_mutable ? "mutable " : "",
                   keyless_kind_name(info->kind), info->keys, name_key_type(table).text, plural(info->keys));
-    if (info->kind == KEYLESS_MAP) (void)fprintf(stderr, " to %s values", keyless_value_type_name(info->value_type));
+    if (info->kind == KEYLESS_MAP) (void)fprintf(stderr, " to %s values", name_value_type(table).text);
     if (repeats) (void)fprintf(stderr, " (%" PRIu64 " repeat%s merged)", repeats, plural(repeats));
     if (info->has_exclusions)
         (void)fprintf(stderr, ", %" PRIu64 " record%s excluded", summary->excluded_records,

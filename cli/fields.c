@@ -1,14 +1,41 @@
 #include "fields.h"
 
 #include "support/bytes.h"
+#include "support/scan.h"
+
+/* Gathers all the bytes of a short text, and no other byte but zeros, without reading past its end. */
+static inline byte_vector load_short(const char *data, size_t size) {
+    uint64_t words[2] = {0};
+    if (size >= sizeof(uint64_t)) {
+        memcpy(&words[0], data, sizeof(uint64_t));
+        memcpy(&words[1], data + size - sizeof(uint64_t), sizeof(uint64_t));
+    } else if (size >= sizeof(uint32_t)) {
+        uint32_t first, last;
+        memcpy(&first, data, sizeof first);
+        memcpy(&last, data + size - sizeof last, sizeof last);
+        words[0] = (uint64_t)first << 32 | last;
+    } else {
+        words[0] = (uint64_t)((uint8_t)data[0] << 16 | (uint8_t)data[size / 2] << 8 | (uint8_t)data[size - 1]);
+    }
+    typedef uint64_t word_vector __attribute__((vector_size(VECTOR_BYTES)));
+    return (byte_vector)(word_vector){words[0], words[1]};
+}
 
 /* A quote inside a field is an ordinary character, except in CSV. */
+static inline bool has_special(field_style style, byte_vector bytes) {
+    const uint8_t quote = style.is_csv ? '"' : '\n';
+    return lane_bits(
+        (lane_flags)((bytes == '\n') | (bytes == '\r') | (bytes == (uint8_t)style.delimiter) | (bytes == quote)));
+}
+
 static bool needs_quotes(field_style style, keyless_bytes text) {
     const char *data = text.data;
     if (text.size == 0) return false;
-    if (style.is_csv ? memchr(data, '"', text.size) != NULL : data[0] == '"') return true;
-    if (style.delimiter != '\n' && memchr(data, style.delimiter, text.size)) return true;
-    return memchr(data, '\n', text.size) || memchr(data, '\r', text.size);
+    if (data[0] == '"') return true;
+    if (text.size < VECTOR_BYTES) return has_special(style, load_short(data, text.size));
+    for (size_t at = 0; at + VECTOR_BYTES < text.size; at += VECTOR_BYTES)
+        if (has_special(style, load_vector(data + at))) return true;
+    return has_special(style, load_vector(data + text.size - VECTOR_BYTES));
 }
 
 static void append_csv_string(buffer *out, keyless_bytes text) {

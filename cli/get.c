@@ -1,9 +1,8 @@
 /* keyless get */
-#include <math.h>
 #include <stdlib.h>
 
+#include "answer_text.h"
 #include "commands.h"
-#include "fields.h"
 #include "input/convert.h"
 #include "input/fasta.h"
 #include "malformed.h"
@@ -14,115 +13,125 @@
 
 static const field_style WHOLE_LINE = {.delimiter = '\n'};
 
-/* Whether each line is just an integer: no key comes before it, and nothing can need quotes. */
-static bool has_bare_integers(const query *job) {
-    if (job->given->with_key || is_string_type(job->value_type) || job->value_type == KEYLESS_VALUE_FLOAT) return false;
-    uint64_t number;
-    return job->missing.size < NUMBER_ROOM && parse_wide_int(job->missing, &number) == NOT_A_NUMBER;
+typedef struct getter {
+    query *job;
+    answer_printer printer;
+    buffer absent;   /* the line for an absent key, without its end */
+    tally open_read; /* what earlier chunks found in a read that has not ended; used in turn */
+} getter;
+
+static inline bool has_answer(bool answers_absent, const records *queries, const bool *found, size_t index) {
+    return (answers_absent && !is_blank(queries, index)) || found[index];
 }
 
-static void append_value(const query *job, buffer *out, uint64_t value) {
-    if (is_string_type(job->value_type)) {
-        keyless_bytes text = keyless_value_bytes(job->table, value);
-        append_field(out, WHOLE_LINE, text, job->given->json || same_bytes(text, job->missing));
-        return;
-    }
-    char digits[NUMBER_ROOM];
-    keyless_bytes text = bytes_between(digits, print_number(digits, value, job->value_type));
-    bool is_json_number = job->value_type != KEYLESS_VALUE_FLOAT || isfinite(float_from_bits(value));
-    if (job->given->json ? !is_json_number : same_bytes(text, job->missing))
-        append_json_string(out, text);
+static void append_answer_or_absent(const getter *state, answer_reader *reader, size_t index, bool is_answered,
+                                    buffer *out) {
+    if (is_answered)
+        append_answer(reader, index, out);
     else
-        buffer_append(out, text.data, text.size);
+        buffer_append(out, state->absent.data, state->absent.size);
 }
 
-static inline bool has_answer(bool answers_absent, const records *queries, answers given, size_t index) {
-    return (answers_absent && !is_blank(queries, index)) || given.found[index];
+static void append_key(keyless_bytes key, buffer *out) {
+    append_field(out, WHOLE_LINE, key, false);
+    buffer_push(out, '\t');
 }
 
-static void append_line(const query *job, const records *queries, answers given, size_t index, buffer *out) {
-    if (job->given->with_key) {
-        char digits[NUMBER_ROOM];
-        append_field(out, WHOLE_LINE, key_as_text(queries, index, digits), false);
-        buffer_push(out, '\t');
-    }
-    if (has_answer(job->answers_absent, queries, given, index))
-        append_value(job, out, given.values[index]);
-    else
-        buffer_append(out, job->missing.data, job->missing.size);
+static void append_line(const getter *state, const records *queries, answer_reader *reader, size_t index, buffer *out) {
+    const query *job = state->job;
+    if (job->given->with_key) append_key(key_as_text(queries, index, &reader->scratch), out);
+    append_answer_or_absent(state, reader, index, has_answer(job->answers_absent, queries, reader->given.found, index),
+                            out);
     buffer_push(out, '\n');
 }
 
+/* Whether each line is just one short cell: no key comes before it, and nothing can need quotes. */
+static bool has_bare_cells(const getter *state) {
+    const printed_column *first = state->printer.columns;
+    const bool is_short = state->printer.count == 1 && !first->type.length && state->absent.size < NUMBER_ROOM;
+    return is_short && first->is_plain && !first->type.has_nulls && !state->job->given->with_key;
+}
+
 /* Does the commonest case of append_line for all the records at once. */
-static void append_bare_integers(const query *job, const records queries, answers given, buffer *out) {
+static void append_bare_cells(const getter *state, const records queries, answer_reader *reader, buffer *out) {
     /* These copies stay in registers while bytes are written. */
-    const keyless_bytes missing = job->missing;
-    const keyless_value_type type = job->value_type;
-    const bool answers_absent = job->answers_absent;
-    char *cursor = buffer_reserve(out, queries.count * NUMBER_ROOM);
-    for (size_t i = 0; i < queries.count; i++) {
-        if (has_answer(answers_absent, &queries, given, i))
-            cursor = print_number(cursor, given.values[i], type);
-        else if (missing.size)
-            cursor = copy_bytes(cursor, missing.data, missing.size);
-        *cursor++ = '\n';
+    const keyless_bytes absent = bytes_in(&state->absent);
+    const printed_column cell = state->printer.columns[0];
+    const bool answers_absent = state->job->answers_absent, *found = reader->given.found;
+    for (size_t i = 0; i < queries.count;) {
+        read_block(reader, i);
+        const char *item = item_of(reader, &cell, i);
+        char *cursor = buffer_reserve(out, (reader->end - i) * NUMBER_ROOM);
+        for (const size_t end = reader->end; i < end; i++, item += cell.item_size) {
+            if (has_answer(answers_absent, &queries, found, i))
+                cursor = cell.print(&cell.type, item, cursor);
+            else if (absent.size)
+                cursor = copy_bytes(cursor, absent.data, absent.size);
+            *cursor++ = '\n';
+        }
+        out->size = (size_t)(cursor - out->data);
     }
-    out->size = (size_t)(cursor - out->data);
 }
 
 /* Each k-mer counts as a record. */
-static bool answer_kmers(query *job, task *work, problem *why) {
+static bool answer_kmers(const getter *state, task *work, problem *why) {
+    query *job = state->job;
     buffer *out = &work->output;
+    kmer_walk walk = look_up_kmers(job->table, &work->chunk.records, &work->answers);
+    answer_reader reader = {.printer = &state->printer, .given = walk.given, .count = walk.windows};
     uint64_t kmers = 0, matched = 0;
-    for (kmer_walk walk = look_up_kmers(job->table, &work->chunk.records, &work->answers); next_kmer(&walk); kmers++) {
+    bool is_written = true;
+    for (; is_written && next_kmer(&walk); kmers++) {
         const fragment *current = &fragments_of(&work->chunk)[walk.record];
+        const bool is_found = *kmer_answer(&walk).found;
         buffer_append(out, current->name.data, current->name.size);
         char *cursor = buffer_reserve(out, NUMBER_ROOM + 2);
         *cursor++ = '\t';
         cursor = print_uint(cursor, current->offset + walk.offset);
         *cursor++ = '\t';
         out->size = (size_t)(cursor - out->data);
-        append_line(job, &(records){.keys = &walk.kmer}, kmer_answer(&walk), 0, out);
-        matched += *kmer_answer(&walk).found;
-        if (!flush_if_full(job, work, why)) return false;
+        if (job->given->with_key) append_key(walk.kmer, out);
+        append_answer_or_absent(state, &reader, walk.window, is_found || job->answers_absent, out);
+        buffer_push(out, '\n');
+        matched += is_found;
+        is_written = flush_if_full(job, work, why);
     }
+    answer_reader_free(&reader);
     count_records(job, kmers, matched);
-    return flush_in_turn(job, work, why);
+    return is_written && flush_in_turn(job, work, why);
 }
 
-static bool print_answers(query *job, task *work, answers given, problem *why) {
+static bool print_answers(const getter *state, task *work, answer_reader *reader, problem *why) {
     const records *queries = &work->chunk.records;
-    if (has_bare_integers(job)) {
-        append_bare_integers(job, *queries, given, &work->output);
-        return flush_in_turn(job, work, why);
+    if (has_bare_cells(state)) {
+        append_bare_cells(state, *queries, reader, &work->output);
+        return flush_in_turn(state->job, work, why);
     }
     for (size_t i = 0; i < queries->count; i++) {
-        append_line(job, queries, given, i, &work->output);
-        if (!flush_if_full(job, work, why)) return false;
+        append_line(state, queries, reader, i, &work->output);
+        if (!flush_if_full(state->job, work, why)) return false;
     }
-    return flush_in_turn(job, work, why);
+    return flush_in_turn(state->job, work, why);
 }
 
 static bool answer_records(void *context, task *work, problem *why) {
-    query *job = context;
-    if (holds_sequences(work->chunk.source)) return answer_kmers(job, work, why);
-    answers given;
-    const bool is_whole = answer_chunk(job, work, true, &given, why);
-    return print_answers(job, work, given, why) && is_whole;
+    const getter *state = context;
+    if (holds_sequences(work->chunk.source)) return answer_kmers(state, work, why);
+    answer_reader reader = {.printer = &state->printer};
+    const bool is_whole = answer_chunk(state->job, work, true, &reader.given, why);
+    reader.count = work->chunk.records.count;
+    const bool is_printed = print_answers(state, work, &reader, why);
+    answer_reader_free(&reader);
+    return is_printed && is_whole;
 }
 
-typedef struct read_query {
-    query *job;
-    tally open_read; /* what earlier chunks found in a read that has not ended; used in turn */
-} read_query;
-
-static void append_read(const query *job, keyless_bytes name, read_summary read, buffer *out) {
+static void append_read(const getter *state, answer_reader *reader, keyless_bytes name, read_summary read,
+                        buffer *out) {
     buffer_append(out, name.data, name.size);
     buffer_push(out, '\t');
-    if (read.hits || job->answers_absent)
-        append_value(job, out, read.best.value);
-    else
-        buffer_append(out, job->missing.data, job->missing.size);
+    bool is_found = true;
+    restart_reader(reader, (answers){.values = &read.best.value, .found = &is_found}, 1);
+    append_answer_or_absent(state, reader, 0, read.hits || state->job->answers_absent, out);
     const uint64_t counts[] = {read.best.hits, read.hits, read.kmers};
     for (size_t i = 0; i < sizeof counts / sizeof counts[0]; i++) {
         char *cursor = buffer_reserve(out, NUMBER_ROOM + 1);
@@ -153,75 +162,85 @@ static chunk_tallies tally_fragments(const query *job, task *work) {
 }
 
 /* The caller has the turn. */
-static bool print_reads(read_query *reads, task *work, const chunk_tallies *found, problem *why) {
-    query *job = reads->job;
+static bool print_reads(getter *state, task *work, const chunk_tallies *found, problem *why) {
+    query *job = state->job;
     const fragment *fragments = fragments_of(&work->chunk);
-    tally_add_part(&reads->open_read, &found->first);
-    if (fragments[0].is_last) found->summaries[0] = tally_finish(&reads->open_read, job->table);
-    tally_add_part(&reads->open_read, &found->last);
+    tally_add_part(&state->open_read, &found->first);
+    if (fragments[0].is_last) found->summaries[0] = tally_finish(&state->open_read, job->table);
+    tally_add_part(&state->open_read, &found->last);
     const size_t ended = count_ended_records(&work->chunk);
     uint64_t matched = 0;
-    for (size_t i = 0; i < ended; i++) {
-        append_read(job, fragments[i].name, found->summaries[i], &work->output);
+    answer_reader reader = {.printer = &state->printer};
+    bool is_written = true;
+    for (size_t i = 0; is_written && i < ended; i++) {
+        append_read(state, &reader, fragments[i].name, found->summaries[i], &work->output);
         matched += found->summaries[i].hits > 0;
-        if (!flush_if_full(job, work, why)) return false;
+        is_written = flush_if_full(job, work, why);
     }
+    answer_reader_free(&reader);
     count_records(job, ended, matched);
-    return flush_in_turn(job, work, why);
+    return is_written && flush_in_turn(job, work, why);
 }
 
 static bool answer_reads(void *context, task *work, problem *why) {
-    read_query *reads = context;
+    getter *state = context;
     if (!holds_sequences(work->chunk.source))
         return fail(why, "%s: is not FASTA or FASTQ, so it has no reads; drop --per-read, or give --format fasta",
                     work->chunk.source->stream.name);
-    chunk_tallies found = tally_fragments(reads->job, work);
-    const bool is_printed = await_turn(work) && print_reads(reads, work, &found, why);
+    chunk_tallies found = tally_fragments(state->job, work);
+    const bool is_printed = await_turn(work) && print_reads(state, work, &found, why);
     tally_free(&found.first);
     tally_free(&found.last);
     free(found.summaries);
     return is_printed;
 }
 
-static int answer_per_read(query *job, problem *why) {
+static int answer_per_read(getter *state, problem *why) {
+    query *job = state->job;
     const keyless_info *info = keyless_describe(job->table);
     const char *path = job->given->operands.words[0];
     if (info->key_type != KEYLESS_KEY_KMER)
         return fail_command(why, "%s: has no k-mers; drop --per-read, or build with --key-type kmer:K", path);
     if (!info->check_bits && !info->has_exclusions)
         return fail_command(why, "%s: has fp-rate 1, so every k-mer would be a hit; build it with an --fp-rate", path);
+    if (info->value_type == KEYLESS_VALUE_ROW)
+        return fail_command(why,
+                            "%s: has values of type %s, which --per-read cannot count; drop it, or build with one "
+                            "column of numbers or strings",
+                            path, name_value_type(job->table).text);
     if (!find_query_inputs(job, job->given->input_paths, why)) return EXIT_ERROR;
-    read_query reads = {.job = job};
-    const bool is_read = read_queries(job, answer_reads, &reads, why);
-    tally_free(&reads.open_read);
-    return is_read ? EXIT_SUCCESS : EXIT_ERROR;
+    return read_queries(job, answer_reads, state, why) ? EXIT_SUCCESS : EXIT_ERROR;
 }
 
-static bool check_argument(const keyless_table *table, keyless_bytes key, uint64_t *number, problem *why) {
-    if (!has_encoded_keys(table)) return convert_key(key, keyless_describe(table)->key_type, number, why);
-    return keyless_check_keys(table, &key, 1, NULL) == 1 || refuse_malformed_argument(table, key, why);
+static bool check_argument(const query *job, keyless_bytes key, lone_record *one, problem *why) {
+    if (!convert_key(&job->set.options, key, one, why)) return false;
+    return check_key(job->table, &one->record, 0, NULL) || refuse_malformed_argument(job->table, &one->record, why);
 }
 
 /* Appends the line for one key. `storage` is for look_up. */
-static bool answer_argument(query *job, keyless_bytes key, buffer *storage, buffer *out, problem *why) {
-    uint64_t number = 0;
-    const records one = {.count = 1, .keys = &key, .key_numbers = &number};
-    const bool is_valid = check_argument(job->table, key, &number, why);
+static bool answer_argument(const getter *state, keyless_bytes key, buffer *storage, buffer *out, problem *why) {
+    query *job = state->job;
+    lone_record one;
+    const bool is_valid = check_argument(job, key, &one, why);
     if (!is_valid && !job->reading.skip_invalid) return false;
     why->message[0] = '\0';
-    const answers given = is_valid ? look_up(job->table, &one, storage) : (answers){(uint64_t[]){0}, (bool[]){false}};
-    append_line(job, &one, given, 0, out);
-    count_records(job, 1, *given.found);
+    const answers absent = {.values = (uint64_t[]){0}, .found = (bool[]){false}};
+    answer_reader reader = {.printer = &state->printer, .count = 1};
+    reader.given = is_valid ? look_up(job->table, &one.record, storage) : absent;
+    append_line(state, &one.record, &reader, 0, out);
+    answer_reader_free(&reader);
+    count_records(job, 1, *reader.given.found);
     job->skipped += !is_valid;
     return true;
 }
 
-static int answer_arguments(query *job, word_list keys, problem *why) {
-    if (!open_query_output(job, why)) return EXIT_ERROR;
+static int answer_arguments(const getter *state, word_list keys, problem *why) {
+    query *job = state->job;
+    if (!input_set_init(&job->set, &job->reading, NULL, 0, why) || !open_query_output(job, why)) return EXIT_ERROR;
     buffer storage = {0}, out = {0};
     bool is_whole = true;
     for (size_t i = 0; is_whole && i < keys.count; i++)
-        is_whole = answer_argument(job, bytes_of(keys.words[i]), &storage, &out, why);
+        is_whole = answer_argument(state, bytes_of(keys.words[i]), &storage, &out, why);
     const bool is_written = output_print(&job->out, bytes_in(&out), why);
     buffer_free(&storage);
     buffer_free(&out);
@@ -229,11 +248,31 @@ static int answer_arguments(query *job, word_list keys, problem *why) {
     return job->matched == keys.count ? EXIT_SUCCESS : EXIT_NEGATIVE;
 }
 
-static int answer_queries(query *job, problem *why) {
+static int answer_keys(getter *state, problem *why) {
+    query *job = state->job;
     const word_list keys = operands_after_first(job->given);
-    if (keys.count) return answer_arguments(job, keys, why);
+    if (keys.count) return answer_arguments(state, keys, why);
     if (!find_query_inputs(job, job->given->input_paths, why)) return EXIT_ERROR;
-    return read_queries(job, answer_records, job, why) ? EXIT_SUCCESS : EXIT_ERROR;
+    return read_queries(job, answer_records, state, why) ? EXIT_SUCCESS : EXIT_ERROR;
+}
+
+/* The text of --missing fills every column. Without it, an absent key has one empty line, or one null. */
+static int answer_queries(query *job, problem *why) {
+    const bool has_columns = keyless_describe(job->table)->value_columns > 1;
+    const answer_style style = {.fields.delimiter = has_columns ? '\t' : WHOLE_LINE.delimiter,
+                                .missing = job->missing,
+                                .quotes_numbers = true,
+                                .is_json = job->given->json};
+    getter state = {.job = job, .printer = answer_printer_new(job->table, style)};
+    for (size_t i = 0; i < (job->given->missing ? state.printer.count : 1); i++) {
+        if (i > 0) buffer_push(&state.absent, '\t');
+        buffer_append(&state.absent, job->missing.data, job->missing.size);
+    }
+    const int status = job->given->per_read ? answer_per_read(&state, why) : answer_keys(&state, why);
+    answer_printer_free(&state.printer);
+    buffer_free(&state.absent);
+    tally_free(&state.open_read);
+    return status;
 }
 
 static int run_get(const arguments *given, problem *why) {
@@ -245,7 +284,7 @@ static int run_get(const arguments *given, problem *why) {
         return fail_command(why, "--per-read takes no keys; give a file of reads with --input, or pipe it in");
     if (given->per_read && given->with_key)
         return fail_command(why, "--per-read prints each read's name, and no k-mer; drop --with-key");
-    return run_query(given, given->per_read ? answer_per_read : answer_queries, why);
+    return run_query(given, answer_queries, why);
 }
 
 const command COMMAND_GET = {
@@ -258,6 +297,7 @@ const command COMMAND_GET = {
                "a quote is printed as a JSON string. FASTA or FASTQ input gives a line for each\n"
                "k-mer: the record's name, the offset from 0, and the answer. A key that the table\n"
                "cannot have, such as a digest of another length, is an error.\n\n"
+               "Tabs separate the columns of a KEY, and those of an answer. A null is empty.\n\n"
                "--per-read gives a line for each read instead: its name, its most frequent value,\n"
                "that value's hits, all its hits, and its k-mers.\n\n"
                "  keyless get counts.kl --input genes.fa\n"

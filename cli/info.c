@@ -11,11 +11,21 @@ typedef struct listing {
     bool has_fields;
 } listing;
 
+/* Anyone may have made the table, so its text is printed only as a JSON string. */
+static void print_quoted(const char *text) {
+    buffer quoted = {0};
+    append_json_string(&quoted, bytes_of(text));
+    printf("%.*s", (int)quoted.size, quoted.data);
+    buffer_free(&quoted);
+}
+
 /* NULL is a field that does not apply to this table. */
 static void print_field(listing *list, const char *name, const char *value, bool is_word) {
-    const char *mark = value && is_word ? "\"" : "";
-    if (list->json)
-        printf("%s\"%s\": %s%s%s", list->has_fields ? ", " : "{", name, mark, value ? value : "null", mark);
+    if (list->json) printf("%s\"%s\": ", list->has_fields ? ", " : "{", name);
+    if (list->json && value && is_word)
+        print_quoted(value);
+    else if (list->json)
+        printf("%s", value ? value : "null");
     else if (value)
         printf("%-16s%s\n", name, value);
     list->has_fields = true;
@@ -23,6 +33,53 @@ static void print_field(listing *list, const char *name, const char *value, bool
 
 static void print_count(listing *list, const char *name, uint64_t count) {
     print_field(list, name, phrase_of("%" PRIu64, count).text, false);
+}
+
+static void print_column_as_json(const keyless_column *type, bool is_value) {
+    printf("{\"name\": ");
+    print_quoted(type->name);
+    printf(", \"type\": ");
+    print_quoted(keyless_column_type(type).text);
+    if (is_value) printf(", \"has_nulls\": %s, \"bits\": %u", type->has_nulls ? "true" : "false", type->bits);
+    printf("}");
+}
+
+static void print_column_as_line(const keyless_column *type, bool is_value) {
+    printf("%-16s", is_value ? "value_column" : "key_column");
+    print_quoted(type->name);
+    printf(" %s", keyless_column_type(type).text);
+    if (is_value) printf(", %u bit%s%s", type->bits, plural(type->bits), type->has_nulls ? ", has nulls" : "");
+    printf("\n");
+}
+
+/* A line for a lone column with no name would only repeat its type. */
+static void print_columns(const keyless_table *table, bool of_values, bool json) {
+    const keyless_info *info = keyless_describe(table);
+    const unsigned count = of_values ? info->value_columns : info->key_columns;
+    if (json) printf(", \"%s_columns\": [", of_values ? "value" : "key");
+    for (unsigned i = 0; i < count; i++) {
+        const keyless_column type = of_values ? keyless_value_column(table, i) : keyless_key_column(table, i);
+        if (json && i > 0) printf(", ");
+        if (json)
+            print_column_as_json(&type, of_values);
+        else if (count > 1 || *type.name || type.has_nulls)
+            print_column_as_line(&type, of_values);
+    }
+    if (json) printf("]");
+}
+
+static void print_metadata(const keyless_table *table, bool json) {
+    if (json) printf(", \"metadata\": {");
+    for (unsigned i = 0; i < keyless_describe(table)->metadata; i++) {
+        const keyless_pair pair = keyless_metadata(table, i);
+        if (!json) printf("%-16s", "metadata");
+        if (json && i > 0) printf(", ");
+        print_quoted(pair.name);
+        printf(": ");
+        print_quoted(pair.text);
+        if (!json) printf("\n");
+    }
+    if (json) printf("}");
 }
 
 static void print_info(const keyless_table *table, bool json) {
@@ -35,7 +92,7 @@ static void print_info(const keyless_table *table, bool json) {
     print_field(&list, "method", keyless_method_name(info->method), true);
     print_count(&list, "keys", info->keys);
     print_field(&list, "key_type", name_key_type(table).text, true);
-    print_field(&list, "value_type", info->value_type ? keyless_value_type_name(info->value_type) : NULL, true);
+    print_field(&list, "value_type", info->value_type ? name_value_type(table).text : NULL, true);
     print_field(&list, "value_dtype", info->value_dtype ? keyless_dtype_name(info->value_dtype) : NULL, true);
     print_count(&list, "value_bits", info->value_bits);
     print_count(&list, "strings", info->strings);
@@ -47,6 +104,9 @@ static void print_info(const keyless_table *table, bool json) {
     print_field(&list, "bits_per_key", info->keys ? bits.text : NULL, false);
     print_count(&list, "seed", info->seed);
     print_count(&list, "format_version", info->format_version);
+    print_columns(table, false, json);
+    print_columns(table, true, json);
+    print_metadata(table, json);
     if (json) printf("}\n");
 }
 
@@ -63,7 +123,7 @@ const command COMMAND_INFO = {
     .name = "info",
     .bit = FOR_INFO,
     .usage = "TABLE",
-    .summary = "Describe a table: its kind, types, key count and size.",
+    .summary = "Describe a table: its kind, columns, key count, size and metadata.",
     .details = "  keyless info words.kl\n"
                "  keyless info words.kl --json\n",
     .fewest_operands = 1,

@@ -6,8 +6,37 @@ static bool is_well_formed(const keyless_table *table, keyless_bytes key) {
     return key.size > 0 && keyless_check_keys(table, &key, 1, NULL) == 1;
 }
 
+static bool has_encoded_keys(const keyless_table *table) {
+    const keyless_key_type type = keyless_describe(table)->key_type;
+    return type == KEYLESS_KEY_HEX || type == KEYLESS_KEY_KMER;
+}
+
+bool check_key(const keyless_table *table, const records *queries, size_t index, keyless_error *reason) {
+    if (!queries->key_arrays)
+        return !has_encoded_keys(table) || keyless_check_keys(table, &queries->keys[index], 1, reason) == 1;
+    keyless_array key[MOST_KEY_COLUMNS];
+    for (size_t i = 0; i < queries->key_count; i++) {
+        const keyless_array *all = &queries->key_arrays[i];
+        key[i] = (keyless_array){(const char *)all->items + index * keyless_item_size(all->type), NULL, all->type};
+    }
+    uint64_t value;
+    bool is_found;
+    return keyless_get_many_columns(table, key, queries->key_count, 1, &value, &is_found, reason) != KEYLESS_ERROR_KEY;
+}
+
+static size_t find_malformed_columns(const keyless_table *table, const records *queries, answers given,
+                                     uint64_t *skipped) {
+    for (size_t i = 0; given.has_malformed && i < queries->count; i++) {
+        if (given.found[i] || queries->lacks_key[i] || check_key(table, queries, i, NULL)) continue;
+        if (!skipped) return i;
+        ++*skipped;
+    }
+    return queries->count;
+}
+
 /* A key that was found is well formed, so only the absent ones are checked, a block at a time. */
-size_t find_malformed(const keyless_table *table, const records *queries, const bool *found, uint64_t *skipped) {
+size_t find_malformed(const keyless_table *table, const records *queries, answers given, uint64_t *skipped) {
+    if (queries->key_arrays) return find_malformed_columns(table, queries, given, skipped);
     enum { BLOCK = 256 };
     keyless_bytes absent[BLOCK];
     size_t positions[BLOCK];
@@ -16,7 +45,7 @@ size_t find_malformed(const keyless_table *table, const records *queries, const 
         for (; next < queries->count && count < BLOCK; next++) {
             absent[count] = queries->keys[next];
             positions[count] = next;
-            count += !found[next] & (queries->keys[next].size > 0);
+            count += !given.found[next] & (queries->keys[next].size > 0);
         }
         const size_t first = keyless_check_keys(table, absent, count, NULL);
         if (first == count) continue;
@@ -79,6 +108,8 @@ static phrase advise_on_record(const input_chunk *chunk, size_t index) {
     const bool is_alone = is_whole_line(chunk, key);
     const bool may_be_header = place_line(chunk->records.places[index]) == 1 && !options->no_header;
     phrase remedy;
+    if (chunk->records.key_arrays)
+        return phrase_of("fix the line, or count such records as absent with --skip-invalid");
     if (is_alone && advise_on_columns(options->table, key, &remedy)) return remedy;
     const char *on_length = advise_on_length(options->table, key);
     if (on_length) return phrase_of("%s", on_length);
@@ -89,15 +120,15 @@ static phrase advise_on_record(const input_chunk *chunk, size_t index) {
 
 bool refuse_malformed_record(const input_chunk *chunk, size_t index, problem *why) {
     keyless_error reason;
-    (void)keyless_check_keys(chunk->set->options.table, &chunk->records.keys[index], 1, &reason);
+    (void)check_key(chunk->set->options.table, &chunk->records, index, &reason);
     return fail_at(why, chunk->set, chunk->records.places[index], "%s; %s", reason.message,
                    advise_on_record(chunk, index).text);
 }
 
-bool refuse_malformed_argument(const keyless_table *table, keyless_bytes key, problem *why) {
+bool refuse_malformed_argument(const keyless_table *table, const records *key, problem *why) {
     keyless_error reason;
-    (void)keyless_check_keys(table, &key, 1, &reason);
-    const char *remedy = advise_on_length(table, key);
+    (void)check_key(table, key, 0, &reason);
+    const char *remedy = advise_on_length(table, key->keys[0]);
     return fail(why, "%s; %s", reason.message,
                 remedy ? remedy : "give the key alone, in the form that the table was built from");
 }

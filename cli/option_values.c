@@ -4,7 +4,7 @@
 
 #include "input/decoder.h"
 #include "input/format.h"
-#include "support/bytes.h"
+#include "input/types.h"
 #include "support/numbers.h"
 
 static bool parse_count(const char *text, unsigned most, unsigned *count) {
@@ -18,6 +18,14 @@ static bool parse_delimiter(const char *text, char *delimiter) {
     if (strcmp(text, "\\t") == 0 || strcmp(text, "tab") == 0) text = "\t";
     *delimiter = text[0];
     return strlen(text) == 1 && isascii(text[0]) && text[0] != '\n' && text[0] != '\r';
+}
+
+static bool add_metadata(arguments *parsed, const char *text) {
+    const char *equals = strchr(text, '=');
+    if (!equals || equals == text) return false;
+    parsed->metadata[parsed->build.metadata_count++] =
+        (keyless_pair){copy_string(bytes_between(text, equals)), equals + 1};
+    return true;
 }
 
 /* Returns NULL, or what the option takes if `text` is not that. */
@@ -41,7 +49,8 @@ static const char *store_option(arguments *parsed, option_id id, char *text) {
     case ENCODING:
         reading->encoding = text;
         return is_known_encoding(text) ? NULL : "a name that `iconv -l` lists, such as windows-1252 or latin1";
-    case AS: parsed->column_name = text; return *text ? NULL : "a name of one character or more";
+    case META: return add_metadata(parsed, text) ? NULL : "a name, an equals sign and a text, as in as_of=2027-01-31";
+    case AS: parsed->column_names = text; return *text ? NULL : "a name of one character or more";
     case MISSING: parsed->missing = text; return strpbrk(text, "\r\n") ? "text with no line break" : NULL;
     case MIN_HITS: return parse_count(text, UINT_MAX, &parsed->min_hits) ? NULL : "a number from 1 to 2^32-1";
     case MIN_MATCH:
@@ -56,8 +65,8 @@ static const char *store_option(arguments *parsed, option_id id, char *text) {
         reading->key_columns = text;
         break;
     case VALUE:
-        if (reading->value_column) return "one column in all";
-        reading->value_column = text;
+        if (reading->value_columns) return "all its columns at once, as in --value 2,3";
+        reading->value_columns = text;
         break;
     case ROW_NUMBERS: reading->row_numbers = true; break;
     case HEADER: reading->header = true; break;
@@ -84,10 +93,7 @@ static bool apply_library_option(arguments *parsed, const char *name, const char
     keyless_options *build = &parsed->build;
     if (keyless_set_option(build, name, text, &why->library) != KEYLESS_OK)
         return fail(why, "--%s", why->library.message);
-    parsed->input.key_type = build->key_type;
-    parsed->input.kmer_length = build->kmer_length;
-    parsed->input.hex_digits = build->hex_digits;
-    parsed->input.value_type = build->value_type;
+    parsed->input.sums_values = build->on_duplicate == KEYLESS_DUPLICATE_SUM;
     parsed->input.threads = build->threads;
     return true;
 }
@@ -101,6 +107,8 @@ static bool find_format(const char *name, const format **found) {
 bool apply_option(arguments *parsed, option_id id, char *text, problem *why) {
     const option_spec *option = &OPTIONS[id];
     if (id == ON_DUPLICATE) parsed->input.has_duplicate_rule = true;
+    if (id == KEY_TYPE) return parse_key_types(&parsed->input, text, why);
+    if (id == VALUE_TYPE) return parse_value_types(&parsed->input, text, why);
     if (option->is_for_library) return apply_library_option(parsed, option->name, text, why);
     const choice_list formats = list_formats();
     const bool is_unknown_format = id == FORMAT && !find_format(text, &parsed->input.format);

@@ -25,6 +25,7 @@ typedef enum option_id {
     MEMORY,
     TMPDIR,
     NO_SPILL,
+    META,
     FORCE,
     INPUT,
     AS,

@@ -46,7 +46,6 @@ int run_bulk_query(const arguments *given, uint64_t input_size, int (*run)(query
         return EXIT_ERROR;
     const keyless_info *info = keyless_describe(job.table);
     const char *usual_missing = given->json ? "null" : "";
-    job.value_type = info->value_type;
     job.missing = bytes_of(given->missing ? given->missing : usual_missing);
     job.answers_absent = info->kind == KEYLESS_FILTER && !given->missing;
     int status = adopt_table_types(&job.reading, job.table, why) ? run(&job, why) : EXIT_ERROR;
@@ -57,6 +56,22 @@ int run_bulk_query(const arguments *given, uint64_t input_size, int (*run)(query
     input_set_free(&job.set);
     keyless_free(job.table);
     return status;
+}
+
+/* Pairs come in large numbers. */
+uint64_t estimate_input_size(const arguments *given) {
+    const word_list paths = or_standard_input(operands_after_first(given));
+    uint64_t size = 0;
+    for (size_t i = 0; i < paths.count; i++) {
+        struct stat status;
+        const bool is_standard = strcmp(paths.words[i], "-") == 0;
+        if ((is_standard ? fstat(STDIN_FILENO, &status) : stat(paths.words[i], &status)) != 0) continue;
+        if (S_ISREG(status.st_mode))
+            size += (uint64_t)status.st_size;
+        else if (given->paired)
+            return UINT64_MAX;
+    }
+    return size;
 }
 
 bool find_query_inputs(query *job, word_list paths, problem *why) {
@@ -79,35 +94,22 @@ bool read_queries(query *job, bool (*consume)(void *context, task *work, problem
     return open_query_output(job, why) && read_records(&job->set, &target, why);
 }
 
-static void make_absent(answers given, size_t index) {
-    given.found[index] = false;
-    if (given.values) given.values[index] = 0;
-}
-
-/* A table with no check has an answer for anything, so records with no key, and skipped ones, are made absent here. A
- * table of format 1 may have the empty key as a member. */
-static void make_missing_keys_absent(const input_chunk *chunk, answers given) {
-    const records queries = chunk->records;
-    const bool may_have_empty_key = reads_for_version_1(&chunk->set->options);
-    for (size_t i = 0; queries.keys && i < queries.count; i++)
-        if (queries.keys[i].size == 0 && !(may_have_empty_key && queries.keys[i].data)) make_absent(given, i);
-    for (size_t i = 0; chunk->skipped && i < queries.count; i++)
-        if (queries.is_skipped[i]) make_absent(given, i);
+/* A table with no check has an answer for anything, so records with no key, and skipped ones, are made absent here. */
+static void make_missing_keys_absent(const records *queries, answers given) {
+    const bool *next = queries->keys ? queries->lacks_key : NULL, *end = queries->lacks_key + queries->count;
+    for (; next && (next = memchr(next, true, (size_t)(end - next))); next++) {
+        given.found[next - queries->lacks_key] = false;
+        given.values[next - queries->lacks_key] = 0;
+    }
 }
 
 bool answer_chunk(query *job, task *work, bool needs_values, answers *given, problem *why) {
     records *queries = &work->chunk.records;
-    if (needs_values) {
-        *given = look_up(job->table, queries, &work->answers);
-    } else {
-        *given = (answers){.found = buffer_reserve(&work->answers, queries->count * sizeof(bool))};
-        look_up_presence(job->table, queries, given->found);
-    }
-    make_missing_keys_absent(&work->chunk, *given);
+    *given = (needs_values ? look_up : look_up_presence)(job->table, queries, &work->answers);
+    make_missing_keys_absent(queries, *given);
 
     uint64_t matched = 0, skipped = work->chunk.skipped;
-    const size_t malformed =
-        find_malformed(job->table, queries, given->found, job->reading.skip_invalid ? &skipped : NULL);
+    const size_t malformed = find_malformed(job->table, queries, *given, job->reading.skip_invalid ? &skipped : NULL);
     if (malformed < queries->count) {
         queries->count = malformed;
         return refuse_malformed_record(&work->chunk, malformed, why);

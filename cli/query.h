@@ -10,7 +10,6 @@
 typedef struct query {
     const arguments *given;
     keyless_table *table;
-    keyless_value_type value_type;
     keyless_bytes missing; /* what an absent key prints */
     bool answers_absent;   /* an absent key prints its answer instead, which is a filter's 0 */
     input_options reading;
@@ -27,6 +26,9 @@ int run_query(const arguments *given, int (*run)(query *job, problem *why), prob
 /* Does the same for about this many bytes of input, which may make it worth reading the table into memory. */
 int run_bulk_query(const arguments *given, uint64_t input_size, int (*run)(query *job, problem *why), problem *why);
 
+/* Returns the bytes in the inputs after the first operand, as far as that can be told before they are opened. */
+uint64_t estimate_input_size(const arguments *given);
+
 /* Fills in job->set from the paths, or from standard input if there are none. */
 bool find_query_inputs(query *job, word_list paths, problem *why);
 
@@ -37,7 +39,7 @@ bool open_query_output(query *job, problem *why);
 bool read_queries(query *job, bool (*consume)(void *context, task *work, problem *why), void *context, problem *why);
 
 /* Looks up the keys of the task's chunk, and counts them for the summary. A record with no key is absent. If
- * `needs_values` is false, the result has none.
+ * `needs_values` is false, the result may have none.
  *
  * At a key that the table cannot have, it cuts the chunk's records short and fails; the answers before it are valid. */
 bool answer_chunk(query *job, task *work, bool needs_values, answers *given, problem *why);

@@ -1,6 +1,5 @@
 /* keyless select */
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "commands.h"
 #include "input/fasta.h"
@@ -155,22 +154,6 @@ static int select_records(query *job, problem *why) {
     buffer_free(&state.last_header);
     spill_buffer_clear(&state.unfinished);
     return is_copied ? EXIT_SUCCESS : EXIT_ERROR;
-}
-
-/* Returns the bytes in the inputs, as far as that can be told before they are opened. Pairs come in large numbers. */
-static uint64_t estimate_input_size(const arguments *given) {
-    const word_list paths = or_standard_input(operands_after_first(given));
-    uint64_t size = 0;
-    for (size_t i = 0; i < paths.count; i++) {
-        struct stat status;
-        const bool is_standard = strcmp(paths.words[i], "-") == 0;
-        if ((is_standard ? fstat(STDIN_FILENO, &status) : stat(paths.words[i], &status)) != 0) continue;
-        if (S_ISREG(status.st_mode))
-            size += (uint64_t)status.st_size;
-        else if (given->paired)
-            return UINT64_MAX;
-    }
-    return size;
 }
 
 static int run_select(const arguments *given, problem *why) {

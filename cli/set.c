@@ -7,85 +7,102 @@
 #include "commands.h"
 #include "input/convert.h"
 #include "input/reader.h"
-#include "support/bytes.h"
-#include "support/numbers.h"
-#include "table.h"
+#include "malformed.h"
+
+/* The library sets an integer key, or a string. That of a compound key is its fields, with tabs between them. */
+typedef struct editor {
+    keyless_table *table;
+    uint64_t skipped;
+    buffer key;
+} editor;
+
+static bool is_plain_join(keyless_bytes key, size_t fields) {
+    return count_byte(key.data, key.size, '\t') < fields && !memchr(key.data, UINT8_MAX, key.size);
+}
 
 /* On failure, why->library has the status. */
-static bool set_value(keyless_table *table, const records *changes, size_t index, problem *why) {
-    uint64_t value = changes->value_numbers[index];
-    keyless_status status =
-        keyless_describe(table)->key_type == KEYLESS_KEY_INT
-            ? keyless_set_u64(table, changes->key_numbers[index], value, &why->library)
-            : keyless_set_bytes(table, changes->keys[index].data, changes->keys[index].size, value, &why->library);
-    return status == KEYLESS_OK;
+static bool set_value(editor *state, const records *changes, size_t index, problem *why) {
+    const uint64_t value = changes->value_numbers[index];
+    if (keyless_describe(state->table)->key_type == KEYLESS_KEY_INT)
+        return keyless_set_u64(state->table, changes->key_numbers[index], value, &why->library) == KEYLESS_OK;
+    const keyless_bytes key = key_as_text(changes, index, &state->key);
+    if (changes->key_count > 1 && !is_plain_join(key, changes->key_count)) {
+        why->library =
+            (keyless_error){.status = KEYLESS_ERROR_ARGUMENT,
+                            .message = "one of its columns holds a tab or the byte 255; build the table again"};
+        return false;
+    }
+    return keyless_set_bytes(state->table, key.data, key.size, value, &why->library) == KEYLESS_OK;
 }
 
 /* Words the failure of set_value. `where` names the record's place, or the table. */
-static bool refuse_change(const keyless_table *table, const char *where, const records *changes, size_t index,
-                          problem *why) {
-    const bool is_string = keyless_describe(table)->key_type != KEYLESS_KEY_INT;
-    if (is_string && keyless_check_keys(table, &changes->keys[index], 1, &why->library) == 0)
+static bool refuse_change(editor *state, const char *where, const records *changes, size_t index, problem *why) {
+    if (!check_key(state->table, changes, index, &why->library))
         return fail(why, "%s: %s; nothing was changed", where, why->library.message);
-    char digits[NUMBER_ROOM];
-    keyless_quoted key = keyless_quote(key_as_text(changes, index, digits));
+    keyless_quoted key = keyless_quote(key_as_text(changes, index, &state->key));
     if (why->library.status == KEYLESS_ERROR_ABSENT)
         return fail(why, "%s: key %s is absent, so nothing was changed; to add keys, build the table again", where,
                     key.text);
     return fail(why, "%s: key %s cannot be set, so nothing was changed: %s", where, key.text, why->library.message);
 }
 
-typedef struct editor {
-    keyless_table *table;
-    uint64_t skipped;
-} editor;
-
 static bool apply_records(void *context, task *work, problem *why) {
     editor *state = context;
     const records *changes = &work->chunk.records;
     if (!await_turn(work)) return false;
     state->skipped += work->chunk.skipped;
-    const input_options *options = &work->chunk.set->options;
-    const bool may_be_malformed = options->skip_invalid && options->key_type != KEYLESS_KEY_INT;
+    const bool skips_invalid = work->chunk.set->options.skip_invalid;
     for (size_t i = 0; i < changes->count; i++) {
-        if (may_be_malformed && keyless_check_keys(state->table, &changes->keys[i], 1, NULL) == 0)
+        if (skips_invalid && !check_key(state->table, changes, i, NULL))
             state->skipped++;
-        else if (!set_value(state->table, changes, i, why))
-            return refuse_change(state->table, name_place(work->chunk.set, changes->places[i]).text, changes, i, why);
+        else if (!set_value(state, changes, i, why))
+            return refuse_change(state, name_place(work->chunk.set, changes->places[i]).text, changes, i, why);
     }
     return true;
 }
 
-static bool apply_inputs(keyless_table *table, const input_options *reading, word_list paths, problem *why) {
-    input_set set;
-    editor state = {.table = table};
-    consumer target = {.consume = apply_records, .context = &state, .is_ordered = true};
-    bool applied = input_set_init(&set, reading, paths.words, paths.count, why) && read_records(&set, &target, why);
-    input_set_free(&set);
-    if (applied && state.skipped && !reading->quiet)
-        complain("note: skipped %" PRIu64 " record%s without a valid key", state.skipped, plural(state.skipped));
-    return applied;
+static bool apply_inputs(editor *state, input_set *set, problem *why) {
+    if (!read_records(set, &(consumer){.consume = apply_records, .context = state, .is_ordered = true}, why))
+        return false;
+    if (state->skipped && !set->options.quiet)
+        complain("note: skipped %" PRIu64 " record%s without a valid key", state->skipped, plural(state->skipped));
+    return true;
 }
 
-static bool apply_operands(keyless_table *table, char *const *operands, problem *why) {
-    const keyless_info *info = keyless_describe(table);
-    keyless_bytes key = bytes_of(operands[1]);
-    uint64_t key_number = 0, value = 0;
-    records change = {.count = 1, .keys = &key, .key_numbers = &key_number, .value_numbers = &value};
-    if (!convert_key(key, info->key_type, &key_number, why)) return false;
-    if (!convert_value(bytes_of(operands[2]), info->value_type, &value, why)) return false;
-    return set_value(table, &change, 0, why) || refuse_change(table, operands[0], &change, 0, why);
+static bool apply_operands(editor *state, const input_options *reading, char *const *operands, problem *why) {
+    lone_record change;
+    if (!convert_key(reading, bytes_of(operands[1]), &change, why)) return false;
+    if (!convert_value(reading, bytes_of(operands[2]), &change, why)) return false;
+    return set_value(state, &change.record, 0, why) || refuse_change(state, operands[0], &change.record, 0, why);
+}
+
+static bool check_can_set(const input_options *reading, const char *path, problem *why) {
+    if (!reading->key_type)
+        return fail(why, "%s: has keys of type %s, which set does not take; build the table again with the new values",
+                    path, name_key_type(reading->table).text);
+    return has_value_numbers(reading) ||
+           fail(why, "%s: has values of type %s, which set does not take; build the table again with the new values",
+                path, name_value_type(reading->table).text);
 }
 
 static bool apply_changes(keyless_table *table, const arguments *given, problem *why) {
+    const char *path = given->operands.words[0];
     if (!keyless_describe(table)->is_mutable)
-        return fail(why, "%s: is not a mutable map; build it with `keyless build map --mutable`",
-                    given->operands.words[0]);
+        return fail(why, "%s: is not a mutable map; build it with `keyless build map --mutable`", path);
     input_options reading = given->input;
     reading.for_map = reading.for_changes = true;
     if (!adopt_table_types(&reading, table, why)) return false;
-    return given->input_paths.count ? apply_inputs(table, &reading, given->input_paths, why)
-                                    : apply_operands(table, given->operands.words, why);
+    const word_list paths = given->input_paths;
+    input_set set;
+    editor state = {.table = table};
+    bool is_applied =
+        input_set_init(&set, &reading, paths.words, paths.count, why) && check_can_set(&set.options, path, why);
+    if (is_applied)
+        is_applied = paths.count ? apply_inputs(&state, &set, why)
+                                 : apply_operands(&state, &set.options, given->operands.words, why);
+    input_set_free(&set);
+    buffer_free(&state.key);
+    return is_applied;
 }
 
 static bool check_operands(const arguments *given, problem *why) {

@@ -23,36 +23,6 @@ bool open_table(const char *path, bool verify, keyless_table **table, problem *w
     return open_table_for_input(path, verify, 0, table, why);
 }
 
-/* Plain `hex` leaves the number of digits open, so it suits any table of hex keys. */
-static bool names_key_type(const input_options *options, const keyless_info *info) {
-    const unsigned digits = info->hex_digits ? info->hex_digits : KEYLESS_ANY_DIGITS;
-    return options->key_type == info->key_type && options->kmer_length == info->kmer_length &&
-           (options->hex_digits == 0 || options->hex_digits == digits);
-}
-
-bool adopt_table_types(input_options *options, const keyless_table *table, problem *why) {
-    const keyless_info *info = keyless_describe(table);
-    if (options->key_type && !names_key_type(options, info))
-        return fail(why, "the table has keys of type %s; drop --key-type", name_key_type(table).text);
-    options->kmer_length = info->kmer_length;
-    options->hex_digits = info->hex_digits;
-    options->key_type = info->key_type;
-    options->table = table;
-    options->types_are_fixed = true;
-    if (!options->for_map) return true;
-    if (options->value_type && options->value_type != info->value_type)
-        return fail(why, "the table has values of type %s; drop --value-type",
-                    keyless_value_type_name(info->value_type));
-    options->value_type = info->value_type;
-    return true;
-}
-
-phrase name_key_type(const keyless_table *table) {
-    const keyless_info *info = keyless_describe(table);
-    const unsigned length = info->kmer_length ? info->kmer_length : info->hex_digits;
-    return phrase_of(length ? "%s:%u" : "%s", keyless_key_type_name(info->key_type), length);
-}
-
 double bits_per_key(const keyless_table *table) {
     uint64_t keys = keyless_describe(table)->keys;
     return keys ? 8.0 * (double)keyless_size_bytes(table) / (double)keys : 0;
@@ -63,26 +33,44 @@ phrase name_fp_rate(const keyless_table *table) {
     return check_bits ? phrase_of("2^-%u", check_bits) : phrase_of("1");
 }
 
-void look_up_presence(const keyless_table *table, const records *queries, bool *found) {
-    if (keyless_describe(table)->key_type == KEYLESS_KEY_INT)
-        keyless_contains_many_u64(table, queries->key_numbers, queries->count, found);
+static answers reserve_answers(size_t count, buffer *storage) {
+    uint64_t *values = buffer_reserve(storage, count * (sizeof(uint64_t) + sizeof(bool)));
+    return (answers){.values = values, .found = (bool *)(values + count)};
+}
+
+/* The arrays have the table's types, so the call can otherwise fail only for want of memory. */
+static void look_up_columns(const keyless_table *table, const records *queries, answers *given) {
+    const keyless_status status = keyless_get_many_columns(table, queries->key_arrays, queries->key_count,
+                                                           queries->count, given->values, given->found, NULL);
+    given->has_malformed = status == KEYLESS_ERROR_KEY;
+    if (status != KEYLESS_OK && !given->has_malformed) end_for_want_of_memory();
+}
+
+answers look_up_presence(const keyless_table *table, const records *queries, buffer *storage) {
+    answers given = reserve_answers(queries->count, storage);
+    if (queries->key_arrays)
+        look_up_columns(table, queries, &given);
+    else if (keyless_describe(table)->key_type == KEYLESS_KEY_INT)
+        keyless_contains_many_u64(table, queries->key_numbers, queries->count, given.found);
     else
-        keyless_contains_many_bytes(table, queries->keys, queries->count, found);
+        keyless_contains_many_bytes(table, queries->keys, queries->count, given.found);
+    return given;
 }
 
 answers look_up(const keyless_table *table, const records *queries, buffer *storage) {
-    uint64_t *values = buffer_reserve(storage, queries->count * (sizeof(uint64_t) + sizeof(bool)));
-    bool *found = (bool *)(values + queries->count);
     const keyless_info *info = keyless_describe(table);
+    answers given = reserve_answers(queries->count, storage);
     if (info->kind == KEYLESS_FILTER) {
-        look_up_presence(table, queries, found);
-        for (size_t i = 0; i < queries->count; i++) values[i] = found[i];
+        given = look_up_presence(table, queries, storage);
+        for (size_t i = 0; i < queries->count; i++) given.values[i] = given.found[i];
+    } else if (queries->key_arrays) {
+        look_up_columns(table, queries, &given);
     } else if (info->key_type == KEYLESS_KEY_INT) {
-        keyless_get_many_u64(table, queries->key_numbers, queries->count, values, found);
+        keyless_get_many_u64(table, queries->key_numbers, queries->count, given.values, given.found);
     } else {
-        keyless_get_many_bytes(table, queries->keys, queries->count, values, found);
+        keyless_get_many_bytes(table, queries->keys, queries->count, given.values, given.found);
     }
-    return (answers){values, found};
+    return given;
 }
 
 kmer_walk look_up_kmers(const keyless_table *table, const records *sequences, buffer *storage) {
@@ -96,10 +84,19 @@ kmer_walk look_up_kmers(const keyless_table *table, const records *sequences, bu
         windows += keyless_get_kmers(table, sequences->keys[i].data, sequences->keys[i].size,
                                      is_filter ? NULL : values + windows, found + windows, is_kmer + windows);
     for (size_t i = 0; is_filter && i < windows; i++) values[i] = found[i];
-    return (kmer_walk){{values, found}, is_kmer, sequences, info->kmer_length, .offset = SIZE_MAX, .window = SIZE_MAX};
+    return (kmer_walk){{values, found, false}, is_kmer,           sequences, info->kmer_length, windows,
+                       .offset = SIZE_MAX,     .window = SIZE_MAX};
 }
 
-keyless_bytes key_as_text(const records *queries, size_t index, char *digits) {
-    return queries->keys ? queries->keys[index]
-                         : bytes_between(digits, print_uint(digits, queries->key_numbers[index]));
+keyless_bytes key_as_text(const records *queries, size_t index, buffer *storage) {
+    if (queries->keys && queries->key_count <= 1) return queries->keys[index];
+    storage->size = 0;
+    char *start = buffer_reserve(storage, NUMBER_ROOM);
+    if (!queries->keys) return bytes_between(start, print_uint(start, queries->key_numbers[index]));
+    for (size_t column = 0; column < queries->key_count && key_fields(queries, column)[index].data; column++) {
+        const keyless_bytes field = key_fields(queries, column)[index];
+        if (column > 0) buffer_push(storage, '\t');
+        buffer_append(storage, field.data, field.size);
+    }
+    return bytes_in(storage);
 }

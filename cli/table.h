@@ -3,18 +3,13 @@
 #define KEYLESS_CLI_TABLE_H
 
 #include "input/format.h"
+#include "input/types.h"
 
 /* On failure, why->library has the status. */
 bool open_table(const char *path, bool verify, keyless_table **table, problem *why);
 
 /* Does the same, but reads the table into memory if this many bytes of queries will repay that. */
 bool open_table_for_input(const char *path, bool verify, uint64_t input_size, keyless_table **table, problem *why);
-
-/* Gives `options` the table's key type and, if they are for a map, its value type. The user may only repeat them. */
-bool adopt_table_types(input_options *options, const keyless_table *table, problem *why);
-
-/* Gives a name such as "text", "hex:40" or "kmer:31". */
-phrase name_key_type(const keyless_table *table);
 
 /* Counts the whole file, and gives 0 for an empty table. */
 double bits_per_key(const keyless_table *table);
@@ -26,20 +21,21 @@ phrase name_fp_rate(const keyless_table *table);
 typedef struct answers {
     uint64_t *values;
     bool *found;
+    bool has_malformed; /* a column of some compound key is not well formed */
 } answers;
 
 /* Looks up all the keys in one batch. The result lives in `storage`. */
 answers look_up(const keyless_table *table, const records *queries, buffer *storage);
 
-/* Tells only whether each key is present. */
-void look_up_presence(const keyless_table *table, const records *queries, bool *found);
+/* Does the same, but may leave out the values. */
+answers look_up_presence(const keyless_table *table, const records *queries, buffer *storage);
 
 /* Iterates over the k-mers of records whose keys are sequences, in order. */
 typedef struct kmer_walk {
     answers given;       /* for every window */
     const bool *is_kmer; /* likewise */
     const records *sequences;
-    size_t length;
+    size_t length, windows;
     size_t record, offset, window; /* the current k-mer's sequence, its start there, and its index in `given` */
     keyless_bytes kmer;
 } kmer_walk;
@@ -61,14 +57,14 @@ static inline bool next_kmer(kmer_walk *walk) {
 
 /* The current k-mer's answer, at index 0. */
 static inline answers kmer_answer(const kmer_walk *walk) {
-    return (answers){walk->given.values + walk->window, walk->given.found + walk->window};
+    return (answers){.values = walk->given.values + walk->window, .found = walk->given.found + walk->window};
 }
 
 static inline bool is_blank(const records *queries, size_t index) {
     return queries->keys && !queries->keys[index].data;
 }
 
-/* A record's key as it was written. A binary one is printed into `digits`, which has NUMBER_ROOM bytes. */
-keyless_bytes key_as_text(const records *queries, size_t index, char *digits);
+/* A record's key as it was written, with tabs between its columns. It may replace the content of `storage`. */
+keyless_bytes key_as_text(const records *queries, size_t index, buffer *storage);
 
 #endif

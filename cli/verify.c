@@ -3,13 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "answer_text.h"
 #include "commands.h"
 #include "input/reader.h"
 #include "input/sequences.h"
 #include "input/source.h"
-#include "support/bytes.h"
-#include "support/numbers.h"
-#include "table.h"
+#include "malformed.h"
 
 enum { MOST_FAULTS_SHOWN = 10 };
 
@@ -22,119 +21,173 @@ typedef struct audit {
     keyless_table *reference;
     bool leaves_keys_out; /* then the reference also tells which keys are kept */
     uint64_t *taken;      /* an mphf's numbers that records have had, as bits; NULL if keys may repeat */
+    answer_printer printer, reference_printer; /* for reading their value columns */
+    buffer scratch;                            /* for whoever has the turn */
     uint64_t records, faults;
 } audit;
 
-static keyless_quoted show_value(const keyless_table *table, uint64_t value) {
-    keyless_value_type type = keyless_describe(table)->value_type;
-    if (is_string_type(type)) return keyless_quote(keyless_value_bytes(table, value));
-    keyless_quoted shown;
-    *print_number(shown.text, value, type) = '\0';
-    return shown;
-}
-
-/* A record's key and the table's answer. */
+/* A record, and the answers for it. `wanted` is empty if there is no reference. */
 typedef struct finding {
-    const records *batch;
-    size_t index;
-    uint64_t value;
+    const input_chunk *chunk;
+    size_t record;
+    const keyless_bytes *kmer; /* in a sequence, or NULL */
+    answer_reader *given, *wanted;
+    size_t index; /* among the answers */
 } finding;
 
-static void report(audit *state, finding at, const char *fault, const char *wanted) {
+static void report(audit *state, finding at, const char *fault) {
     if (++state->faults > MOST_FAULTS_SHOWN) return;
-    char digits[NUMBER_ROOM];
-    place_name place = name_place(&state->set, at.batch->places[at.index]);
-    keyless_quoted key = keyless_quote(key_as_text(at.batch, at.index, digits));
-    if (!wanted)
-        complain("%s: key %s %s", place.text, key.text, fault);
-    else
-        complain("%s: key %s gives %s, %s%s", place.text, key.text, show_value(state->table, at.value).text, fault,
-                 wanted);
+    const records *batch = &at.chunk->records;
+    const keyless_bytes key = at.kmer ? *at.kmer : key_as_text(batch, at.record, &state->scratch);
+    complain("%s: key %s %s", name_place(&state->set, batch->places[at.record]).text, keyless_quote(key).text, fault);
 }
 
 static void check_number(audit *state, finding at) {
-    uint64_t bit = (uint64_t)1 << at.value % 64;
-    if (at.value >= state->info->keys) {
-        report(state, at, "which is out of range", "");
-    } else if (state->taken) {
-        if (state->taken[at.value / 64] & bit)
-            report(state, at, "as an earlier record does; if keys repeat, give --on-duplicate first", "");
-        state->taken[at.value / 64] |= bit;
+    const uint64_t number = at.given->given.values[at.index], bit = (uint64_t)1 << number % 64;
+    const char *fault = number >= state->info->keys ? "which is out of range" : NULL;
+    if (!fault && state->taken) {
+        if (state->taken[number / 64] & bit)
+            fault = "as an earlier record does; if keys repeat, give --on-duplicate first";
+        state->taken[number / 64] |= bit;
     }
+    if (fault) report(state, at, phrase_of("gives %" PRIu64 ", %s", number, fault).text);
 }
 
-/* `numbers` are the expected values; for strings, their numbers in the reference if there is one. */
-static void check_value(audit *state, finding at, const uint64_t *numbers) {
-    if (!is_string_type(state->info->value_type)) {
-        if (at.value != numbers[at.index]) report(state, at, "not ", show_value(state->table, numbers[at.index]).text);
+/* A NULL item is a null. */
+static keyless_quoted show_item(audit *state, const keyless_column *type, const void *item) {
+    if (!item) return (keyless_quoted){"null"};
+    if (holds_strings(type)) return keyless_quote(*(const keyless_bytes *)item);
+    state->scratch.size = 0;
+    char *start = buffer_reserve(&state->scratch, cell_room(type));
+    const keyless_bytes text = bytes_between(start, printer_for(type)(type, item, start));
+    if (type->length) return keyless_quote(text);
+    keyless_quoted shown = {""};
+    memcpy(shown.text, text.data, text.size);
+    return shown;
+}
+
+/* An empty cell stands for a null or an empty string. */
+static inline bool is_same_string(const keyless_bytes *left, const keyless_bytes *right) {
+    return left && right ? same_bytes(*left, *right) : (!left || !left->size) && (!right || !right->size);
+}
+
+/* Text does not keep the bits of a NaN, so floats that differ are the same if they print alike. */
+static bool print_alike(audit *state, const printed_column *column, const void *left, const void *right) {
+    state->scratch.size = 0;
+    char *first = buffer_reserve(&state->scratch, 2 * column->room), *second = first + column->room;
+    return same_bytes(bytes_between(first, column->print(&column->type, left, first)),
+                      bytes_between(second, column->print(&column->type, right, second)));
+}
+
+static inline bool is_same_item(audit *state, const printed_column *column, const void *left, const void *right) {
+    if (!column->print) return is_same_string(left, right);
+    if (!left || !right) return left == right;
+    if (column->item_size == sizeof(uint64_t) ? load_le64(left) == load_le64(right)
+                                              : !memcmp(left, right, column->item_size))
+        return true;
+    return holds_floats(&column->type) && print_alike(state, column, left, right);
+}
+
+/* Values that come from no field are 64-bit numbers, or names. */
+static inline const void *wanted_item(const audit *state, finding at, size_t number) {
+    const records *batch = &at.chunk->records;
+    if (state->reference) return item_of(at.wanted, &state->reference_printer.columns[number], at.index);
+    const printed_column *column = &state->printer.columns[number];
+    if (!batch->value_arrays)
+        return column->print ? (void *)&batch->value_numbers[at.record] : &batch->values[at.record];
+    const keyless_array *array = &batch->value_arrays[number];
+    return array->is_null && array->is_null[at.record] ? NULL
+                                                       : (const char *)array->items + at.record * column->item_size;
+}
+
+__attribute__((cold, noinline)) static void report_value(audit *state, finding at, size_t number, const void *given) {
+    const keyless_column *type = &state->printer.columns[number].type;
+    const keyless_column *wanted_type = &state->set.options.value_types.columns[number];
+    phrase where = {""};
+    if (state->printer.count > 1)
+        where = *type->name ? phrase_of(" in column %s", keyless_quote(bytes_of(type->name)).text)
+                            : phrase_of(" in value column %zu", number + 1);
+    char fault[3 * sizeof(phrase)];
+    (void)snprintf(fault, sizeof fault, "gives %s%s, not %s", show_item(state, type, given).text, where.text,
+                   show_item(state, wanted_type, wanted_item(state, at, number)).text);
+    report(state, at, fault);
+}
+
+static inline void check_values(audit *state, finding at) {
+    seek_answer(at.given, at.index);
+    if (state->reference) seek_answer(at.wanted, at.index);
+    for (size_t number = 0; number < state->printer.count; number++) {
+        const printed_column *column = &state->printer.columns[number];
+        const void *given = item_of(at.given, column, at.index);
+        if (is_same_item(state, column, given, wanted_item(state, at, number))) continue;
+        report_value(state, at, number, given);
         return;
     }
-    keyless_bytes wanted =
-        state->reference ? keyless_value_bytes(state->reference, numbers[at.index]) : at.batch->values[at.index];
-    if (!same_bytes(keyless_value_bytes(state->table, at.value), wanted))
-        report(state, at, "not ", keyless_quote(wanted).text);
 }
 
-static void check_presence(audit *state, finding at, bool is_wanted, bool is_found) {
-    if (is_found != is_wanted) report(state, at, is_wanted ? "is absent" : "is excluded, but present", NULL);
-}
-
-static void check_record(audit *state, const input *source, const records *batch, size_t index, answers given,
-                         answers wanted) {
-    finding at = {batch, index, given.values[index]};
+static inline void check_record(audit *state, finding at) {
+    const bool is_found = at.given->given.found[at.index];
+    const bool is_kept = !state->reference || at.wanted->given.found[at.index];
     state->records++;
     /* A key that was left out may get an answer, as any other may. The number of keys shows that it is not stored. */
-    if (state->leaves_keys_out && wanted.found && !wanted.found[index]) return;
-    if (state->info->kind == KEYLESS_FILTER)
-        check_presence(state, at, state->reference ? wanted.values[index] != 0 : !source->is_excluded,
-                       given.found[index]);
-    else if (!given.found[index])
-        report(state, at, "is absent", NULL);
-    else if (state->info->kind == KEYLESS_MAP)
-        check_value(state, at, wanted.values);
-    else if (state->info->kind == KEYLESS_MPHF)
+    if (state->leaves_keys_out && !is_kept) return;
+    if (state->info->kind == KEYLESS_FILTER) {
+        const bool is_wanted = state->reference ? is_kept : !at.chunk->source->is_excluded;
+        if (is_found != is_wanted) report(state, at, is_wanted ? "is absent" : "is excluded, but present");
+    } else if (!is_found) {
+        report(state, at, "is absent");
+    } else if (state->info->kind == KEYLESS_MAP) {
+        check_values(state, at);
+    } else {
         check_number(state, at);
+    }
 }
 
 /* Each k-mer counts as a record. */
-static bool check_kmers(audit *state, task *work) {
+static bool check_kmers(audit *state, task *work, answer_reader *given, answer_reader *wanted) {
     const records *batch = &work->chunk.records;
     kmer_walk walk = look_up_kmers(state->table, batch, &work->answers);
-    const answers kept = state->reference ? look_up_kmers(state->reference, batch, &work->output).given : (answers){0};
+    restart_reader(given, walk.given, walk.windows);
+    if (state->reference)
+        restart_reader(wanted, look_up_kmers(state->reference, batch, &work->output).given, walk.windows);
     if (!await_turn(work)) return false;
-    while (next_kmer(&walk)) {
-        const records one = {
-            .keys = &walk.kmer, .values = batch->values + walk.record, .places = batch->places + walk.record};
-        const answers wanted = state->reference ? (answers){kept.values + walk.window, kept.found + walk.window}
-                                                : (answers){.values = batch->value_numbers + walk.record};
-        check_record(state, work->chunk.source, &one, 0, kmer_answer(&walk), wanted);
-    }
+    while (next_kmer(&walk))
+        check_record(state, (finding){&work->chunk, walk.record, &walk.kmer, given, wanted, walk.window});
     return true;
 }
 
 /* Whether a build with --skip-invalid leaves the record out. The reader has dropped such keys of the other types. */
-static bool is_skipped(const audit *state, const records *batch, size_t index) {
-    if (!state->set.options.skip_invalid || state->info->key_type == KEYLESS_KEY_INT) return false;
+static bool is_skipped(const audit *state, const records *batch, size_t index, answers given) {
+    if (!state->set.options.skip_invalid || (batch->key_arrays && !given.has_malformed)) return false;
+    if (!check_key(state->table, batch, index, NULL)) return true;
+    if (!state->info->kmer_length) return false;
     const keyless_bytes key = batch->keys[index];
-    if (keyless_check_keys(state->table, &key, 1, NULL) == 0) return true;
     bool is_found, is_kmer = true;
-    if (state->info->kmer_length) keyless_get_kmers(state->table, key.data, key.size, NULL, &is_found, &is_kmer);
+    keyless_get_kmers(state->table, key.data, key.size, NULL, &is_found, &is_kmer);
     return !is_kmer;
+}
+
+static bool check_keys(audit *state, task *work, answer_reader *given, answer_reader *wanted) {
+    const records *batch = &work->chunk.records;
+    restart_reader(given, look_up(state->table, batch, &work->answers), batch->count);
+    if (state->reference) restart_reader(wanted, look_up(state->reference, batch, &work->output), batch->count);
+    if (!await_turn(work)) return false;
+    for (size_t i = 0; i < batch->count; i++)
+        if (!is_skipped(state, batch, i, given->given))
+            check_record(state, (finding){&work->chunk, i, NULL, given, wanted, i});
+    return true;
 }
 
 /* The look-ups run in parallel. The comparisons take turns, so that faults are found and listed in input order. */
 static bool check_records(void *context, task *work, problem *why) {
     (void)why;
     audit *state = context;
-    if (holds_sequences(work->chunk.source)) return check_kmers(state, work);
-    const records *batch = &work->chunk.records;
-    answers given = look_up(state->table, batch, &work->answers);
-    const answers wanted =
-        state->reference ? look_up(state->reference, batch, &work->output) : (answers){.values = batch->value_numbers};
-    if (!await_turn(work)) return false;
-    for (size_t i = 0; i < batch->count; i++)
-        if (!is_skipped(state, batch, i)) check_record(state, work->chunk.source, batch, i, given, wanted);
-    return true;
+    answer_reader given = {.printer = &state->printer}, wanted = {.printer = &state->reference_printer};
+    const bool is_checked =
+        (holds_sequences(work->chunk.source) ? check_kmers : check_keys)(state, work, &given, &wanted);
+    answer_reader_free(&given);
+    answer_reader_free(&wanted);
+    return is_checked;
 }
 
 static bool build_reference(audit *state, const arguments *given, problem *why) {
@@ -167,6 +220,9 @@ static bool check_inputs(audit *state, const arguments *given, problem *why) {
     const bool counts_repeats = has_count_limit(&given->build) || given->histogram;
     if (state->info->kind == KEYLESS_MPHF && !may_repeat && !counts_repeats)
         state->taken = allocate((size_t)(state->info->keys / 64 + 1), sizeof *state->taken);
+    const answer_style style = {.fields.delimiter = '\t'};
+    state->printer = answer_printer_new(state->table, style);
+    if (state->reference) state->reference_printer = answer_printer_new(state->reference, style);
     return read_records(&state->set, &(consumer){.consume = check_records, .context = state, .is_ordered = true}, why);
 }
 
@@ -203,6 +259,9 @@ static int run_verify(const arguments *given, problem *why) {
     int status = checked ? conclude(&state, given, why) : EXIT_ERROR;
     input_set_free(&state.set);
     free(state.taken);
+    answer_printer_free(&state.printer);
+    answer_printer_free(&state.reference_printer);
+    buffer_free(&state.scratch);
     keyless_free(state.reference);
     keyless_free(table);
     return status;

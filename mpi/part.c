@@ -15,7 +15,8 @@ static uint64_t size_of(const input_set *set, size_t number) {
 static uint64_t pass_head(input_set *set, size_t number) {
     input *source = &set->inputs[number];
     if (holds_sequences(source)) return 0;
-    input_set alone = {set->options, set->inputs, set->count, .part = {.from.input = number, .to.input = number + 1}};
+    input_set alone = *set;
+    alone.part = (input_part){.from.input = number, .to.input = number + 1};
     chunker self = chunker_start(&alone, false, -1);
     input_chunk chunk = {0};
     problem ignored;

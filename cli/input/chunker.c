@@ -130,7 +130,7 @@ static void adopt_layout(chunker *self, input_chunk *chunk, const layout *found)
         complain("%s: note: this is the header; skipped %zu row%s above it",
                  name_place(chunk->set, chunk->first_place).text, found->titles, plural(found->titles));
     source->has_noted_titles = true;
-    if (chunk->set->options.for_copying) chunk->header = found->header;
+    if (chunk->set->options.for_copying || self->keep) chunk->header = found->header;
     skip_to(chunk, chunk->start + found->header.size);
 }
 
@@ -186,7 +186,7 @@ static bool read_head(chunker *self, input_chunk *chunk, problem *why) {
         if (take_preamble(self, chunk, &text)) return true;
 
         layout found;
-        const layout_result result = decide_layout(&text, &found, why);
+        const layout_result result = decide_layout(&text, chunk->source->column_room, &found, why);
         if (result == LAYOUT_DECIDED) adopt_layout(self, chunk, &found);
         if (result == LAYOUT_IS_BLANK) end_preamble(chunk, text.end, false);
         if (result != LAYOUT_NEEDS_MORE) return result != LAYOUT_REFUSED;
@@ -202,7 +202,8 @@ static bool judge_again(chunker *self, const input_chunk *chunk, problem *why) {
     pad(&self->head);
     const head text = describe_head(self, chunk, &self->head, self->head_place);
     layout found;
-    return decide_layout(&text, &found, why) != LAYOUT_REFUSED;
+    chosen_column room[MOST_KEY_COLUMNS + 1]; /* other threads are using the input's */
+    return decide_layout(&text, room, &found, why) != LAYOUT_REFUSED;
 }
 
 /* Ends the chunk after its last whole record. Reading more would move the bytes that a header points into. */

@@ -33,9 +33,10 @@ typedef struct input {
     const format *_Atomic format;
     char delimiter;
     columns columns;
-    keyless_bytes short_name; /* for --value file */
-    bool may_have_quotes;     /* it may turn out to be CSV */
-    bool is_excluded;         /* a filter must call its keys absent; such inputs come last */
+    chosen_column *column_room; /* for columns_parse */
+    keyless_bytes short_name;   /* for --value file */
+    bool may_have_quotes;       /* it may turn out to be CSV */
+    bool is_excluded;           /* a filter must call its keys absent; such inputs come last */
     bool has_noted_titles;
     _Atomic bool has_noted_odd_query;
 } input;
@@ -67,6 +68,9 @@ typedef struct input_part {
 
 typedef struct input_set {
     input_options options;
+    /* A header may yet show that a --value with commas names one column, which then gets these. */
+    column_list stated_value_types;
+    keyless_value_type stated_value_type;
     input *inputs;
     size_t count;
     input_part part;

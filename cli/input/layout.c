@@ -5,7 +5,8 @@
 #include "input/decoder.h"
 #include "input/format.h"
 #include "input/sequences.h"
-#include "support/numbers.h"
+#include "input/types.h"
+#include "support/floats.h"
 
 /* A colon or a space counts only after a hex digest, as in a list of password hashes or the output of sha1sum. */
 #define ALL_DELIMITERS "\t,;|: "
@@ -68,7 +69,7 @@ bool start_layout(const input_set *set, input *source, problem *why) {
     char first;
     if (!peek(set, source, &first, why)) return false;
     const bool is_sequence =
-        first ? strchr(">@;", first) != NULL : sequence_value_named(options->value_column) != SEQUENCE_NO_VALUE;
+        first ? strchr(">@;", first) != NULL : sequence_value_named(options->value_columns) != SEQUENCE_NO_VALUE;
     if (is_sequence) source->format = source->named_format = &FORMAT_FASTA;
     source->may_have_quotes = source->format->has_quotes;
     return true;
@@ -170,7 +171,9 @@ static void use_whole_lines(layout *found) {
 
 static bool keys_hold(const head *text, char delimiter) {
     const keyless_table *table = text->set->options.table;
-    return table && strchr(keyless_describe(table)->key_delimiters, delimiter);
+    if (!table) return false;
+    const keyless_info *info = keyless_describe(table);
+    return (info->key_columns > 1 && delimiter == '\t') || strchr(info->key_delimiters, delimiter);
 }
 
 /* A table of format 1 does not say what its keys hold, so it takes whole lines unless fields match more often. */
@@ -228,7 +231,7 @@ static bool check_one_column(const head *text, const layout *found, problem *why
                 "%s seems to have columns separated by %s; choose the key's, as in --key 1 --delimiter %s, or "
                 "give --format lines if each whole line is a key of type %s",
                 keyless_quote(rows.first).text, mark.text, name_delimiter(*delimiter).text,
-                keyless_key_type_name(options->key_type));
+                name_types(options->key_types).text);
         if (*delimiter == ',' && !found->format->has_quotes && rows.quoted > 0 &&
             (rows.quoted == rows.rows || table_holds_fields(text, &rows)))
             return refuse(text, rows.first_quoted, why,
@@ -315,7 +318,7 @@ static bool read_best_row(const head *text, layout *found, const char *start, ro
     return next_row(best);
 }
 
-static bool refuse_missing_name(const row_walk *walk, const column *missing, problem *why) {
+static bool refuse_missing_name(const row_walk *walk, const chosen_column *missing, problem *why) {
     const head *text = walk->text;
     const uint64_t place = place_in_head(text, walk->row.text.data);
     const bool may_be_csv = text->source->named_format && !walk->has_quotes && walk->count == 1;
@@ -335,7 +338,7 @@ static layout_result find_named_header(const head *text, layout *found, row_walk
          start = walk->next) {
         if (walk->row.filled == 0) continue;
         if (!check_quotes(walk, why)) return LAYOUT_REFUSED;
-        const column *missing = columns_find_missing(&found->columns, walk->fields, walk->count);
+        const chosen_column *missing = columns_find_missing(&found->columns, walk->fields, walk->count);
         if (!missing) {
             if (walk->count == 1 && !text->source->named_format && !stated_delimiter(text)) found->format = &FORMAT_CSV;
             return LAYOUT_DECIDED;
@@ -352,10 +355,35 @@ static layout_result find_named_header(const head *text, layout *found, row_walk
     return LAYOUT_REFUSED;
 }
 
+/* A first row with the key's names could also be a record. A lone word in a plain list is one; and without --header, so
+ * is a row that the table holds. */
+static bool may_be_header(const row_walk *walk) {
+    const head *text = walk->text;
+    if (walk->count == 1 && !text->source->named_format) return false;
+    return text->set->options.header || (!has_member(text, walk->fields[0]) && !has_member(text, walk->row.text));
+}
+
+/* With no --key, a first row that has the names of the table's key is a header, and they choose the columns. */
+static void choose_recorded_key(const head *text, layout *found) {
+    const input_options *options = &text->set->options;
+    const format *named = text->source->named_format;
+    if (!options->table || options->key_columns || options->no_header || (named && !named->has_columns)) return;
+    const phrase candidates = list_delimiters(text);
+    for (const char *delimiter = candidates.text; *delimiter && found->columns.is_key_implied; delimiter++) {
+        if (delimiter > candidates.text && !strchr(USUAL_DELIMITERS, *delimiter)) break;
+        row_walk walk = {text, *delimiter, format_for(text, *delimiter)->has_quotes, .next = text->start};
+        const bool has_row = next_filled_row(&walk) && !walk.row.is_misquoted;
+        if (has_row && has_recorded_names(options->key_types, walk.fields, walk.count) && may_be_header(&walk))
+            columns_name_key(&found->columns, options->key_types);
+        row_walk_free(&walk);
+    }
+}
+
 /* With no option for the key, the columns of a file named as CSV or TSV may together be one key of the table. */
 static bool match_table_keys(const row_walk *first, layout *found, problem *why) {
     const head *text = first->text;
     if (needs_columns(&text->set->options) || text->set->options.format || first->count < 2) return true;
+    if (columns_have_names(&found->columns)) return true;
     const keyless_bytes field = first->fields[0];
     if (keys_hold(text, found->delimiter) && !memchr(field.data, found->delimiter, field.size))
         use_whole_lines(found);
@@ -371,7 +399,7 @@ static bool match_table_keys(const row_walk *first, layout *found, problem *why)
 static void fix_width(const row_walk *first, layout *found) {
     const input_options *options = &first->text->set->options;
     const bool is_stated_tsv = options->format == &FORMAT_TSV;
-    if (!is_stated_tsv && !(options->format && options->header)) found->columns.least_width = first->row.filled;
+    if (!is_stated_tsv && !(options->format && found->header.size)) found->columns.least_width = first->row.filled;
     if (!is_stated_tsv || columns_have_names(&found->columns)) found->columns.most_width = first->row.count;
 }
 
@@ -381,6 +409,10 @@ static bool take_header(const row_walk *walk, layout *found, problem *why) {
     if (walk->row.is_misquoted) return refuse_misquoted(text->set, walk->row, place, why);
     found->header = bytes_between(walk->row.text.data, walk->row.next);
     if (walk->row.filled > 1) found->columns.header = fingerprint_header(walk->row.text);
+    const column_list values = text->set->options.value_types;
+    if (text->set->options.table && found->columns.is_value_implied &&
+        has_recorded_names(values, walk->fields, walk->count))
+        columns_name_values(&found->columns, values);
     return columns_apply_header(&found->columns, walk->fields, walk->count, name_place(text->set, place).text, why);
 }
 
@@ -415,10 +447,9 @@ static odd_field find_odd_field(const head *text, const layout *found, size_t in
     return is_plausible && numbers >= FEWEST_UNDER_HEADER ? odd : (odd_field){0};
 }
 
-static bool check_values_have_no_header(const head *text, const layout *found, problem *why) {
+static bool check_value_has_no_header(const head *text, const layout *found, size_t index, problem *why) {
     const input_options *options = &text->set->options;
-    if (!has_value_field(options) || options->value_type || options->needs_numbers) return true;
-    const odd_field value = find_odd_field(text, found, found->columns.chosen[found->columns.key_count].index);
+    const odd_field value = find_odd_field(text, found, index);
     if (value.is_missing)
         return fail_at(
             why, text->set, value.place,
@@ -439,7 +470,9 @@ static bool check_for_header(const head *text, const layout *found, size_t width
     const input_options *options = &text->set->options;
     const columns *choice = &found->columns;
     if (options->for_queries || options->no_header || columns_have_names(choice)) return true;
-    if (!check_values_have_no_header(text, found, why)) return false;
+    const bool infers_types = !options->table && !text->set->stated_value_types.count && !options->needs_numbers;
+    for (size_t i = choice->key_count; infers_types && !options->values_are_guessed && i < choice->count; i++)
+        if (!check_value_has_no_header(text, found, choice->chosen[i].index, why)) return false;
     if (options->header || options->key_type == KEYLESS_KEY_HEX || reads_for_version_1(options)) return true;
     const size_t count = options->row_numbers && width <= HEAD_ROWS ? width : choice->key_count;
     for (size_t i = 0; i < count; i++) {
@@ -476,18 +509,20 @@ static bool apply_first_row(const row_walk *first, layout *found, problem *why) 
     const head *text = first->text;
     const input_options *options = &text->set->options;
     if (!match_table_keys(first, found, why)) return false;
-    if (options->header && !take_header(first, found, why)) return false;
+    const bool has_header = options->header || columns_have_names(&found->columns);
+    if (has_header && !take_header(first, found, why)) return false;
     if (!first->row.is_misquoted) fix_width(first, found);
     found->is_provisional = text->is_live && first->count == 1 && !columns_have_names(&found->columns);
     return check_for_header(text, found, first->count, why);
 }
 
-layout_result decide_layout(const head *text, layout *found, problem *why) {
+layout_result decide_layout(const head *text, chosen_column *room, layout *found, problem *why) {
     const input_options *options = &text->set->options;
     *found = (layout){0};
     use_whole_lines(found);
-    if (!columns_parse(&found->columns, options, why)) return LAYOUT_REFUSED;
+    if (!columns_parse(&found->columns, options, room, why)) return LAYOUT_REFUSED;
     if (!options->format && !check_is_records(text, why)) return LAYOUT_REFUSED;
+    choose_recorded_key(text, found);
 
     row_walk first = {0};
     layout_result result = find_first_row(text, found, &first, why);

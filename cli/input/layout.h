@@ -30,7 +30,7 @@ typedef enum layout_result {
     LAYOUT_REFUSED,
 } layout_result;
 
-/* A complete head never needs more. `why` is set only for a refusal. */
-layout_result decide_layout(const head *text, layout *found, problem *why);
+/* A complete head never needs more. `why` is set only for a refusal. `room` is for columns_parse. */
+layout_result decide_layout(const head *text, chosen_column *room, layout *found, problem *why);
 
 #endif

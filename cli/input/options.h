@@ -16,26 +16,35 @@ typedef enum sequence_value {
     SEQUENCE_FILE
 } sequence_value;
 
+typedef struct column_list {
+    keyless_column *columns;
+    size_t count;
+} column_list;
+
 typedef struct input_options {
     /* What the user asked for; zero is the default. */
     const format *format;
     char delimiter;
     const char *key_columns;
-    const char *value_column;
+    const char *value_columns;
     const char *encoding;
     keyless_bytes comment;
     bool header;
     bool no_header;    /* the first line is a record, whatever it looks like */
     bool skip_invalid; /* a record without a valid key is left out of a build, and absent in a query */
     bool row_numbers;
+    /* The types as they were stated, and in an input set one for each column; see types.h. The key type and the value
+     * type are 0 for the columns that none describes. */
+    column_list key_types, value_types;
     keyless_key_type key_type;
     unsigned kmer_length;
     unsigned hex_digits;           /* of every hex key, or 0 for any number */
-    sequence_value sequence_value; /* from value_column or row_numbers, if the inputs are sequence files */
+    sequence_value sequence_value; /* from value_columns or row_numbers, if the inputs are sequence files */
     keyless_value_type value_type;
     unsigned threads;
     bool quiet;
     bool has_duplicate_rule; /* --on-duplicate was given */
+    bool sums_values;        /* and it is sum */
     /* What the command needs. */
     const keyless_table *table; /* the table that is queried, or NULL in a build */
     bool for_map;               /* each record has a value: its row number, or else a field */
@@ -44,7 +53,7 @@ typedef struct input_options {
     bool for_changes;           /* values are set in a table, and never row numbers */
     bool needs_numbers;         /* the inferred value type is never text */
     bool types_are_fixed;       /* by a table, so an error must not suggest others */
-    bool values_are_guessed;    /* value_type was inferred, so numbers must be canonical */
+    bool values_are_guessed;    /* the value types were inferred, so numbers must be canonical */
     /* What memory allows. input_set_init fills these in, and a command may then lower them. */
     unsigned readers;      /* threads that hold a chunk */
     unsigned decoders;     /* files that may be read side by side; 1 unless a command raises it */
@@ -56,8 +65,19 @@ typedef struct input_options {
 
 static inline bool has_value_field(const input_options *options) { return options->for_map && !options->row_numbers; }
 
+/* Whether the keys reach the library as an array for each column, and not as strings or integers. */
+static inline bool has_key_arrays(const input_options *options) {
+    return options->key_types.count > 1 || !options->key_type;
+}
+
+/* Whether a record's value is one number, and its item the 64 bits that the library's answers have. */
+static inline bool has_value_numbers(const input_options *options) {
+    const keyless_column *type = options->value_types.columns;
+    return options->value_types.count == 1 && !type->length && keyless_item_size(type) == sizeof(uint64_t);
+}
+
 static inline bool has_column_option(const input_options *options) {
-    return options->delimiter || options->key_columns || options->value_column;
+    return options->delimiter || options->key_columns || options->value_columns;
 }
 
 /* Whether a record must have columns, whatever its input is named. */

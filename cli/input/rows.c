@@ -59,7 +59,7 @@ __attribute__((cold, noinline)) static bool refuse_row(const input_chunk *chunk,
                                             : "--key, or take whole lines as keys with --format lines");
 }
 
-/* Writes the key's columns at `*out`, with tabs between them. */
+/* Writes the key's columns at `*out`, with tabs between them, for a table that does not record them. */
 static inline keyless_bytes join_key(const columns *choice, const keyless_bytes *fields, char **out) {
     const char *start = *out;
     for (size_t i = 0; i < choice->key_count; i++) {
@@ -68,6 +68,12 @@ static inline keyless_bytes join_key(const columns *choice, const keyless_bytes 
         *(*out)++ = '\t';
     }
     return bytes_between(start, *out - 1);
+}
+
+/* Stores the chosen fields as a record's items, in arrays that lie `room` apart. */
+static inline void store_fields(const chosen_column *chosen, size_t count, const keyless_bytes *fields,
+                                keyless_bytes *items, size_t room) {
+    for (size_t i = 0; i < count; i++) items[i * room] = fields[chosen[i].index];
 }
 
 static inline bool has_empty_key_cell(const columns *choice, const keyless_bytes *fields) {
@@ -83,7 +89,7 @@ __attribute__((cold, noinline)) static bool take_missing_key(input_chunk *chunk,
     if (reads_for_version_1(options)) return true;
     if (options->for_queries) {
         /* A check would find that a key of several columns is absent. Without one, it must be emptied. */
-        if (keyless_describe(options->table)->check_bits == 0) key->size = 0;
+        if (keyless_describe(options->table)->check_bits == 0 && !has_key_fields(chunk)) key->size = 0;
         return true;
     }
     if (!options->skip_invalid)
@@ -127,16 +133,18 @@ __attribute__((always_inline)) static inline bool split_chunk(input_chunk *chunk
     const size_t size = (size_t)(chunk->end - chunk->start);
     const size_t least = choice.least_width > choice.needed ? choice.least_width : choice.needed;
     const size_t most = choice.must_use_all && choice.count < choice.most_width ? choice.count : choice.most_width;
-    const size_t key_index = choice.chosen[0].index, value_index = choice.chosen[choice.count - 1].index;
+    const size_t key_index = choice.chosen[0].index, value_count = count_value_columns(&choice);
+    const size_t value_index = choice.chosen[choice.count - 1].index;
+    const bool has_plain_key = choice.key_count == 1, joins_key = !has_plain_key && !has_key_fields(chunk);
     keyless_bytes *fields = buffer_reserve(&chunk->fields, choice.needed * sizeof *fields);
     /* Enough for every field unquoted, and for keys that repeat the longest column. */
-    char *spare = buffer_reserve(&chunk->joined_keys, (has_quotes + (choice.key_count > 1) * choice.key_count) * size);
+    char *spare = buffer_reserve(&chunk->joined_keys, (has_quotes + joins_key * choice.key_count) * size);
     splitter text = splitter_start(chunk->start, chunk->end, chunk->delimiter, spare);
 
     records found = chunk->records;
     row current;
     uint64_t place = chunk->first_place;
-    const bool has_plain_key = choice.key_count == 1, has_value = choice.count > choice.key_count;
+    size_t any_width = 0, every_width = SIZE_MAX; /* the bits of the rows' widths */
     bool is_sound = true;
     for (const char *start = chunk->start; start < text.end; start = current.next, place += 1 + current.line_breaks) {
         const bool is_skipped = is_comment(bytes_between(start, text.end), comment);
@@ -154,14 +162,20 @@ __attribute__((always_inline)) static inline bool split_chunk(input_chunk *chunk
         const bool fits = !current.is_misquoted && current.count >= least && current.filled <= most;
         keyless_bytes key = {0};
         if (__builtin_expect(fits, 1)) {
-            key = has_plain_key ? fields[key_index] : join_key(&chunk->columns, fields, &text.spare);
-            if (has_value) found.values[found.count] = fields[value_index];
+            key = joins_key ? join_key(&chunk->columns, fields, &text.spare) : fields[key_index];
+            if (!has_plain_key && !joins_key)
+                store_fields(choice.chosen, choice.key_count, fields, found.keys + found.count, found.room);
+            if (value_count == 1)
+                found.values[found.count] = fields[value_index];
+            else
+                store_fields(choice.chosen + choice.key_count, value_count, fields, found.values + found.count,
+                             found.room);
         }
         found.keys[found.count] = key;
         if (__builtin_expect(key.size == 0 || (!has_plain_key && has_empty_key_cell(&chunk->columns, fields)), 0)) {
             if (is_blank_row(current, least)) {
                 if (!keep_blank) continue;
-                found.keys[found.count] = (keyless_bytes){0};
+                for (size_t i = 0; i < found.key_count; i++) key_fields(&found, i)[found.count] = (keyless_bytes){0};
             } else {
                 is_sound = fits ? take_missing_key(chunk, &found.keys[found.count], current.text, place, why)
                                 : refuse_row(chunk, current, place, why);
@@ -169,7 +183,10 @@ __attribute__((always_inline)) static inline bool split_chunk(input_chunk *chunk
             }
         }
         found.places[found.count++] = place;
+        any_width |= current.count;
+        every_width &= current.count;
     }
+    chunk->width = any_width == every_width ? any_width : 0;
     chunk->records.count = found.count;
     return is_sound;
 }

@@ -1,20 +1,26 @@
 #include "input/sample.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "input/reader.h"
-#include "support/bytes.h"
-#include "support/numbers.h"
+#include "input/types.h"
+#include "support/floats.h"
+
+/* What one value column holds in the first SAMPLE_RECORDS. */
+typedef struct column_sample {
+    uint64_t integers, others;
+    uint64_t numbers;   /* however they are written */
+    unsigned flags;     /* for keyless_infer_value_type */
+    warning first_word; /* if the first value is one */
+    warning first_other;
+} column_sample;
 
 typedef struct sample {
-    bool infers_type;
     uint64_t records, bytes;
     double stored_size;
-    uint64_t integers, others; /* among the values of the first SAMPLE_RECORDS */
-    uint64_t numbers;          /* among the same, however they are written */
-    unsigned flags;            /* for keyless_infer_value_type */
-    warning first_word;        /* if the first value is one */
-    warning first_other;
+    column_sample *columns; /* those whose types are inferred */
+    size_t column_count;
     warnings warnings;
 } sample;
 
@@ -28,17 +34,24 @@ static void note_text(warnings *seen, const input_chunk *piece, keyless_bytes fi
         warn(&seen->quoted, field, place);
 }
 
+static void note_key(warnings *seen, const input_chunk *piece, size_t index) {
+    const column_list types = piece->set->options.key_types;
+    for (size_t column = 0; column < types.count; column++)
+        if (types.columns[column].dtype == KEYLESS_DTYPE_TEXT)
+            note_text(seen, piece, key_fields(&piece->records, column)[index], piece->records.places[index]);
+}
+
 void note_first_keys(input_set *set, const input_chunk *piece) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    if (set->options.key_type != KEYLESS_KEY_TEXT || place_line(piece->first_place) > SAMPLE_RECORDS) return;
+    if (place_line(piece->first_place) > SAMPLE_RECORDS) return;
     const records *found = &piece->records;
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < found->count && place_line(found->places[i]) <= SAMPLE_RECORDS; i++)
-        note_text(&set->warnings, piece, found->keys[i], found->places[i]);
+        note_key(&set->warnings, piece, i);
     pthread_mutex_unlock(&lock);
 }
 
-static void note_value(sample *seen, keyless_bytes value, uint64_t place) {
+static void note_value(column_sample *seen, keyless_bytes value, uint64_t place) {
     uint64_t number;
     if (seen->integers + seen->others == 0 && is_word(value)) warn(&seen->first_word, value, place);
     bool is_integer = parse_wide_int(value, &number) != NOT_A_NUMBER;
@@ -51,7 +64,10 @@ static void note_value(sample *seen, keyless_bytes value, uint64_t place) {
         return;
     }
     seen->integers++;
-    if (*(const char *)value.data == '-') seen->flags |= KEYLESS_SAW_NEGATIVE;
+    if (*(const char *)value.data == '-')
+        seen->flags |= KEYLESS_SAW_NEGATIVE;
+    else if (parse_int(value, &number) != PARSED)
+        seen->flags |= KEYLESS_SAW_UNSIGNED;
 }
 
 static bool note_records(void *context, task *work, problem *why) {
@@ -60,12 +76,14 @@ static bool note_records(void *context, task *work, problem *why) {
     const records *found = &work->chunk.records;
     const size_t wanted = seen->records < SAMPLE_RECORDS ? SAMPLE_RECORDS - seen->records : 0;
     const size_t count = found->count < wanted ? found->count : wanted;
-    const bool has_text_keys = work->chunk.set->options.key_type == KEYLESS_KEY_TEXT;
     for (size_t i = 0; i < count; i++) {
-        if (has_text_keys) note_text(&seen->warnings, &work->chunk, found->keys[i], found->places[i]);
-        if (!seen->infers_type) continue;
-        note_text(&seen->warnings, &work->chunk, found->values[i], found->places[i]);
-        note_value(seen, found->values[i], found->places[i]);
+        note_key(&seen->warnings, &work->chunk, i);
+        for (size_t column = 0; column < seen->column_count; column++) {
+            const keyless_bytes value = value_fields(found, column)[i];
+            if (value.size == 0 && seen->column_count > 1) continue; /* a null */
+            note_text(&seen->warnings, &work->chunk, value, found->places[i]);
+            note_value(&seen->columns[column], value, found->places[i]);
+        }
     }
     seen->records += found->count;
     seen->bytes += sampled_size(&work->chunk);
@@ -73,40 +91,70 @@ static bool note_records(void *context, task *work, problem *why) {
     return true;
 }
 
-static bool infer_value_type(input_set *set, const sample *seen, problem *why) {
-    input_options *options = &set->options;
-    if (seen->first_word.place && options->needs_numbers && !options->header)
-        return fail_at(why, set, seen->first_word.place,
-                       "value %s is not a number, and a mutable map holds only numbers; skip a header with --header, "
-                       "choose the column with --value, or drop --mutable",
-                       seen->first_word.field.text);
-    options->values_are_guessed = true;
+static keyless_value_type infer_value_type(const input_options *options, const column_sample *seen) {
     keyless_options map = {.size = sizeof map, .is_mutable = options->needs_numbers};
     keyless_infer_value_type(&map, seen->flags | KEYLESS_SAW_PARSED, KEYLESS_DTYPE_DEFAULT);
-    options->value_type = map.value_type;
+    return map.value_type;
+}
+
+/* Among several columns, one that has shown only nulls is text, which takes whatever comes later. */
+static keyless_dtype infer_dtype(const input_options *options, const column_sample *seen) {
+    const keyless_value_type type = infer_value_type(options, seen);
+    if (type == KEYLESS_VALUE_TEXT || seen->integers == 0) return KEYLESS_DTYPE_TEXT;
+    return type == KEYLESS_VALUE_UINT && seen->flags & KEYLESS_SAW_UNSIGNED ? KEYLESS_DTYPE_UINT64
+                                                                            : KEYLESS_DTYPE_INT64;
+}
+
+static bool infer_value_types(input_set *set, sample *seen, problem *why) {
+    input_options *options = &set->options;
+    const warning *first_word = &seen->columns->first_word;
+    if (first_word->place && options->needs_numbers && !options->header)
+        return fail_at(why, set, first_word->place,
+                       "value %s is not a number, and a mutable map holds only numbers; skip a header with --header, "
+                       "choose the column with --value, or drop --mutable",
+                       first_word->field.text);
+    options->values_are_guessed = true;
+    for (size_t i = 0; i < seen->column_count; i++) {
+        const column_sample *values = &seen->columns[i];
+        keyless_column *type = &options->value_types.columns[i];
+        if (seen->column_count == 1)
+            use_value_type(options, infer_value_type(options, values));
+        else
+            type->dtype = infer_dtype(options, values);
+        const bool has_numbers = 2 * values->numbers > values->integers + values->others;
+        if (type->dtype == KEYLESS_DTYPE_TEXT && has_numbers && !seen->warnings.odd_number.place)
+            seen->warnings.odd_number = values->first_other;
+    }
     return true;
 }
 
-static bool infers_type(const input_set *set) { return set->options.for_map && !set->options.value_type; }
+static bool infers_type(const input_set *set) {
+    return set->options.for_map && !set->options.value_types.columns->dtype;
+}
 
 bool needs_sample(const input_set *set) {
     return !set->has_sequences && (infers_type(set) || input_set_is_repeatable(set));
 }
 
-bool sample_inputs(input_set *set, uint64_t *expected, problem *why) {
-    sample seen = {.infers_type = infers_type(set)};
-    consumer target = {.consume = note_records, .context = &seen, .sample = SAMPLE_RECORDS};
+static bool take_sample(input_set *set, sample *seen, uint64_t *expected, problem *why) {
+    consumer target = {.consume = note_records, .context = seen, .sample = SAMPLE_RECORDS};
     if (!read_records(set, &target, why)) return false;
     *expected = 0;
-    if (seen.records < SAMPLE_RECORDS && seen.bytes < set->options.sample_bytes)
-        *expected = seen.records;
+    if (seen->records < SAMPLE_RECORDS && seen->bytes < set->options.sample_bytes)
+        *expected = seen->records;
     else if (input_set_is_repeatable(set))
-        *expected = (uint64_t)((double)input_set_size(set) / seen.stored_size * (double)seen.records);
-    if (seen.infers_type && !infer_value_type(set, &seen, why)) return false;
-    if (set->options.value_type == KEYLESS_VALUE_TEXT && 2 * seen.numbers > seen.integers + seen.others)
-        seen.warnings.odd_number = seen.first_other;
-    set->warnings = seen.warnings;
+        *expected = (uint64_t)((double)input_set_size(set) / seen->stored_size * (double)seen->records);
+    if (seen->column_count && !infer_value_types(set, seen, why)) return false;
+    set->warnings = seen->warnings;
     return true;
+}
+
+bool sample_inputs(input_set *set, uint64_t *expected, problem *why) {
+    sample seen = {.column_count = infers_type(set) ? set->options.value_types.count : 0};
+    seen.columns = allocate(seen.column_count, sizeof *seen.columns);
+    const bool is_taken = take_sample(set, &seen, expected, why);
+    free(seen.columns);
+    return is_taken;
 }
 
 static void report(const input_set *set, const warning *first, const char *remark) {
@@ -117,6 +165,9 @@ void report_warnings(const input_set *set) {
     const warnings *seen = &set->warnings;
     report(set, &seen->padded, "starts or ends with a space, which is kept; fields are never trimmed");
     report(set, &seen->quoted, "keeps its quotes; if a spreadsheet added them, give --format csv");
-    report(set, &seen->odd_number,
-           "is not a plain integer, so all values are kept as text; --value-type chooses another type");
+    const char *scope = set->options.value_types.count > 1 ? " of its column" : "";
+    report(
+        set, &seen->odd_number,
+        phrase_of("is not a plain integer, so all values%s are kept as text; --value-type chooses another type", scope)
+            .text);
 }

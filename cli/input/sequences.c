@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "input/types.h"
 #include "support/scan.h"
 
 const char *const FASTA_EXTENSIONS[] = {".fa", ".fasta", ".fna", ".fq", ".fastq", NULL};
@@ -20,17 +21,18 @@ bool has_line_options(const input_options *options) {
 }
 
 static bool settle_values(input_options *options, const char *name, problem *why) {
-    options->sequence_value = options->row_numbers ? SEQUENCE_RECORD : sequence_value_named(options->value_column);
+    options->sequence_value = options->row_numbers ? SEQUENCE_RECORD : sequence_value_named(options->value_columns);
     options->row_numbers = false; /* they would count fragments */
     if (!options->sequence_value)
         return fail(why, "%s: a map from sequences needs --value count, record, name or file", name);
     const bool is_name = options->sequence_value == SEQUENCE_NAME || options->sequence_value == SEQUENCE_FILE;
     if (is_name && options->needs_numbers)
         return fail(why, "a mutable map holds only numbers; use --value record, or drop --mutable");
-    if (!options->value_type) options->value_type = is_name ? KEYLESS_VALUE_TEXT : KEYLESS_VALUE_UINT;
-    if (is_name == is_string_type(options->value_type) && options->value_type != KEYLESS_VALUE_FLOAT) return true;
-    return fail(why, "%s: --value gives %s here, not values of type %s", name, is_name ? "text" : "integers",
-                keyless_value_type_name(options->value_type));
+    if (!options->value_types.columns->dtype)
+        use_value_type(options, is_name ? KEYLESS_VALUE_TEXT : KEYLESS_VALUE_UINT);
+    if (is_name ? is_string_type(options->value_type) : has_integer_values(options)) return true;
+    return fail(why, "%s: --value gives %s here, not values of type %s", name, is_name ? "text" : "64-bit integers",
+                name_stated_values(options).text);
 }
 
 /* Drops the name's last extension if it is in the list, which ends with NULL, and is not all of the name. */

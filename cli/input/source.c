@@ -1,31 +1,61 @@
 #include "input/source.h"
 
 #include "input/convert.h"
+#include "input/names.h"
 #include "input/reader.h"
 #include "input/sample.h"
 #include "input/sequences.h"
-#include "support/bytes.h"
+#include "input/types.h"
+#include "support/cells.h"
 
 static void watch_for_digests(input_set *set, const records *found) {
     for (size_t i = 0; i < found->count && !set->has_other_than_digests; i++)
-        if (set->options.key_type != KEYLESS_KEY_TEXT || !looks_like_digest(found->keys[i]))
+        if (set->options.key_type != KEYLESS_KEY_TEXT || found->key_arrays || !looks_like_digest(found->keys[i]))
             set->has_other_than_digests = true;
+}
+
+/* A lone column that its key type describes is recorded only for its name. `lone` is room for that. */
+static void describe_keys(const input_options *reading, keyless_options *options, keyless_column *lone) {
+    const bool is_simple = !has_key_arrays(reading);
+    *lone = (keyless_column){.name = reading->key_types.columns->name};
+    options->key_type = is_simple ? reading->key_type : KEYLESS_KEY_DEFAULT;
+    options->kmer_length = reading->kmer_length;
+    options->hex_digits = reading->hex_digits;
+    options->key_columns = is_simple ? lone : reading->key_types.columns;
+    options->key_column_count = is_simple && !lone->name ? 0 : (unsigned)reading->key_types.count;
+}
+
+/* The same goes for a value column. */
+static void describe_values(const input_options *reading, keyless_options *options, keyless_column *lone) {
+    if (!reading->for_map) return;
+    const bool is_simple = has_simple_values(reading);
+    *lone = (keyless_column){.name = reading->value_types.columns->name};
+    options->value_type = is_simple ? reading->value_type : KEYLESS_VALUE_DEFAULT;
+    options->value_columns = is_simple ? lone : reading->value_types.columns;
+    options->value_column_count = (unsigned)reading->value_types.count;
+}
+
+static keyless_batch batch_of_keys(const input_chunk *chunk) {
+    const records *found = &chunk->records;
+    keyless_batch batch = {
+        .count = found->count, .places = found->places, .are_sequences = holds_sequences(chunk->source)};
+    if (found->key_arrays)
+        batch.key_arrays = found->key_arrays;
+    else if (chunk->set->options.key_type == KEYLESS_KEY_INT)
+        batch.keys_u64 = found->key_numbers;
+    else
+        batch.keys_bytes = found->keys;
+    return batch;
 }
 
 /* A failed builder gives every thread the same error. So that the first fault in the input is the one reported, each
  * chunk tries its own keys on a fresh builder. */
 static bool find_malformed_key(const input_chunk *chunk, problem *why) {
     const input_options *reading = &chunk->set->options;
-    const keyless_options options = {.size = sizeof options,
-                                     .kind = KEYLESS_FILTER,
-                                     .key_type = reading->key_type,
-                                     .kmer_length = reading->kmer_length,
-                                     .hex_digits = reading->hex_digits,
-                                     .threads = 1};
-    const keyless_batch keys = {.count = chunk->records.count,
-                                .keys_bytes = chunk->records.keys,
-                                .places = chunk->records.places,
-                                .are_sequences = holds_sequences(chunk->source)};
+    keyless_options options = {.size = sizeof options, .kind = KEYLESS_FILTER, .threads = 1};
+    keyless_column lone;
+    describe_keys(reading, &options, &lone);
+    const keyless_batch keys = batch_of_keys(chunk);
     keyless_builder *trial = NULL;
     keyless_error error;
     keyless_status status = keyless_builder_new(&options, &trial, &why->library);
@@ -53,10 +83,8 @@ static bool add_records(void *context, task *work, problem *why) {
     const feed *state = context;
     const input_options *options = &state->set->options;
     const records *found = &work->chunk.records;
-    keyless_batch batch = {.count = found->count,
-                           .places = found->places,
-                           .is_excluded = work->chunk.source->is_excluded,
-                           .are_sequences = holds_sequences(work->chunk.source)};
+    keyless_batch batch = batch_of_keys(&work->chunk);
+    batch.is_excluded = work->chunk.source->is_excluded;
     if (work->chunk.skipped) keyless_builder_skip(state->builder, work->chunk.skipped);
     if (found->count == 0) return true;
     if (!batch.is_excluded && !state->set->has_members) state->set->has_members = true;
@@ -64,11 +92,9 @@ static bool add_records(void *context, task *work, problem *why) {
     watch_for_digests(state->set, found);
     if (batch.is_excluded) state->set->excluded_records += count_ended_records(&work->chunk);
     if (batch.are_sequences) state->set->short_sequences += count_short_sequences(&work->chunk);
-    if (options->key_type == KEYLESS_KEY_INT)
-        batch.keys_u64 = found->key_numbers;
-    else
-        batch.keys_bytes = found->keys;
-    if (is_string_type(options->value_type))
+    if (found->value_arrays && (!has_simple_values(options) || found->value_arrays->is_null))
+        batch.value_arrays = found->value_arrays;
+    else if (is_string_type(options->value_type))
         batch.values_bytes = found->values;
     else if (options->for_map && options->sequence_value != SEQUENCE_COUNT)
         batch.values_u64 = found->value_numbers;
@@ -140,7 +166,7 @@ static bool refuse_misfit(const input_set *set, const keyless_options *options, 
                           problem *why) {
     if (options->on_duplicate == KEYLESS_DUPLICATE_SUM && is_place(set, error->places[1]))
         return fail_at(why, set, error->places[1], "the sum for key %s does not fit type %s%s", error->key,
-                       keyless_value_type_name(options->value_type),
+                       name_stated_values(&set->options).text,
                        options->value_bits ? " in this width; raise --value-bits" : "; use --value-type float");
     if (is_place(set, error->places[0])) return fail_at(why, set, error->places[0], "%s", error->message);
     return fail(why, "%s", error->message);
@@ -154,8 +180,9 @@ static bool check_repeat_options(const input_set *set, const keyless_options *op
     if (options->counts_records && options->on_duplicate != KEYLESS_DUPLICATE_SUM)
         return fail(why, "--value count adds up a k-mer's repeats; drop --on-duplicate");
     if (options->on_duplicate == KEYLESS_DUPLICATE_SUM &&
-        (!set->options.for_map || is_string_type(options->value_type)))
-        return fail(why, "--on-duplicate sum needs a map with numeric values%s",
+        (!set->options.for_map || set->options.value_types.count > 1 ||
+         holds_strings(set->options.value_types.columns)))
+        return fail(why, "--on-duplicate sum needs a map with one column of numeric values%s",
                     set->options.values_are_guessed ? ", and these are not all plain integers; give --value-type" : "");
     if (options->on_duplicate == KEYLESS_DUPLICATE_DROP && options->kind != KEYLESS_MAP)
         return fail(why, "--on-duplicate drop is for a map; to keep only the keys that occur once, give --max-count 1");
@@ -172,14 +199,16 @@ static bool check_repeat_options(const input_set *set, const keyless_options *op
 
 bool feed_start(feed *state, input_set *set, keyless_options *options, problem *why) {
     connect_feed(state, set, why);
+    if (!name_columns(set, why)) return false;
+    if (options->is_mutable && set->options.value_types.count > 1)
+        return fail(why, "--mutable is for a map with one column of values; choose one with --value, or drop it");
     state->is_sampled = needs_sample(set);
     if (state->is_sampled && !sample_inputs(set, &state->source.expected, why)) return false;
 
-    options->key_type = set->options.key_type;
-    options->kmer_length = set->options.kmer_length;
+    describe_keys(&set->options, options, &state->lone_key);
+    describe_values(&set->options, options, &state->lone_value);
     options->report = &set->report;
     options->on_duplicate = rule_for_repeats(set, options->kind, options->on_duplicate);
-    options->value_type = set->options.value_type;
     options->threads = set->options.threads;
     options->counts_records = set->options.sequence_value == SEQUENCE_COUNT;
     return check_repeat_options(set, options, why);

@@ -10,6 +10,7 @@ typedef struct feed {
     input_set *set;
     keyless_builder *builder;
     problem *why;
+    keyless_column lone_key, lone_value; /* for the options to point to */
     bool is_sampled;
     bool is_partial;   /* other processes read the rest of the inputs */
     bool input_failed; /* in the latest reading; `why` has the message, which may not fit in a keyless_error */
@@ -22,7 +23,7 @@ static inline bool may_leave_keys_out(const keyless_options *options) {
     return has_count_limit(options) || options->on_duplicate == KEYLESS_DUPLICATE_DROP;
 }
 
-/* Samples the inputs, which supply the key type, value type and thread count in place of those in `options`. */
+/* Samples the inputs, which supply the columns, their types and the thread count in place of those in `options`. */
 bool feed_start(feed *state, input_set *set, keyless_options *options, problem *why);
 
 /* Refuses to replace a table that has keys after inputs that had no records. A feed does this itself, unless it is

@@ -6,12 +6,16 @@
 
 #include "support/problem.h"
 
-static void *checked(void *memory) {
-    if (memory) return memory;
+_Noreturn void end_for_want_of_memory(void) {
     static pthread_mutex_t exiting = PTHREAD_MUTEX_INITIALIZER; /* so that only one thread complains */
     pthread_mutex_lock(&exiting);
     complain("out of memory; free some, or use fewer --threads");
     _exit(EXIT_ERROR);
+}
+
+static void *checked(void *memory) {
+    if (!memory) end_for_want_of_memory();
+    return memory;
 }
 
 void *allocate(size_t count, size_t size) { return checked(calloc(count ? count : 1, size)); }

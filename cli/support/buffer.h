@@ -11,6 +11,8 @@ typedef struct buffer {
     size_t capacity;
 } buffer;
 
+_Noreturn void end_for_want_of_memory(void);
+
 /* These two end the program when the system has no more memory. `allocate` gives zeroed memory. */
 __attribute__((returns_nonnull)) void *allocate(size_t count, size_t size);
 void buffer_grow(buffer *bytes, size_t extra);

@@ -23,6 +23,10 @@ phrase phrase_of(const char *format, ...) {
     return result;
 }
 
+char *copy_string(keyless_bytes text) { return memcpy(allocate(text.size + 1, 1), text.data, text.size); }
+
+size_t count_items(const char *list) { return count_byte(list, strlen(list), ',') + 1; }
+
 bool is_all_hex(keyless_bytes text) {
     const unsigned char *digits = text.data;
     for (size_t i = 0; i < text.size; i++)
@@ -42,6 +46,17 @@ static size_t character_size(const char *next, const char *end) {
     return size <= (size_t)(end - next) && is_text(next, size) ? size : 0;
 }
 
+/* U+0080 to U+009F. The second byte of each is its number. */
+static bool starts_wide_control(const char *next, const char *end) {
+    return end - next >= 2 && (unsigned char)next[0] == 0xC2 && ((unsigned char)next[1] & 0xE0) == 0x80;
+}
+
+bool has_control_character(keyless_bytes text) {
+    for (const char *next = text.data, *end = next + text.size; next < end; next++)
+        if ((unsigned char)*next < ' ' || *next == 0x7F || starts_wide_control(next, end)) return true;
+    return false;
+}
+
 static char *print_escape(char *out, unsigned char byte) {
     static const char named[] = "\"\\\n\r\t", names[] = "\"\\nrt";
     const char *found = memchr(named, byte, sizeof named - 1);
@@ -54,6 +69,11 @@ static inline void copy_character(char **out, const char **next, const char *end
     unsigned char byte = (unsigned char)**next;
     if (byte >= ' ' && byte < 0x7F && byte != '"' && byte != '\\') {
         *(*out)++ = *(*next)++;
+        return;
+    }
+    if (starts_wide_control(*next, end)) {
+        *out += snprintf(*out, LONGEST_ESCAPE + 1, "\\u%04x", (unsigned char)(*next)[1]);
+        *next += 2;
         return;
     }
     size_t size = byte >= 0x80 ? character_size(*next, end) : 0;

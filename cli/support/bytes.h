@@ -56,6 +56,12 @@ typedef struct phrase {
 } phrase;
 __attribute__((format(printf, 1, 2))) phrase phrase_of(const char *format, ...);
 
+/* Returns a copy that ends with a zero byte, to be freed. */
+char *copy_string(keyless_bytes text);
+
+/* Counts the items of a list with commas between them. */
+size_t count_items(const char *list);
+
 bool is_all_hex(keyless_bytes text);
 
 /* Whether the text is hex digits, as many as in a digest of MD5, SHA-1 or SHA-2. */
@@ -64,7 +70,11 @@ bool looks_like_digest(keyless_bytes text);
 /* Ignores letter case. `extension` includes its dot. */
 bool has_extension(const char *path, const char *extension);
 
-/* A byte that is not part of valid UTF-8 becomes \udc80 to \udcff, as with Python's "surrogateescape". */
+/* Whether UTF-8 text has a character that a terminal would obey. */
+bool has_control_character(keyless_bytes text);
+
+/* Control characters are escaped. A byte that is not part of valid UTF-8 becomes \udc80 to \udcff, as with Python's
+ * "surrogateescape". */
 void append_json_string(buffer *out, keyless_bytes text);
 
 #endif

@@ -1,14 +1,31 @@
 #include "support/numbers.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <float.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 
+#include "support/floats.h"
 #include "support/scan.h"
+
+const uint64_t POWERS_OF_TEN[MOST_DIGITS] = {1,
+                                             10,
+                                             100,
+                                             1000,
+                                             10000,
+                                             100000,
+                                             1000000,
+                                             10000000,
+                                             100000000,
+                                             1000000000,
+                                             10000000000,
+                                             100000000000,
+                                             1000000000000,
+                                             10000000000000,
+                                             100000000000000,
+                                             1000000000000000,
+                                             10000000000000000,
+                                             100000000000000000,
+                                             1000000000000000000,
+                                             10000000000000000000U};
 
 /* Digits are converted eight at a time, one in each byte of a word, with the first in the lowest. */
 enum { GROUP_DIGITS = 8, GROUP = 100000000 };
@@ -68,21 +85,6 @@ parse_result parse_wide_int(keyless_bytes text, uint64_t *number) {
     return parse_integer(text, (uint64_t)INT64_MIN, UINT64_MAX, number);
 }
 
-parse_result parse_float(keyless_bytes text, uint64_t *number) {
-    char copy[1100]; /* any double, written out in full */
-    if (text.size == 0 || text.size >= sizeof copy) return NOT_A_NUMBER;
-    memcpy(copy, text.data, text.size);
-    copy[text.size] = '\0';
-
-    char *end;
-    errno = 0;
-    double value = strtod(copy, &end);
-    if (end != copy + text.size || isspace((unsigned char)copy[0])) return NOT_A_NUMBER;
-    if (errno == ERANGE && (value == 0 || isinf(value))) return OUT_OF_RANGE;
-    memcpy(number, &value, sizeof value);
-    return PARSED;
-}
-
 bool marks_missing_number(keyless_bytes text) {
     static const char *const MARKS[] = {"",     "-",    ".",    "?",   "na",  "n/a",
                                         "#n/a", "null", "none", "nil", "\\n", "missing"};
@@ -104,12 +106,6 @@ bool is_plain_float(keyless_bytes text) {
     parse_result result = parse_integer(text, most_exact, most_exact, &number);
     if (result != NOT_A_NUMBER) return result == PARSED && is_canonical(text);
     return !memchr(text.data, 'x', text.size) && !memchr(text.data, 'X', text.size);
-}
-
-double float_from_bits(uint64_t bits) {
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
 }
 
 static inline char *print_digits(char *out, uint64_t digits, int count) {
@@ -134,36 +130,10 @@ char *print_uint(char *out, uint64_t number) {
     return print_digits(out, group_digits(number % GROUP), GROUP_DIGITS);
 }
 
-/* Prices and measurements have few decimals. Dividing two exact doubles rounds as strtod does, so the comparison
- * proves that the digits read back. Returns NULL for other values. */
-static char *print_short_decimal(char *out, double magnitude) {
-    if (!(magnitude >= 1e-4 && magnitude < 1e15)) return NULL; /* where %g writes no exponent either */
-    uint64_t scale = 1;
-    for (int decimals = 0; decimals <= GROUP_DIGITS && magnitude * (double)scale < 1e15; decimals++, scale *= 10) {
-        uint64_t scaled = (uint64_t)llrint(magnitude * (double)scale);
-        if ((double)scaled / (double)scale != magnitude) continue;
-        out = print_uint(out, scaled / scale);
-        if (decimals == 0) return out;
-        *out = '.';
-        return print_digits(out + 1, group_digits(scaled % scale), decimals);
+char *print_padded(char *out, uint64_t number, int count) {
+    if (count > GROUP_DIGITS) {
+        out = print_padded(out, number / GROUP, count - GROUP_DIGITS);
+        return print_digits(out, group_digits(number % GROUP), GROUP_DIGITS);
     }
-    return NULL;
-}
-
-static char *print_float(char *out, double value) {
-    if (signbit(value)) *out++ = '-';
-    double magnitude = fabs(value);
-    char *end = print_short_decimal(out, magnitude);
-    if (end) return end;
-    for (int digits = DBL_DIG;; digits++) {
-        int length = snprintf(out, NUMBER_ROOM - 1, "%.*g", digits, magnitude);
-        if (digits >= DBL_DECIMAL_DIG || strtod(out, NULL) == magnitude) return out + length;
-    }
-}
-
-char *print_number(char *out, uint64_t number, keyless_value_type type) {
-    if (type == KEYLESS_VALUE_FLOAT) return print_float(out, float_from_bits(number));
-    if (type != KEYLESS_VALUE_INT || number <= INT64_MAX) return print_uint(out, number);
-    *out = '-';
-    return print_uint(out + 1, 0 - number);
+    return print_digits(out, group_digits(number), count);
 }

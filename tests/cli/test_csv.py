@@ -68,7 +68,7 @@ SAVED = {
     "lines of spaces": "  \n" + SEMICOLONS.replace("36\n", "36\n   \n"),
     "padded rows": CLEAN.replace("age\n", "age,,\n").replace("36\n", "36,,\n"),
     "title rows": '"Staff" list; 2024\n"made\nby hand",\n\nname of the firm,\n' + CLEAN,
-    "letter case and spaces": CLEAN.replace("name,age", "NAME, Age "),
+    "spaces": CLEAN.replace("name,age", "name, age "),
     "quoted header after a mark": "\ufeff" + CLEAN.replace("name,age", '"name","age"'),
     "no final newline": CLEAN.replace(",7\n", ',"7"'),
     "comments": '# a,"b\n' + CLEAN.replace("36\n", '36\n#,"\n'),
@@ -87,6 +87,11 @@ def test_saved_forms_give_the_clean_table(keyless, form):
     table = keyless.build("map", SAVED[form], *NAMED, "--comment", "#", name="in.csv")
     assert table == keyless.build("map", CLEAN, *NAMED, name="in.csv")
     assert keyless.get("ada", 'Turing, "Alan"', "two\nlines") == ["36", "41", "7"]
+
+
+def test_a_name_matches_in_any_letter_case_and_is_recorded_as_the_header_has_it(keyless):
+    keyless.build("map", CLEAN.replace("name,age", "NAME, Age "), *NAMED, name="in.csv")
+    assert (keyless.get("ada"), keyless.info()["value_columns"][0]["name"]) == (["36"], "Age")
 
 
 BROKEN_FIELDS = {

@@ -36,7 +36,7 @@ def test_saved_forms_give_the_clean_table(keyless, many_keys, form, kind, line, 
 
 def test_a_spreadsheets_empty_rows_and_columns_are_ignored(keyless):
     padded = "\t\t\nname\tage\t\nada\t36\t\n\t\t\nalan\t41\t\n"
-    assert keyless.build("map", padded, "--header") == keyless.build("map", "ada\t36\nalan\t41\n")
+    assert keyless.build("map", padded, "--header") == keyless.build("map", "name\tage\n" + ROWS, "--header")
 
 
 def test_text_is_never_trimmed_or_folded(keyless):
@@ -147,7 +147,8 @@ FAULTS = {
     "int too large": (f"a\t-1\nb\t{2**63}\n", [], "in:2: value", "out of range"),
     "float too large": ("a\t1e999\n", ["--value-type", "float"], "in:1: value", "out of range"),
     "decimal comma": ("a\t1,5\n", ["--value-type", "float"], "in:1: value", "decimal point"),
-    "empty number": ("a\t\n", ["--value-type", "int"], 'in:1: value ""', "--value-type"),
+    "missing number": ("a\tNA\n", ["--value-type", "int"], 'in:1: value "NA"', "leave the cell empty"),
+    "empty term": ("a\t\n", ["--value-type", "int", "--on-duplicate", "sum"], 'in:1: value ""', "fill it in"),
     "cut binary": (bytes(35), ["--format", "u64le"], "in, record 3: the input ends 3 bytes", "cut short"),
 }
 

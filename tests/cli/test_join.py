@@ -99,8 +99,8 @@ def test_a_value_never_breaks_a_row_that_has_no_quotes(awkward, delimiter):
 
 def test_text_that_looks_like_a_missing_answer_is_quoted(awkward):
     content = "key\nk1\nk2\nother\n"
-    assert joined(awkward, content, "--key", "key") == 'key,value\nk1,""\nk2,NA\nother,\n'
-    assert joined(awkward, content, "--key", "key", "--missing", "NA") == 'key,value\nk1,\nk2,"NA"\nother,NA\n'
+    assert joined(awkward, content, "--key", "key") == 'key,text\nk1,""\nk2,NA\nother,\n'
+    assert joined(awkward, content, "--key", "key", "--missing", "NA") == 'key,text\nk1,\nk2,"NA"\nother,NA\n'
 
 
 def test_a_number_that_holds_the_delimiter_is_quoted(keyless):

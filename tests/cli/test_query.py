@@ -120,7 +120,7 @@ def test_info_describes_the_table(ages):
     }
     assert expected.items() <= ages.info().items()
     listed = dict(line.split() for line in ages.run("info", "t.kl").stdout.decode().splitlines())
-    assert listed.keys() == ages.info().keys()
+    assert listed.keys() == ages.info().keys() - {"key_columns", "value_columns", "metadata"}
     assert listed["fp_rate"] == "2^-32"
 
 

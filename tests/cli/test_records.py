@@ -15,7 +15,7 @@ def test_joined_files_read_like_separate_ones(keyless, many_keys, encoding):
     rows = [f'"{key}",{number}\r\n' for number, key in enumerate(many_keys[:9000])]
     files = ["\ufeffname,age\r\n" + "".join(rows[start : start + 3]) for start in range(0, len(rows), 3)]
     table = keyless.build("map", "".join(files).encode(encoding), "--header")
-    assert table == keyless.build("map", "".join(rows))
+    assert table == keyless.build("map", "name,age\n" + "".join(rows), "--header")
 
 
 def test_a_mark_is_dropped_only_at_the_start_of_a_line_however_it_arrives(keyless):

@@ -10,7 +10,7 @@
 #include "input/source.h"
 #include "support/bytes.h"
 
-enum { MOST_ALTERNATIVES = 10, SHORT_RECORD_LIMIT = 100, FOR_RECORDS = FOR_BUILD | FOR_VERIFY };
+enum { MOST_ALTERNATIVES = 11, SHORT_RECORD_LIMIT = 100, FOR_RECORDS = FOR_BUILD | FOR_VERIFY };
 enum { FOR_ALL = FOR_RECORDS | FOR_GET | FOR_SELECT };
 
 /* An empty word is left out. */
@@ -21,12 +21,15 @@ static const struct choice {
     {FOR_BUILD, {"map", "filter", "mphf"}},
     {FOR_ALL,
      {"", "--key-type=bytes", "--key-type=int", "--key-type=hex", "--key-type=kmer:3", "--key-type=kmer:32",
-      "--key-type=kmer:33"}},
+      "--key-type=kmer:33", "--key-type=date", "--key-type=uuid,decimal(4,1)", "--key-type=hex,bool"}},
     {FOR_RECORDS,
-     {"", "--value-type=uint", "--value-type=int", "--value-type=float", "--value-type=text", "--value-type=bytes"}},
+     {"", "--value-type=uint", "--value-type=int", "--value-type=float", "--value-type=text", "--value-type=bytes",
+      "--value-type=float16[2]", "--value-type=timestamp[ms,UTC]", "--value-type=decimal(20,3),float32",
+      "--value-type=int8,text"}},
     {FOR_ALL, {"", "--key=1", "--key=2", "--key=3,1", "--key=name", "--key=name,2"}},
     {FOR_RECORDS,
-     {"", "--row-numbers", "--value=2", "--value=1", "--value=age", "--value=count", "--value=record", "--value=name"}},
+     {"", "--row-numbers", "--value=2", "--value=1", "--value=age", "--value=count", "--value=record", "--value=name",
+      "--value=2,4", "--value=age,name"}},
     {FOR_RECORDS, {"", "--on-duplicate=first", "--on-duplicate=last", "--on-duplicate=sum"}},
     {FOR_ALL, {"", "--header"}},
     {FOR_ALL, {"", "--comment=#", "--comment=\"a"}},
@@ -183,6 +186,11 @@ void make_seeds(void (*keep)(const void *data, size_t size)) {
         SEED("csv", "00054101000000", "sep=;\r\n\"A\nnote\";\r\n#\"\r\nName;age\r\n5\" disk;\"\"\r\n;;\r\n"),
         SEED("csv", "00000000000201", "a|1\r\"b\nc\"|2\r\"d\re\r\n\"|3\r"),
         SEED("csv", "12020010020010", "caf\xe9,id\nx,1\ny,\"2\""),
+        SEED("tsv", "07600000000120", "2027-01-04\t[1.5, -inf]\n-0001-12-31\t\n"),
+        SEED("tsv", "00700000000020", "a\t2027-01-04 10:00:00.25+01:00\nb\t1969-12-31\n"),
+        SEED("csv", "08838000000130", "1.5,-12.250,123e4567-e89b-12d3-a456-426614174000,1e-3\n"),
+        SEED("csv", "09938000000220", "true,-7,00ff,\"\"\n0,,ab,\n"),
+        SEED("csv", "00059000000120", "name,x,age\n\"a\tb\",c,1\na,\"b\tc\",\n"),
         SEED("u64le", "20000000000020", "1234567\0abcdefgh"),
         SEED("u64le", "00300300000140", "1234567\0abcdefgh1234567\0abcdefg\0"),
         SEED("u64le", "02001200000270", "1234567812345678\0\0\0\0\0\0\0\0"),

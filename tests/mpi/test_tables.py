@@ -132,3 +132,11 @@ def test_file_names_as_values_without_the_shared_kmers(cluster):
 
 def test_a_histogram_never_replaces_an_input(cluster):
     cluster.check_same_refusal(2, "filter", cluster.write("in.txt", "a\n"), "--histogram", "in.txt")
+
+
+def test_typed_columns_with_their_names_and_metadata(cluster):
+    body = rows(lambda number: f"2027-01-{number % 28 + 1:02}\t{number / 4}\t{number % 5 or ''}\t[{number},1]")
+    name = cluster.write("in.tsv", "name\tday\tprice\tnote\tpoint\n" + body)
+    key = ["--key", "name,day", "--key-type", "text,date"]
+    values = ["--value", "price,note,point", "--value-type", "decimal(9,2),text,int32[2]"]
+    cluster.check_same_table(3, "map", name, *key, *values, "--meta", "as_of=today")
