@@ -43,7 +43,8 @@ KL_INLINE void kl_prefetch_list(const kl_list *list, uint64_t index) {
 // The second step of a prefetch, once the sample has arrived.
 KL_INLINE void kl_prefetch_unary(const kl_list *list, uint64_t index) {
     const uint64_t word = kl_load_word(list->samples, index / KL_LIST_SAMPLING) / 64;
-    __builtin_prefetch(list->unary + 8 * kl_min(word + 1, list->unary_words));
+    __builtin_prefetch(list->unary + 8 * kl_min(word, list->unary_words));
+    __builtin_prefetch(list->unary + 8 * kl_min(word + 3, list->unary_words)); // 64 numbers take up to 192 bits
 }
 
 // The result is below the limit whatever the bytes hold.

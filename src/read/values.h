@@ -47,7 +47,7 @@ enum { KL_VALUE_BLOCK = 256 };
 typedef struct kl_value_block {
     size_t count;
     uint64_t words[KL_VALUE_BLOCK];
-    bool is_null[KL_VALUE_BLOCK];
+    uint8_t is_null[KL_VALUE_BLOCK]; // as bytes, on which compilers use vectors
 } kl_value_block;
 
 // A double that a float of 16 bits holds exactly, as that float's bits.
@@ -77,7 +77,15 @@ static inline void kl_read_field_words(const keyless_table *table, const kl_row_
     const uint8_t *cells = table->slots.cells;
     const uint64_t stride = table->reader.cell.bits, mask = kl_low_mask(field->bits[which]), base = field->base[which];
     const uint64_t position = field->position + field->has_null_bit + (which ? field->bits[0] : 0u);
-    for (size_t i = 0; i < count; i++) words[i] = (kl_load_bits(cells, rows[i] * stride + position) & mask) + base;
+    // A load that starts here stays within the bytes that the look-up has fetched.
+    const uint64_t start = kl_min(position, stride - kl_min(stride, KL_ONE_LOAD_BITS));
+    const bool needs_two_loads = field->bits[which] > KL_ONE_LOAD_BITS;
+    for (size_t i = 0; !needs_two_loads && i < count; i++) {
+        const uint64_t at = rows[i] * stride + start;
+        words[i] = (kl_load(cells + at / 8) >> at % 8 >> (position - start) & mask) + base;
+    }
+    for (size_t i = 0; needs_two_loads && i < count; i++)
+        words[i] = (kl_load_bits(cells, rows[i] * stride + position) & mask) + base;
 }
 
 // Replaces the rows in the block by their words in a field. A wide item's upper words go to `uppers`.
@@ -85,10 +93,9 @@ static inline void kl_read_fields(const keyless_table *table, const keyless_colu
                                   kl_value_block *block, uint64_t *uppers) {
     const uint64_t keys = table->header.keys, stride = table->reader.cell.bits;
     const uint8_t *cells = table->slots.cells;
-    for (size_t i = 0; i < block->count; i++) {
-        block->is_null[i] |= block->words[i] >= keys;
-        block->words[i] &= (uint64_t)block->is_null[i] - 1;
-    }
+    const size_t count = block->count;
+    for (size_t i = 0; i < count; i++) block->is_null[i] |= block->words[i] >= keys;
+    for (size_t i = 0; i < count; i++) block->words[i] &= (uint64_t)block->is_null[i] - 1;
     if (!keys) return;
     for (size_t i = 0; field->has_null_bit && i < block->count; i++) {
         const uint64_t position = block->words[i] * stride + field->position;
@@ -188,8 +195,10 @@ static inline void kl_read_column(const keyless_table *table, unsigned index, co
     kl_value_block block;
     for (size_t first = 0; column.dtype && first < n; first += block.count) {
         block.count = (size_t)kl_min(n - first, KL_VALUE_BLOCK);
-        memcpy(block.words, values + first, block.count * sizeof *values);
-        for (size_t i = 0; i < block.count; i++) block.is_null[i] = found && !found[first + i];
+        for (size_t i = 0, count = block.count; i < count; i++) block.words[i] = values[first + i];
+        if (!found) memset(block.is_null, false, block.count);
+        for (size_t i = 0, count = found ? block.count : 0; i < count; i++)
+            block.is_null[i] = ((const uint8_t *)found)[first + i] ^ 1;
         kl_read_value_block(table, index, &column, &block, (uint8_t *)items + first * kl_item_size(&column));
         if (is_null) memcpy(is_null + first, block.is_null, block.count);
     }

@@ -17,6 +17,7 @@ enum {
 
 typedef struct kl_chunk {
     struct kl_chunk *previous;
+    size_t capacity;
     size_t used;        // set once it is no longer the last
     kl_chunk_link link; // set as it goes to the scratch file, from here on
     uint8_t bytes[];
@@ -36,14 +37,19 @@ bool kl_start_bins(kl_bins *bins, kl_job *job, uint64_t count, size_t head_bytes
     return bins->writers != NULL;
 }
 
+static void release_slabs(kl_job *job, kl_bins_writer *writer) {
+    for (slab *next; writer->slabs; writer->slabs = next) {
+        next = writer->slabs->next;
+        kl_job_release(job, writer->slabs, writer->slabs->size);
+    }
+    writer->slab_room = writer->held = 0;
+}
+
 void kl_free_bins(kl_bins *bins) {
     if (!bins->writers) return;
     kl_job *job = bins->job;
     for (kl_bins_writer *writer = bins->writers; writer < bins->writers + job->options.threads; writer++) {
-        for (slab *next; writer->slabs; writer->slabs = next) {
-            next = writer->slabs->next;
-            kl_job_release(job, writer->slabs, writer->slabs->size);
-        }
+        release_slabs(job, writer);
         kl_job_release(job, writer->bins, bins->count * sizeof *writer->bins);
     }
     kl_job_release(job, bins->writers, job->options.threads * sizeof *bins->writers);
@@ -80,6 +86,28 @@ static bool spill(kl_bins *bins, kl_bin *from, void *first, size_t size, keyless
     return !rest.size || kl_write_at(file, rest.data, rest.size, at + size) || kl_fail_scratch(bins->job);
 }
 
+static size_t used_in(const kl_bin *bin, const chunk *own) {
+    return own == bin->last ? (size_t)(bin->next - own->bytes) : own->used;
+}
+
+static bool spill_chunk(kl_bins *bins, kl_bin *from, chunk *own) {
+    return spill(bins, from, &own->link, sizeof(kl_chunk_link) + used_in(from, own), (keyless_bytes){0});
+}
+
+bool kl_evict_bins(kl_bins *bins) {
+    for (kl_bins_writer *writer = bins->writers; writer < bins->writers + bins->job->options.threads; writer++) {
+        for (kl_bin *bin = writer->bins; bin && bin < writer->bins + bins->count; bin++) {
+            for (chunk *next = bin->last; next; next = next->previous)
+                if (!spill_chunk(bins, bin, next)) return false;
+            bin->last = NULL;
+            bin->next = bin->end = NULL;
+        }
+        release_slabs(bins->job, writer);
+    }
+    bins->held = 0;
+    return true;
+}
+
 static bool spill_large_record(kl_bins *bins, kl_bin *to, const void *head, keyless_bytes body) {
     uint8_t start[sizeof(kl_chunk_link) + sizeof(uint32_t) + KL_MOST_RECORD_WORDS * sizeof(uint64_t)];
     memcpy(start + sizeof(kl_chunk_link), &body.size, sizeof(uint32_t));
@@ -105,14 +133,25 @@ static void *take_memory(kl_bins *bins, kl_bins_writer *writer, size_t size) {
     return (uint8_t *)writer->slabs + writer->slabs->size - writer->slab_room - size;
 }
 
-static bool start_chunk(kl_bins *bins, kl_bins_writer *writer, kl_bin *to, size_t capacity) {
-    chunk *fresh = take_memory(bins, writer, sizeof(chunk) + kl_round_up(capacity, PADDING) + PADDING);
-    if (!fresh) return false;
-    if (to->last) to->last->used = (size_t)(to->next - to->last->bytes);
+static bool has_spare(const kl_bins_writer *writer, size_t size) {
+    return writer->spare && writer->spare->capacity >= size;
+}
+
+// The chunk has room for `size` bytes, and for `wanted` unless it is a spare one.
+static bool start_chunk(kl_bins *bins, kl_bins_writer *writer, kl_bin *to, size_t size, size_t wanted) {
+    chunk *fresh = writer->spare;
+    if (has_spare(writer, size)) {
+        writer->spare = fresh->previous;
+    } else {
+        const size_t capacity = kl_round_up(kl_max(size, wanted), PADDING);
+        if (!(fresh = take_memory(bins, writer, sizeof(chunk) + capacity + PADDING))) return false;
+        fresh->capacity = capacity;
+    }
+    if (to->last) to->last->used = used_in(to, to->last);
     fresh->previous = to->last;
     to->last = fresh;
     to->next = fresh->bytes;
-    to->end = fresh->bytes + capacity;
+    to->end = fresh->bytes + fresh->capacity;
     return true;
 }
 
@@ -122,17 +161,16 @@ bool kl_add_to_new_chunk(kl_bins *bins, unsigned writer, uint64_t bin, const voi
     if (!own->bins && !(own->bins = kl_job_allocate_zeroed(bins->job, bins->count * sizeof *own->bins))) return false;
     kl_bin *to = own->bins + bin;
     const size_t size = sizeof(uint32_t) + bins->head_bytes + body.size;
-    const size_t capacity = to->last ? (size_t)(to->end - to->last->bytes) : 0;
+    const size_t capacity = to->last ? to->last->capacity : 0;
     // The other half of the cap is for the chunks that have yet to reach their limit.
-    const bool is_full = bins->held > bins->cap / 2 && !bins->job->options.no_spill;
+    const bool is_full = bins->held > bins->cap / 2 && !bins->job->options.no_spill && !has_spare(own, size);
     if (is_full && size > bins->chunk_bytes) return spill_large_record(bins, to, head, body);
     if (is_full && to->last && capacity >= bins->chunk_bytes) {
-        const size_t used = (size_t)(to->next - to->last->bytes);
-        if (!spill(bins, to, &to->last->link, sizeof(kl_chunk_link) + used, (keyless_bytes){0})) return false;
+        if (!spill_chunk(bins, to, to->last)) return false;
         to->next = to->last->bytes;
     } else {
         const size_t wanted = kl_clamp(2 * kl_max(capacity, size), SMALLEST_CHUNK, bins->chunk_bytes);
-        if (!start_chunk(bins, own, to, kl_max(wanted, size))) return false;
+        if (!start_chunk(bins, own, to, size, wanted)) return false;
     }
     kl_put_bin_record(to, head, bins->head_bytes, body);
     return true;
@@ -164,14 +202,17 @@ typedef struct reading {
     const kl_bins *bins;
     kl_bodies_fn *receive;
     void *context;
+    kl_bins *heir; // or NULL
 } reading;
 
 static bool read_chunk(const reading *self, unsigned worker, const uint8_t *next, size_t size) {
+    enum { AHEAD = 1024 };
     const size_t before_body = sizeof(uint32_t) + self->bins->head_bytes;
     keyless_bytes bodies[KL_BIN_BLOCK];
     for (const uint8_t *end = next + size; next < end;) {
         size_t count = 0;
         for (; count < KL_BIN_BLOCK && next < end; count++) {
+            __builtin_prefetch(next + AHEAD); // each record waits for the size of the one before
             bodies[count] = (keyless_bytes){next + before_body, kl_load_32(next)};
             next += before_body + bodies[count].size;
         }
@@ -200,20 +241,33 @@ static bool read_bin(void *context, unsigned worker, uint64_t bin) {
     for (unsigned writer = 0; writer < self->bins->job->options.threads; writer++) {
         if (!self->bins->writers[writer].bins) continue;
         const kl_bin *from = self->bins->writers[writer].bins + bin;
-        for (const chunk *next = from->last; next; next = next->previous)
-            if (!read_chunk(self, worker, next->bytes,
-                            next == from->last ? (size_t)(from->next - next->bytes) : next->used))
-                return false;
+        for (chunk *next = from->last, *previous; next; next = previous) {
+            previous = next->previous;
+            if (!read_chunk(self, worker, next->bytes, used_in(from, next))) return false;
+            if (!self->heir) continue;
+            next->previous = self->heir->writers[worker].spare;
+            self->heir->writers[worker].spare = next;
+        }
         if (!read_spilled(self, worker, from->spilled)) return false;
     }
     return true;
 }
 
 bool kl_read_bin(const kl_bins *bins, uint64_t bin, unsigned worker, kl_bodies_fn *receive, void *context) {
-    return read_bin(&(reading){bins, receive, context}, worker, bin);
+    return read_bin(&(reading){bins, receive, context, NULL}, worker, bin);
+}
+
+static bool read_all(reading self) {
+    enum { LEAST_SHARED_RECORDS = 1 << 12 };
+    const unsigned workers =
+        kl_size_of_bins(self.bins).records < LEAST_SHARED_RECORDS ? 1 : self.bins->job->options.threads;
+    return kl_parallel_for(workers, self.bins->count, read_bin, &self);
 }
 
 bool kl_read_bins(const kl_bins *bins, kl_bodies_fn *receive, void *context) {
-    const unsigned workers = bins->held + bins->file_size < KL_MIB ? 1 : bins->job->options.threads;
-    return kl_parallel_for(workers, bins->count, read_bin, &(reading){bins, receive, context});
+    return read_all((reading){bins, receive, context, NULL});
+}
+
+bool kl_drain_bins(kl_bins *bins, kl_bins *heir, kl_bodies_fn *receive, void *context) {
+    return read_all((reading){bins, receive, context, heir});
 }

@@ -22,6 +22,7 @@ typedef struct kl_bins_writer {
     _Alignas(KL_CACHE_LINE) kl_bin *bins;
     struct kl_slab *slabs;
     size_t slab_room, held;
+    struct kl_chunk *spare; // that other bins have left to this writer
 } kl_bins_writer;
 
 typedef struct kl_bins {
@@ -68,6 +69,9 @@ KL_INLINE bool kl_add_to_bin(kl_bins *bins, unsigned writer, uint64_t bin, const
     return true;
 }
 
+// Moves what is in memory to scratch. No thread may be adding.
+bool kl_evict_bins(kl_bins *bins);
+
 // ---- Reading, once all adding is over ----
 
 typedef struct kl_bin_size {
@@ -90,5 +94,9 @@ bool kl_read_bin(const kl_bins *bins, uint64_t bin, unsigned worker, kl_bodies_f
 
 // Reads all the bins, on all threads.
 bool kl_read_bins(const kl_bins *bins, kl_bodies_fn *receive, void *context);
+
+// The same, where `receive` adds to `heir`. That takes over each chunk once it has been read, which saves fresh pages.
+// Afterwards the bins can only be freed, and not before the heir is.
+bool kl_drain_bins(kl_bins *bins, kl_bins *heir, kl_bodies_fn *receive, void *context);
 
 #endif

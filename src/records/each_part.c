@@ -226,6 +226,10 @@ static bool run_source(part_runner *self) {
 // Gives up the memory of records that are mostly in scratch anyway, or that leave too little room to solve in.
 static bool make_room(const part_runner *self, uint64_t wanted) {
     kl_store *store = self->set->store;
+    kl_bins *log = self->set->builder ? &self->set->builder->log : NULL;
+    const bool may_evict_log = log && log->writers && !self->job->options.no_spill;
+    if (may_evict_log && (log->file_size || kl_job_room(self->job) + store->held < wanted) && !kl_evict_bins(log))
+        return false;
     if (!store->writers || (!store->file_size && kl_job_room(self->job) >= wanted)) return true;
     if (!self->job->options.no_spill) return kl_store_evict(store);
     if (self->set->builder) kl_store_free(store);

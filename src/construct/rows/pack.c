@@ -42,6 +42,8 @@ static void pack_column(const kl_row_build *build, unsigned c, const keyless_byt
     for (size_t i = 0; field.has_null_bit && i < count; i++)
         cells[(positions[i] + at) / 8] |= (uint8_t)(kl_is_raw_null(rows[i], c) << (positions[i] + at) % 8);
     at += field.has_null_bit;
+    if (column->dictionary) kl_find_string_numbers(build, c, rows, count, words);
+    for (size_t i = 0; column->dictionary && i < count; i++) kl_flip_bits(cells, positions[i] + at, words[i]);
     for (unsigned which = 0; which < kl_count_field_words(&column->type); at += field.bits[which++]) {
         if (!field.bits[which]) continue;
         kl_load_field_words(column, which, rows, count, words);
@@ -159,6 +161,8 @@ bool kl_write_rows(keyless_builder *builder, kl_blob *image, kl_header *header, 
         kl_own_value_columns(builder)[c].has_nulls = build.columns[c].survey.has_nulls;
     kl_free_bins(&build.rows);
     kl_free_bins(&build.numbers);
+    kl_free_bins(&builder->log);
+    for (unsigned c = 0; c < build.count; c++) kl_drop_dictionary(build.columns + c);
     kl_job_release(job, build.columns, build.count * sizeof *build.columns);
     return ok;
 }

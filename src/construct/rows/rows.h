@@ -25,6 +25,7 @@ typedef struct kl_row_column {
     size_t raw_at;
     kl_column_survey survey;
     kl_row_field field;
+    kl_dictionary *dictionary; // of a column of few strings; those of any other get their numbers through bins
 } kl_row_column;
 
 typedef struct kl_row_build {
@@ -65,6 +66,11 @@ static inline uint64_t kl_count_slots(const kl_row_build *build, uint64_t bin) {
 
 // Moves the log to `rows`, and surveys the columns.
 bool kl_sort_rows(kl_row_build *build, const kl_header *header);
+
+// The numbers of the rows' strings, from the column's dictionary. A null gets 0.
+void kl_find_string_numbers(const kl_row_build *build, unsigned column, const keyless_bytes *rows, size_t count,
+                            uint64_t *numbers);
+void kl_drop_dictionary(kl_row_column *column);
 
 // Appends a column's strings, in whichever layout is smaller, and describes that in its field.
 bool kl_write_string_column(kl_row_build *build, unsigned column);

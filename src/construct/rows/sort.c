@@ -73,7 +73,7 @@ static bool sort_and_survey(sorting *self) {
     self->surveys = kl_job_allocate(build->job, size);
     if (!self->surveys) return false;
     for (size_t i = 0; i < count; i++) self->surveys[i] = (kl_column_survey){.words = {KL_NO_VALUES, KL_NO_VALUES}};
-    const bool ok = kl_read_bins(&build->builder->log, sort_block, self);
+    const bool ok = kl_drain_bins(&build->builder->log, &build->rows, sort_block, self);
     for (size_t i = 0; i < count; i++)
         if (i % self->stride < build->count) join_surveys(&build->columns[i % self->stride].survey, self->surveys + i);
     kl_job_release(build->job, self->surveys, size);
@@ -101,7 +101,6 @@ bool kl_sort_rows(kl_row_build *build, const kl_header *header) {
     const bool ok = image.bytes && kl_open_levels(&self->slots.base, &image) && sort_and_survey(self);
     kl_unmap_blob(build->image, image.bytes);
     free(self);
-    kl_free_bins(&build->builder->log);
     // A file that is cut short under its mapping is the one way for the levels not to open.
     return ok || kl_fail_changed(build->job);
 }

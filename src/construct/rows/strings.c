@@ -88,7 +88,19 @@ static bool write_in_slots(kl_row_build *build, unsigned column) {
     return ok;
 }
 
-// ---- As a dictionary ----
+// Returns whether a dictionary is smaller, and if so gives the field room for its numbers.
+static bool choose_dictionary(const kl_row_build *build, kl_row_column *column, kl_bin_size distinct) {
+    const kl_strings in_slots = {.count = build->keys, .bytes = column->survey.strings.bytes};
+    const kl_strings dictionary = {.count = distinct.records, .bytes = distinct.bytes};
+    const unsigned bits = dictionary.count ? kl_bit_width(dictionary.count - 1) : 0;
+    const uint64_t size =
+        kl_string_index_bytes(dictionary, false) + dictionary.bytes + kl_packed_bytes(build->keys, bits);
+    if (size > kl_string_index_bytes(in_slots, true) + in_slots.bytes) return false;
+    column->field.bits[0] = (uint8_t)bits;
+    return true;
+}
+
+// ---- As a dictionary of any size ----
 
 typedef struct column_numbering {
     kl_row_build *build;
@@ -121,27 +133,84 @@ static bool keep_numbers(void *context, unsigned worker, const kl_signature *own
     return true;
 }
 
-static unsigned count_number_bits(uint64_t strings) { return strings ? kl_bit_width(strings - 1) : 0; }
+static bool write_many_strings(kl_row_build *build, unsigned column) {
+    kl_row_column *own = build->columns + column;
+    column_numbering self = {build, .column = column};
+    bool ok = kl_start_numbering(&self.numbering, build->job, own->survey.strings);
+    ok = ok && kl_read_bins(&build->rows, add_strings, &self) && kl_count_strings(&self.numbering);
+    const bool has_dictionary = ok && choose_dictionary(build, own, self.numbering.distinct);
+    if (has_dictionary) ok = kl_write_numbered(&self.numbering, build->image, &own->field.array, keep_numbers, build);
+    kl_free_numbering(&self.numbering);
+    return ok && (has_dictionary || write_in_slots(build, column));
+}
 
-static bool is_dictionary_smaller(const kl_row_build *build, kl_bin_size all, kl_bin_size distinct) {
-    const kl_strings in_slots = {.count = build->keys, .bytes = all.bytes};
-    const kl_strings dictionary = {.count = distinct.records, .bytes = distinct.bytes};
-    return kl_string_index_bytes(dictionary, false) + dictionary.bytes +
-               kl_packed_bytes(build->keys, count_number_bits(dictionary.count)) <=
-           kl_string_index_bytes(in_slots, true) + in_slots.bytes;
+// ---- As a dictionary that stays in the cache, which gives the same bytes ----
+
+typedef struct few_strings {
+    const kl_row_build *build;
+    unsigned column;
+    uint64_t most;
+    atomic_bool are_many;
+} few_strings;
+
+static bool intern_strings(void *context, unsigned worker, const keyless_bytes *rows, size_t count) {
+    (void)worker;
+    few_strings *self = context;
+    keyless_bytes strings[KL_BIN_BLOCK];
+    uint64_t ids[KL_BIN_BLOCK];
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        strings[kept] = kl_string_in(self->build, rows[i], self->column);
+        kept += !kl_is_null_in(self->build, rows[i], self->column);
+    }
+    if (self->are_many || !kl_intern(self->build->columns[self->column].dictionary, strings, kept, ids)) return false;
+    bool are_many = false;
+    for (size_t i = 0; i < kept; i++) are_many |= ids[i] >= self->most;
+    if (are_many) self->are_many = true;
+    return !are_many;
+}
+
+void kl_find_string_numbers(const kl_row_build *build, unsigned column, const keyless_bytes *rows, size_t count,
+                            uint64_t *numbers) {
+    kl_dictionary *dictionary = build->columns[column].dictionary;
+    keyless_bytes strings[KL_BIN_BLOCK];
+    if (!count) return;
+    for (size_t i = 0; i < count; i++) strings[i] = kl_string_in(build, rows[i], column);
+    (void)kl_intern(dictionary, strings, count, numbers); // It is frozen, and so cannot fail.
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = kl_is_null_in(build, rows[i], column) ? 0 : dictionary->numbers[numbers[i]];
+}
+
+void kl_drop_dictionary(kl_row_column *column) {
+    if (column->dictionary) kl_dictionary_free(column->dictionary);
+    free(column->dictionary);
+    column->dictionary = NULL;
+}
+
+static bool write_dictionary(const kl_row_build *build, kl_row_column *column) {
+    kl_strings *strings = &column->field.array;
+    column->dictionary->is_frozen = true;
+    if (!column->dictionary->count) return true;
+    if (!kl_number_strings(column->dictionary)) return false;
+    *strings = kl_measure_strings(column->dictionary);
+    return kl_blob_extend(build->image, kl_string_index_bytes(*strings, false) + strings->bytes, &strings->at) &&
+           kl_write_some_strings(column->dictionary, build->image, *strings, 0, 0);
 }
 
 bool kl_write_string_column(kl_row_build *build, unsigned column) {
     if (build->is_lone) return write_in_slots(build, column);
     kl_row_column *own = build->columns + column;
-    column_numbering self = {build, .column = column};
-    bool ok = kl_start_numbering(&self.numbering, build->job, own->survey.strings);
-    ok = ok && kl_read_bins(&build->rows, add_strings, &self) && kl_count_strings(&self.numbering);
-    const bool has_dictionary = ok && is_dictionary_smaller(build, own->survey.strings, self.numbering.distinct);
-    if (has_dictionary) {
-        own->field.bits[0] = (uint8_t)count_number_bits(self.numbering.distinct.records);
-        ok = kl_write_numbered(&self.numbering, build->image, &own->field.array, keep_numbers, build);
-    }
-    kl_free_numbering(&self.numbering);
-    return ok && (has_dictionary || write_in_slots(build, column));
+    own->dictionary = kl_job_allocate_frame(build->job, sizeof *own->dictionary);
+    if (!own->dictionary) return false;
+    kl_dictionary_init(own->dictionary, build->job);
+    // The dictionaries of all the columns stay until the cells are packed.
+    const uint64_t share = kl_job_room(build->job) / 8 / build->count;
+    const uint64_t string_bytes =
+        2 * (KL_DICTIONARY_ENTRY_BYTES + own->survey.strings.bytes / (own->survey.strings.records + 1));
+    few_strings few = {build, column, kl_min(share / string_bytes, KL_MANY_STRINGS), false};
+    const bool are_few = kl_read_bins(&build->rows, intern_strings, &few);
+    if (are_few && choose_dictionary(build, own, (kl_bin_size){own->dictionary->count, own->dictionary->bytes.size}))
+        return write_dictionary(build, own);
+    kl_drop_dictionary(own);
+    return !kl_is_stopped(build->job) && (are_few ? write_in_slots : write_many_strings)(build, column);
 }
