@@ -41,7 +41,9 @@ answer_printer answer_printer_new(const keyless_table *table, answer_style style
     size_t row_size = 0;
     for (unsigned i = 0; i < printer.count; i++) {
         const keyless_column number = {.name = "", .dtype = KEYLESS_DTYPE_UINT64};
-        const keyless_column type = value_columns ? keyless_value_column(table, i) : number;
+        keyless_column type = value_columns ? keyless_value_column(table, i) : number;
+        if (type.dtype == KEYLESS_DTYPE_INT64 && keyless_describe(table)->value_type == KEYLESS_VALUE_UINT)
+            type.dtype = KEYLESS_DTYPE_UINT64; /* which prints faster, with no sign to look for */
         printer.columns[i] = (printed_column){type, printer_for(&type), keyless_item_size(&type), cell_room(&type),
                                               .is_plain = is_plain(&type, style)};
         printer.has_names &= *type.name != '\0';

@@ -15,10 +15,7 @@ bool check_key(const keyless_table *table, const records *queries, size_t index,
     if (!queries->key_arrays)
         return !has_encoded_keys(table) || keyless_check_keys(table, &queries->keys[index], 1, reason) == 1;
     keyless_array key[MOST_KEY_COLUMNS];
-    for (size_t i = 0; i < queries->key_count; i++) {
-        const keyless_array *all = &queries->key_arrays[i];
-        key[i] = (keyless_array){(const char *)all->items + index * keyless_item_size(all->type), NULL, all->type};
-    }
+    for (size_t i = 0; i < queries->key_count; i++) key[i] = key_item(queries, i, index);
     uint64_t value;
     bool is_found;
     return keyless_get_many_columns(table, key, queries->key_count, 1, &value, &is_found, reason) != KEYLESS_ERROR_KEY;

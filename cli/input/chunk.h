@@ -29,6 +29,12 @@ static inline keyless_bytes *value_fields(const records *found, size_t column) {
     return found->values + column * found->room;
 }
 
+/* Returns one item of a key array that is for a table, as an array of its own. */
+static inline keyless_array key_item(const records *found, size_t column, size_t index) {
+    const keyless_array *all = &found->key_arrays[column];
+    return (keyless_array){(const char *)all->items + index * keyless_item_size(all->type), NULL, all->type};
+}
+
 /* In a text format, the last record ends with a line feed, and a scanner may be used. */
 typedef struct input_chunk {
     const input_set *set;

@@ -1,8 +1,7 @@
 #include "input/convert.h"
 
-#include <stdatomic.h>
-
 #include "input/fasta.h"
+#include "input/odd_queries.h"
 #include "input/types.h"
 #include "support/cells.h"
 #include "support/scan.h"
@@ -176,7 +175,7 @@ static bool split_key(keyless_bytes *fields, size_t stride, size_t count) {
     return true;
 }
 
-/* A table's compound key may come as one field, with tabs in it. */
+/* A table's compound key may come as one field, with tabs in it. One that is skipped gets empty further columns. */
 static bool split_keys(input_chunk *chunk, problem *why) {
     const input_options *options = &chunk->set->options;
     const records *found = &chunk->records;
@@ -187,8 +186,9 @@ static bool split_keys(input_chunk *chunk, problem *why) {
         if (!options->skip_invalid)
             return fail_at(why, chunk->set, stop_at(chunk, i),
                            "key %s is not the table's %zu columns (%s) with tabs between them; choose the columns, as "
-                           "in --key 1,2, or pass over it with --skip-invalid",
-                           keyless_quote(found->keys[i]).text, found->key_count, name_types(options->key_types).text);
+                           "in --key %s, or pass over it with --skip-invalid",
+                           keyless_quote(found->keys[i]).text, found->key_count, name_types(options->key_types).text,
+                           suggest_key_columns(options->key_types).text);
         skip_key(chunk, i);
     }
     return true;
@@ -199,10 +199,10 @@ static void mark_missing_keys(const input_chunk *chunk) {
     const records found = chunk->records;
     const bool takes_empty_key = reads_for_version_1(&chunk->set->options) && queries_strings(&chunk->set->options);
     for (size_t i = 0; i < found.count; i++)
-        found.lacks_key[i] |= takes_empty_key ? !found.keys[i].data : found.keys[i].size == 0;
+        found.lacks_key[i] = takes_empty_key ? !found.keys[i].data : found.keys[i].size == 0;
     for (size_t column = 1; column < found.key_count; column++) {
         const keyless_bytes *fields = key_fields(&found, column);
-        for (size_t i = 0; i < found.count; i++) found.lacks_key[i] = found.lacks_key[i] || fields[i].size == 0;
+        for (size_t i = 0; i < found.count; i++) found.lacks_key[i] |= fields[i].size == 0;
     }
 }
 
@@ -225,7 +225,6 @@ static bool parse_keys(input_chunk *chunk, size_t column, cell_parser *parse, ch
 static bool convert_keys(input_chunk *chunk, bool checks_text, problem *why) {
     const input_options *options = &chunk->set->options;
     records *found = &chunk->records;
-    memset(found->lacks_key, 0, found->count * sizeof *found->lacks_key);
     bool is_sound = found->key_count == 1 || has_key_fields(chunk) || split_keys(chunk, why);
     mark_missing_keys(chunk);
     if (options->key_type == KEYLESS_KEY_INT) {
@@ -242,25 +241,6 @@ static bool convert_keys(input_chunk *chunk, bool checks_text, problem *why) {
     }
     if (has_key_arrays(options)) found->key_arrays = arrays;
     return is_sound;
-}
-
-/* Reports the first query that is absent only because of the spaces or quotes around it. */
-static void note_odd_queries(const input_chunk *chunk) {
-    const keyless_table *table = chunk->set->options.table;
-    const records *found = &chunk->records;
-    for (size_t i = 0; i < found->count && place_line(found->places[i]) <= SAMPLE_RECORDS; i++) {
-        const keyless_bytes key = found->keys[i];
-        if (key.size == 0) continue;
-        keyless_bytes bare = without_spaces(key);
-        if (is_in_quotes(bare)) bare = (keyless_bytes){(const char *)bare.data + 1, bare.size - 2};
-        if (bare.size == key.size || keyless_contains_bytes(table, key.data, key.size)) continue;
-        if (!keyless_contains_bytes(table, bare.data, bare.size)) continue;
-        if (!atomic_exchange(&chunk->source->has_noted_odd_query, true))
-            complain("%s: note: %s is absent, but %s is present; spaces are never trimmed, and quotes only with "
-                     "--format csv",
-                     name_place(chunk->set, found->places[i]).text, keyless_quote(key).text, keyless_quote(bare).text);
-        return;
-    }
 }
 
 bool convert_key(const input_options *options, keyless_bytes key, lone_record *room, problem *why) {
@@ -382,8 +362,6 @@ bool convert_records(input_chunk *chunk, problem *why) {
         for (size_t i = 0; i < chunk->records.count; i++) chunk->records.values[i] = chunk->source->short_name;
     if (!chunk->format->is_text || holds_sequences(chunk->source)) return true;
     const bool has_values = has_value_field(options);
-    if (options->key_type == KEYLESS_KEY_TEXT && !has_key_arrays(options) && options->for_queries && !options->quiet)
-        note_odd_queries(chunk);
     /* One check of the encoding covers a whole chunk. Only if it fails are the fields checked, since unused ones may
      * hold anything. */
     const bool has_text = has_text_column(options->key_types) || (has_values && has_text_column(options->value_types));
@@ -392,5 +370,6 @@ bool convert_records(input_chunk *chunk, problem *why) {
     /* Values are checked after a bad key too: one of them may be an earlier fault. */
     const bool needs_keys = options->for_queries || options->key_type == KEYLESS_KEY_INT || has_key_arrays(options);
     const bool keys_fit = !(needs_keys || is_suspect) || convert_keys(chunk, is_suspect, why);
+    if (options->for_queries && !options->quiet && has_text) note_odd_queries(chunk);
     return (!has_values || convert_values(chunk, is_suspect, why)) && keys_fit;
 }

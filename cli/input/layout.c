@@ -388,8 +388,8 @@ static bool match_table_keys(const row_walk *first, layout *found, problem *why)
     if (keys_hold(text, found->delimiter) && !memchr(field.data, found->delimiter, field.size))
         use_whole_lines(found);
     else if (keys_hold(text, '\t') && !memchr(field.data, '\t', field.size))
-        return refuse(text, first->row.text, why,
-                      "the table's keys have several columns; choose them, as in --key 1,2");
+        return refuse(text, first->row.text, why, "the table's keys have several columns; choose them, as in --key %s",
+                      suggest_key_columns(text->set->options.key_types).text);
     return true;
 }
 

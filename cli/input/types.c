@@ -96,6 +96,19 @@ phrase name_stated_values(const input_options *options) {
     return phrase_of("%s", keyless_value_type_name(options->value_type));
 }
 
+phrase suggest_key_columns(column_list key) {
+    buffer names = {0};
+    bool has_names = key.count > 1;
+    for (size_t i = 0; i < key.count; i++) {
+        has_names &= *key.columns[i].name != '\0';
+        if (i > 0) buffer_push(&names, ',');
+        buffer_append(&names, key.columns[i].name, strlen(key.columns[i].name));
+    }
+    const phrase choice = phrase_of("%s", has_names ? keyless_quote(bytes_in(&names)).text : "1,2");
+    buffer_free(&names);
+    return choice;
+}
+
 /* ---- Parsing ---- */
 
 /* Returns the end of the first item: a comma that is not in brackets, or `end`. */

@@ -35,4 +35,7 @@ phrase name_value_type(const keyless_table *table);
 phrase name_types(column_list list);
 phrase name_stated_values(const input_options *options);
 
+/* Gives an example of a --key for a compound key: its recorded names, or else numbers. */
+phrase suggest_key_columns(column_list key);
+
 #endif

@@ -36,13 +36,19 @@ static inline binary unpack(uint64_t magnitude, float_format kind) {
 
 /* ---- Printing ---- */
 
+static inline decimal without_zeros(decimal number, uint64_t power, int count) {
+    const uint64_t quotient = number.digits / power, has_them = quotient * power == number.digits;
+    return (decimal){number.digits ^ ((number.digits ^ quotient) & (0 - has_them)),
+                     number.exponent + count * (int)has_them};
+}
+
+/* A price has about a dozen zeros, and no branch could predict how many. */
 static inline decimal without_last_zeros(decimal number) {
-    while (number.digits % 10 == 0) {
-        const bool has_four = number.digits % 10000 == 0;
-        number = has_four ? (decimal){number.digits / 10000, number.exponent + 4}
-                          : (decimal){number.digits / 10, number.exponent + 1};
-    }
-    return number;
+    if (number.digits % 10) return number;
+    while (number.digits % 100000000 == 0) number = (decimal){number.digits / 100000000, number.exponent + 8};
+    number = without_zeros(number, 10000, 4);
+    number = without_zeros(number, 100, 2);
+    return without_zeros(number, 10, 1);
 }
 
 /* The float is finite, and not zero. */
@@ -52,32 +58,28 @@ static inline decimal shortest_of(uint64_t magnitude, float_format kind) {
     return without_last_zeros(shortest_decimal(number.significand, number.exponent, starts_binade));
 }
 
-/* Opens a gap after the first `whole` digits, which end at `end`. A copy of a fixed size needs no call. */
-static inline char *insert_point(char *digits, int whole, char *end) {
-    enum { MOST_AFTER_POINT = 16 };
-    if (digits + whole == end) return end;
-    char fraction[MOST_AFTER_POINT];
-    memcpy(fraction, digits + whole, sizeof fraction);
-    memcpy(digits + whole + 1, fraction, sizeof fraction);
-    digits[whole] = '.';
-    return end + 1;
+static inline char *print_with_point(char *out, uint64_t digits, int whole, int places) {
+    if (places == 0) return print_padded(out, digits, whole);
+    out = print_padded(out, digits / POWERS_OF_TEN[places], whole);
+    *out = '.';
+    return print_padded(out + 1, digits % POWERS_OF_TEN[places], places);
 }
 
 static char *print_decimal(char *out, decimal number) {
     enum { MOST_LEADING_ZEROS = 3 };
     const int count = count_digits(number.digits), whole = count + number.exponent;
     if (whole < -MOST_LEADING_ZEROS || (whole > DBL_DIG && whole > count)) {
-        out = insert_point(out, 1, print_uint(out, number.digits));
+        out = print_with_point(out, number.digits, 1, count - 1);
         out = copy_bytes(out, whole > 0 ? "e+" : "e-", 2);
         const unsigned exponent = (unsigned)abs(whole - 1);
         return print_padded(out, exponent, exponent < 100 ? 2 : 3);
     }
     if (whole <= 0) {
         (void)copy_bytes(out, "0.000", 2 + MOST_LEADING_ZEROS);
-        return print_uint(out + 2 - whole, number.digits);
+        return print_padded(out + 2 - whole, number.digits, count);
     }
-    if (whole >= count) return print_uint(out, number.digits * POWERS_OF_TEN[number.exponent]);
-    return insert_point(out, whole, print_uint(out, number.digits));
+    if (whole >= count) return print_padded(out, number.digits * POWERS_OF_TEN[number.exponent], whole);
+    return print_with_point(out, number.digits, whole, count - whole);
 }
 
 static inline char *print_in_format(char *out, uint64_t bits, float_format kind) {
@@ -88,7 +90,23 @@ static inline char *print_in_format(char *out, uint64_t bits, float_format kind)
     return magnitude == 0 ? copy_bytes(out, "0", 1) : print_decimal(out, shortest_of(magnitude, kind));
 }
 
-char *print_float(char *out, uint64_t bits) { return print_in_format(out, bits, DOUBLE); }
+/* Prices and measurements have few decimals, and take fewer steps. Dividing two exact doubles rounds as parsing does,
+ * so the comparison proves that the digits read back; and no two decimals of DBL_DIG digits share a double. */
+char *print_float(char *out, uint64_t bits) {
+    enum { PLACES = 4, SCALE = 10000 };
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    const double magnitude = fabs(value);
+    const int64_t scaled = magnitude < 1e11 ? (int64_t)(magnitude * SCALE + 0.5) : 0;
+    if ((double)scaled / SCALE != magnitude) return print_in_format(out, bits, DOUBLE);
+    *out = '-';
+    out = print_uint(out + (bits >> 63), (uint64_t)scaled / SCALE);
+    const unsigned fraction = (unsigned)((uint64_t)scaled % SCALE);
+    *out = '.';
+    (void)print_padded(out + 1, fraction, PLACES);
+    return out + (fraction % 10 != 0) + (fraction % 100 != 0) + (fraction % 1000 != 0) + (fraction ? 2 : 0);
+}
+
 char *print_float32(char *out, uint64_t bits) { return print_in_format(out, bits, SINGLE); }
 char *print_float16(char *out, uint64_t bits) { return print_in_format(out, bits, HALF); }
 

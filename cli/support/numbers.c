@@ -50,25 +50,38 @@ static inline uint64_t group_digits(uint64_t value) {
     return tens | (pairs - tens * 10) << 8;
 }
 
+/* Loads one to seven digits as a group with leading zeros. The loads may overlap, but never pass the end. */
+static inline uint64_t load_short_group(const char *start, size_t size) {
+    uint64_t bytes;
+    if (size >= sizeof(uint32_t)) {
+        uint32_t first, last;
+        memcpy(&first, start, sizeof first);
+        memcpy(&last, start + size - sizeof last, sizeof last);
+        bytes = first | (uint64_t)last << 8 * (size - sizeof last);
+    } else {
+        const unsigned char *byte = (const unsigned char *)start;
+        bytes = byte[0] | (uint64_t)byte[size / 2] << 8 * (size / 2) | (uint64_t)byte[size - 1] << 8 * (size - 1);
+    }
+    return (bytes ^ ZERO_DIGITS) << 8 * (GROUP_DIGITS - size);
+}
+
 static inline parse_result parse_integer(keyless_bytes text, uint64_t most_negative, uint64_t most, uint64_t *number) {
     const char *next = text.data, *end = next + text.size;
     bool negative = next < end && *next == '-';
     if (negative || (next < end && *next == '+')) next++;
     if (next == end) return NOT_A_NUMBER;
 
-    uint64_t magnitude = 0;
+    const size_t leading = (size_t)(end - next - 1) % GROUP_DIGITS + 1;
+    const uint64_t first = end - next >= GROUP_DIGITS ? (load_le64(next) ^ ZERO_DIGITS) << 8 * (GROUP_DIGITS - leading)
+                                                      : load_short_group(next, leading);
+    if (!is_digit_group(first)) return NOT_A_NUMBER;
+    uint64_t magnitude = group_value(first);
     bool overflow = false;
-    for (; end - next >= GROUP_DIGITS; next += GROUP_DIGITS) {
+    for (next += leading; next < end; next += GROUP_DIGITS) {
         uint64_t digits = load_le64(next) ^ ZERO_DIGITS;
         if (!is_digit_group(digits)) return NOT_A_NUMBER;
         overflow |= __builtin_mul_overflow(magnitude, (uint64_t)GROUP, &magnitude);
         overflow |= __builtin_add_overflow(magnitude, group_value(digits), &magnitude);
-    }
-    for (; next < end; next++) {
-        uint64_t digit = (uint64_t)(unsigned char)*next - '0';
-        if (digit > 9) return NOT_A_NUMBER;
-        overflow |= __builtin_mul_overflow(magnitude, (uint64_t)10, &magnitude);
-        overflow |= __builtin_add_overflow(magnitude, digit, &magnitude);
     }
     if (overflow || magnitude > (negative ? most_negative : most)) return OUT_OF_RANGE;
     *number = negative ? 0 - magnitude : magnitude;
@@ -131,9 +144,12 @@ char *print_uint(char *out, uint64_t number) {
 }
 
 char *print_padded(char *out, uint64_t number, int count) {
-    if (count > GROUP_DIGITS) {
-        out = print_padded(out, number / GROUP, count - GROUP_DIGITS);
-        return print_digits(out, group_digits(number % GROUP), GROUP_DIGITS);
-    }
-    return print_digits(out, group_digits(number), count);
+    if (count <= GROUP_DIGITS) return print_digits(out, group_digits(number), count);
+    const uint64_t upper = number / GROUP;
+    if (count <= 2 * GROUP_DIGITS)
+        out = print_digits(out, group_digits(upper), count - GROUP_DIGITS);
+    else
+        out = print_digits(print_digits(out, group_digits(upper / GROUP), count - 2 * GROUP_DIGITS),
+                           group_digits(upper % GROUP), GROUP_DIGITS);
+    return print_digits(out, group_digits(number % GROUP), GROUP_DIGITS);
 }

@@ -139,18 +139,25 @@ parse_result count_ticks(moment time, unsigned scale, int64_t *ticks) {
 
 /* ---- Printing ---- */
 
+static inline char *print_two_digits(char *out, unsigned number) {
+    const unsigned tens = number / 10;
+    out[0] = (char)('0' + tens);
+    out[1] = (char)('0' + number - 10 * tens);
+    return out + 2;
+}
+
 static inline char *print_pair(char *out, char mark, unsigned number) {
-    *out++ = mark;
-    *out++ = (char)('0' + number / 10);
-    *out++ = (char)('0' + number % 10);
-    return out;
+    *out = mark;
+    return print_two_digits(out + 1, number);
 }
 
 static inline char *print_year(char *out, int64_t year) {
+    enum { FIRST_LONG_YEAR = 10000 };
+    if (year >= 0 && year < FIRST_LONG_YEAR)
+        return print_two_digits(print_two_digits(out, (unsigned)year / 100), (unsigned)year % 100);
     const uint64_t magnitude = (uint64_t)(year < 0 ? -year : year);
-    const bool is_long = magnitude >= POWERS_OF_TEN[YEAR_DIGITS];
-    if (year < 0 || is_long) *out++ = year < 0 ? '-' : '+';
-    return is_long ? print_uint(out, magnitude) : print_padded(out, magnitude, YEAR_DIGITS);
+    *out++ = year < 0 ? '-' : '+';
+    return magnitude < FIRST_LONG_YEAR ? print_padded(out, magnitude, YEAR_DIGITS) : print_uint(out, magnitude);
 }
 
 /* Counting quarter days makes the centuries of an era equally long, and so the years of a leap cycle. */

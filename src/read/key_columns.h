@@ -174,15 +174,37 @@ static inline void kl_read_key_numbers(kl_key_encoder *encoder, size_t c, const 
 
 // ---- Joining fields ----
 
-KL_INLINE uint8_t *kl_put_escaped(uint8_t *to, const uint8_t *from, size_t size, bool escapes) {
-    const uint64_t ones = 0x0101010101010101;
-    size_t at = 0;
-    for (; at + 8 <= size; at += 8, to += 8) {
-        const uint64_t word = kl_load(from + at), tabs = word ^ ones * '\t';
-        if ((((tabs - ones) & ~tabs) | ((~word - ones) & word)) & ones << 7) break; // it holds a tab or an escape
-        kl_put(to, word);
+// Not 0 if the word holds a tab or an escape.
+KL_INLINE uint64_t kl_escaped_bits(uint64_t word) {
+    const uint64_t ones = 0x0101010101010101, tabs = word ^ ones * '\t';
+    return (((tabs - ones) & ~tabs) | ((~word - ones) & word)) & ones << 7;
+}
+
+// Copies a field in moves that may overlap, with no loop over its last bytes. Returns whether none needs an escape.
+KL_INLINE bool kl_copy_plain_field(uint8_t *to, const uint8_t *from, size_t size) {
+    if (size >= 8) {
+        uint64_t escaped = kl_escaped_bits(kl_load(from + size - 8));
+        kl_put(to + size - 8, kl_load(from + size - 8));
+        for (size_t at = 0; at + 8 < size; at += 8) {
+            escaped |= kl_escaped_bits(kl_load(from + at));
+            kl_put(to + at, kl_load(from + at));
+        }
+        return !escaped;
     }
-    for (; at < size; at++) {
+    if (size >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + size - 4, from + size - 4, 4);
+        return !kl_escaped_bits((uint64_t)kl_load_32(from) << 32 | kl_load_32(from + size - 4));
+    }
+    if (!size) return true;
+    const uint64_t first = to[0] = from[0], middle = to[size / 2] = from[size / 2],
+                   last = to[size - 1] = from[size - 1];
+    return !kl_escaped_bits(first << 16 | middle << 8 | last);
+}
+
+KL_INLINE uint8_t *kl_put_escaped(uint8_t *to, const uint8_t *from, size_t size, bool escapes) {
+    if (KL_LIKELY(kl_copy_plain_field(to, from, size))) return to + size;
+    for (size_t at = 0; at < size; at++) {
         const bool is_escaped = (from[at] == '\t' || from[at] == KL_KEY_ESCAPE) && escapes;
         if (KL_UNLIKELY(is_escaped)) *to++ = KL_KEY_ESCAPE;
         *to++ = is_escaped && from[at] == '\t' ? (uint8_t)'t' : from[at];
@@ -263,6 +285,32 @@ static inline void kl_join_key_column(kl_key_encoder *encoder, const keyless_arr
     }
 }
 
+// Joins a key of text and bytes at a time, in the room that an earlier block has left, which saves measuring the keys
+// first. Returns false, with nothing changed, unless all the columns are such and at least one key fits.
+static inline bool kl_join_string_keys(kl_key_encoder *encoder, const keyless_array *arrays, size_t first) {
+    const size_t columns = encoder->column_count, count = encoder->count;
+    const bool escapes = encoder->escapes;
+    for (size_t c = 0; c < columns; c++)
+        if (encoder->columns[c].dtype != KEYLESS_DTYPE_TEXT && encoder->columns[c].dtype != KEYLESS_DTYPE_BYTES)
+            return false;
+    if (!encoder->bytes || encoder->has_faults) return false;
+    uint8_t *to = encoder->bytes, *const end = to + encoder->capacity;
+    for (size_t i = 0; i < count; i++) {
+        const uint8_t *const key = to;
+        for (size_t c = 0; c < columns; c++) {
+            const keyless_bytes field = kl_key_strings(arrays, c, first)[i];
+            if (KL_UNLIKELY(field.size >= (size_t)(end - to) / 2)) {
+                if (i) encoder->count = i;
+                return i > 0;
+            }
+            to = kl_put_escaped(to, (const uint8_t *)field.data, field.size, escapes);
+            *to++ = '\t';
+        }
+        encoder->joined[i] = (keyless_bytes){key, (size_t)(to - 1 - key)};
+    }
+    return true;
+}
+
 // Encodes at least the first of the n keys from `first` on. Returns false if there is no memory.
 static inline bool kl_encode_keys(kl_key_encoder *encoder, const keyless_array *arrays, size_t first, size_t n) {
     const size_t count = encoder->count = (size_t)kl_min(n, KL_SIGN_BLOCK);
@@ -277,7 +325,9 @@ static inline bool kl_encode_keys(kl_key_encoder *encoder, const keyless_array *
             if (is_null[i]) kl_note_key_fault(encoder, i, c, KL_NULL_KEY);
     }
     const keyless_column *given = kl_given_type(encoder, arrays, 0);
-    if (encoder->column_count > 1 || kl_is_wide(encoder->columns[0].dtype)) {
+    if (encoder->column_count > 1 && kl_join_string_keys(encoder, arrays, first)) {
+        encoder->strings = encoder->joined;
+    } else if (encoder->column_count > 1 || kl_is_wide(encoder->columns[0].dtype)) {
         if (!kl_reserve_keys(encoder, arrays, first)) return false;
         for (size_t c = 0; c < encoder->column_count; c++) kl_join_key_column(encoder, arrays, c, first);
         encoder->strings = encoder->joined;

@@ -108,6 +108,7 @@ def test_doubles_are_read_exactly_and_printed_in_their_shortest_form(keyless):
     values = [*struct.unpack("20000d", chance.randbytes(8 * 20_000)), *(2.0**power for power in range(-1074, 1024))]
     cells = [repr(value) for value in values if math.isfinite(value)]
     cells += [f"{chance.randrange(10 ** chance.randint(1, 21))}e{chance.randint(-30, 20)}" for _ in range(20_000)]
+    cells += [f"{chance.randint(-(10 ** chance.randint(1, 16)), 10**5)}e-{chance.randrange(6)}" for _ in range(5000)]
     cells += [str(2**53 + 1), str(2**53 + 3), "1e23", "0.0001", "0.00001"]
     assert build_values(keyless, "float", cells) == [in_style_of_g(repr(float(cell))) for cell in cells]
 

@@ -78,9 +78,32 @@ def test_a_query_that_cannot_be_a_key_names_its_column_and_line(prices, command)
     assert "2 columns (text,date)" in prices.refusal(command, "t.kl", pipe="north\n")
 
 
+def test_a_space_around_a_field_of_a_key_is_pointed_out(prices):
+    note = prices.run("get", "t.kl", pipe="day,shop\n2027-01-04, north\n").stderr
+    assert 'input:2: note: " north" is absent, but "north" is present' in note
+
+
+def test_a_header_under_a_title_gets_advice_that_picks_the_right_columns(prices):
+    name = prices.write("titled.csv", "Orders,,\n" + ORDERS)
+    assert '--key "shop,day"' in prices.refusal("join", "t.kl", name)
+    assert (
+        prices.run("join", "t.kl", name, "--key", "shop,day").stdout == prices.run("join", "t.kl", pipe=ORDERS).stdout
+    )
+
+
 def test_a_tab_in_a_field_makes_another_key(keyless):
     keyless.build("map", '"a\tb",c,1\na,"b\tc",2\n', "--key", "1,2", name="in.csv")
     assert keyless.get("--input", "in.csv", "--key", "1,2") == ["1", "2"]
+
+
+def test_fields_of_any_length_make_the_same_key_wherever_they_stand(keyless):
+    chance = random.Random(2)
+    sizes = [1 + number // 150 if number % 700 else 50_000 for number in range(1, 3000)]
+    keys = list(dict.fromkeys(tuple("".join(chance.choices("ab\t", k=size)) for _ in range(2)) for size in sizes))
+    rows = [f"{first},{second}\n" for first, second in keys]
+    options = ["--key", "1,2", "--delimiter", ","]
+    keyless.build("map", "".join(rows), *options, "--row-numbers")
+    assert keyless.get(*options, pipe="".join(rows[::-1])) == [str(number) for number in range(len(rows))][::-1]
 
 
 def test_keys_that_were_joined_before_the_build_answer_to_their_columns(keyless):
