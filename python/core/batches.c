@@ -1,33 +1,22 @@
 // Look-ups of many keys, into arrays that the package has made.
-#include "column.h"
+#include "queries.h"
 #include "reads.h"
 #include "sequences.h"
 #include "slices.h"
-#include "table.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
 
-// The queries are a run of keys, or else the windows of a sequence or of reads.
+// The queries are keys, or else the windows of a sequence or of reads.
 typedef struct look_ups {
     table *table;
-    const item_run *keys;
+    queries keys;
     keyless_bytes sequence;
     Py_buffer offsets;       // for reads: where each one's answers start, and where the last one's end
     Py_buffer values, found; // either may be empty
     uint64_t missing;        // the value for an absent key
-    int is_strict;
-    uint64_t first_position; // of these keys among those of the call
     _Atomic bool has_absent;
     first_error failure;
 } look_ups;
-
-// A converter for "O&". None leaves the buffer empty.
-static int to_output(PyObject *object, void *buffer) {
-    if (!object) PyBuffer_Release(buffer);
-    if (!object || object == Py_None) return true;
-    return PyObject_GetBuffer(object, buffer, PyBUF_WRITABLE) == 0 ? Py_CLEANUP_SUPPORTED : 0;
-}
 
 static bool has_room(const Py_buffer *output, size_t count) {
     return !output->obj || (size_t)output->len == count * (size_t)output->itemsize;
@@ -42,57 +31,27 @@ static void store_narrow(const look_ups *self, const uint64_t *restrict words, s
             memcpy(&number, words + i, sizeof number);
             ((float *)values)[at + i] = (float)number;
         }
-    } else if (self->values.itemsize == 4) {
-        for (size_t i = 0; i < count; i++) ((uint32_t *)values)[at + i] = (uint32_t)words[i];
-    } else if (self->values.itemsize == 2) {
-        for (size_t i = 0; i < count; i++) ((uint16_t *)values)[at + i] = (uint16_t)words[i];
     } else {
-        for (size_t i = 0; i < count; i++) ((uint8_t *)values)[at + i] = (uint8_t)words[i];
+        const size_t size = (size_t)self->values.itemsize;
+        narrow_words(words, count, size, (char *)values + at * size);
     }
 }
 
-static void look_up_block(const look_ups *self, const void *keys, size_t count, uint64_t *values, bool *found) {
-    const keyless_table *handle = self->table->handle;
-    if (!self->keys)
-        keyless_get_kmers(handle, keys, count + self->table->info->kmer_length - 1, values, found, NULL);
-    else if (is_string(self->keys->wanted))
-        values ? keyless_get_many_bytes(handle, keys, count, values, found)
-               : keyless_contains_many_bytes(handle, keys, count, found);
-    else
-        values ? keyless_get_many_u64(handle, keys, count, values, found)
-               : keyless_contains_many_u64(handle, keys, count, found);
-}
-
-static bool answers_every_key(const table *self) {
-    const keyless_info *info = self->info;
-    return info->kind == KEYLESS_MPHF && !info->check_bits && info->keys && !self->has_encoded_keys;
-}
-
-// A malformed key is absent, so only the keys from the first absent one on need this check.
-static void check_queries(const look_ups *self, const void *keys, size_t at, size_t present, size_t count,
-                          keyless_error *error) {
-    const size_t rest = count - present;
-    const size_t well_formed =
-        present + (is_string(self->keys->wanted)
-                       ? keyless_check_keys(self->table->handle, (const keyless_bytes *)keys + present, rest, error)
-                       : check_packed_kmers(self->table, (const uint64_t *)keys + present, rest, error));
-    if (well_formed == count) return;
-    const size_t used = strlen(error->message);
-    (void)snprintf(error->message + used, sizeof error->message - used,
-                   " (position %" PRIu64 "); correct it, or pass strict=False to call it absent",
-                   self->first_position + at + well_formed);
-}
-
-static void answer_block(look_ups *self, const void *keys, size_t at, size_t count, keyless_error *error) {
+// The queries are the windows of `letters`, or if that is NULL, the keys from `at` on.
+static void answer_block(look_ups *self, const char *letters, size_t at, size_t count, query_blocks *room,
+                         keyless_error *error) {
     uint64_t own_values[BLOCK];
     bool own_found[BLOCK];
     const bool is_narrow = self->values.obj && self->values.itemsize < (Py_ssize_t)sizeof(uint64_t);
     uint64_t *values = !self->values.obj ? NULL : is_narrow ? own_values : (uint64_t *)self->values.buf + at;
-    bool *found = self->found.obj ? (bool *)self->found.buf + at : answers_every_key(self->table) ? NULL : own_found;
-    look_up_block(self, keys, count, values, found);
-    const bool *absent = found ? memchr(found, false, count) : NULL;
-    if (absent && self->is_strict) check_queries(self, keys, at, (size_t)(absent - found), count, error);
-    if (absent && values) {
+    bool *found = self->found.obj ? (bool *)self->found.buf + at : own_found;
+    if (!self->found.obj && !letters && answers_every_key(&self->keys)) found = NULL;
+    if (letters)
+        keyless_get_kmers(self->table->handle, letters, count + self->table->info->kmer_length - 1, values, found, NULL);
+    else
+        look_up_keys(&self->keys, at, count, room, values, found, error);
+    if (error->status) return;
+    if (values && found && memchr(found, false, count)) {
         const uint64_t missing = self->missing;
         if (!self->has_absent) self->has_absent = true;
         for (size_t i = 0; i < count; i++) values[i] ^= (values[i] ^ missing) & ((uint64_t)found[i] - 1);
@@ -102,16 +61,14 @@ static void answer_block(look_ups *self, const void *keys, size_t at, size_t cou
 
 static bool answer_slice(void *context, size_t begin, size_t end) {
     look_ups *self = context;
-    block room = {0};
+    query_blocks room = {0};
     keyless_error error;
     error.status = KEYLESS_OK;
     for (size_t at = begin; !error.status && at < end; at += BLOCK) {
-        const size_t count = least(BLOCK, end - at);
-        const void *keys =
-            self->keys ? read_block(self->keys, at, count, &room, &error) : (const char *)self->sequence.data + at;
-        if (keys) answer_block(self, keys, at, count, &error);
+        const char *letters = self->sequence.data ? (const char *)self->sequence.data + at : NULL;
+        answer_block(self, letters, at, least(BLOCK, end - at), &room, &error);
     }
-    free_block(&room);
+    free_query_blocks(&room);
     return note_error(&self->failure, &error);
 }
 
@@ -124,18 +81,20 @@ static PyObject *answer_all(look_ups *self, size_t count, unsigned threads) {
         PyErr_SetString(PyExc_RuntimeError, "the keys changed in number during the call");
     PyBuffer_Release(&self->values);
     PyBuffer_Release(&self->found);
-    return ok ? PyBool_FromLong(!self->has_absent) : raise_error(&self->failure.error);
+    free_runs(&self->keys.keys);
+    return ok ? PyBool_FromLong(!self->has_absent) : raise_query_error(&self->failure.error);
 }
 
-static PyObject *look_up_column(PyObject *Py_UNUSED(module), PyObject *args) {
+static PyObject *look_up_columns(PyObject *Py_UNUSED(module), PyObject *args) {
     look_ups work = {0};
     unsigned threads;
-    if (!PyArg_ParseTuple(args, "O!O&O&O&KIpK", table_type, &work.table, to_run, &work.keys, to_output, &work.values,
-                          to_output, &work.found, &work.missing, &threads, &work.is_strict, &work.first_position))
+    int is_strict;
+    if (!PyArg_ParseTuple(args, "O!O&O&O&KIpK", table_type, &work.table, to_key_runs, &work.keys.keys, to_output, &work.values,
+                          to_output, &work.found, &work.missing, &threads, &is_strict, &work.keys.first_position))
         return NULL;
-    work.is_strict = work.is_strict &&
-                     (is_string(work.keys->wanted) ? work.table->has_encoded_keys : work.table->takes_packed_kmers);
-    return answer_all(&work, work.keys->count, threads);
+    work.keys.table = work.table;
+    work.keys.is_strict = is_strict;
+    return answer_all(&work, work.keys.keys.rows, threads);
 }
 
 static size_t windows_in(const table *self, keyless_bytes sequence) {
@@ -161,7 +120,7 @@ static void answer_reads(void *context, const keyless_bytes *reads, size_t at, s
             return;
         }
         for (size_t done = 0; done < windows; done += BLOCK)
-            answer_block(self, (const char *)reads[i].data + done, offsets[i] + done, least(BLOCK, windows - done),
+            answer_block(self, (const char *)reads[i].data + done, offsets[i] + done, least(BLOCK, windows - done), NULL,
                          error);
     }
 }
@@ -278,7 +237,7 @@ bool add_batches(PyObject *module) {
     static PyMethodDef functions[] = {
         {"check_membership", require_membership, METH_VARARGS, NULL},
         {"check_default", require_default, METH_VARARGS, NULL},
-        {"look_up_column", look_up_column, METH_VARARGS, NULL},
+        {"look_up_columns", look_up_columns, METH_VARARGS, NULL},
         {"look_up_kmers", look_up_kmers, METH_VARARGS, NULL},
         {"look_up_reads", look_up_reads, METH_VARARGS, NULL},
         {"count_windows", count_windows, METH_VARARGS, NULL},

@@ -32,7 +32,8 @@ int to_building(PyObject *object, void *context) {
 // One of the package's batches, on its way to the builder.
 typedef struct addition {
     keyless_builder *builder;
-    const item_run *keys, *values, *places;
+    run_list key_runs, value_runs;
+    const item_run *keys, *places; // `keys` is the first of those runs
     uint64_t first_place;
     int is_excluded, are_sequences;
     size_t first;           // the record that slices count from
@@ -42,13 +43,37 @@ typedef struct addition {
 } addition;
 
 typedef struct record_blocks {
-    block keys, values, places;
+    block keys[KEYLESS_MOST_KEY_COLUMNS], places;
+    block *values; // with `value_arrays`, one for each column
+    keyless_array key_arrays[KEYLESS_MOST_KEY_COLUMNS], *value_arrays;
 } record_blocks;
 
-static void free_blocks(record_blocks *room) {
-    free_block(&room->keys);
-    free_block(&room->values);
+static void start_records(const addition *self, record_blocks *room, keyless_error *error) {
+    *room = (record_blocks){0};
+    room->values = calloc(self->value_runs.count + 1, sizeof *room->values);
+    room->value_arrays = calloc(self->value_runs.count + 1, sizeof *room->value_arrays);
+    if (!room->values || !room->value_arrays) *error = OUT_OF_MEMORY;
+}
+
+static void free_records(const addition *self, record_blocks *room) {
+    free_blocks(room->keys, self->key_runs.count);
+    if (room->values) free_blocks(room->values, self->value_runs.count);
     free_block(&room->places);
+    free(room->values);
+    free(room->value_arrays);
+}
+
+static void read_values(const run_list *list, size_t at, record_blocks *room, keyless_batch *batch,
+                        keyless_error *error) {
+    const item_run *first = list->runs[0];
+    if (first->wanted == ITEM_TYPED) {
+        read_arrays(list, at, batch->count, room->values, room->value_arrays, error);
+        batch->value_arrays = room->value_arrays;
+    } else if (is_string(first->wanted)) {
+        batch->values_bytes = read_block(first, at, batch->count, room->values, error);
+    } else {
+        batch->values_u64 = read_block(first, at, batch->count, room->values, error);
+    }
 }
 
 // Adds `count` keys, with the values and places of the records from `at` on.
@@ -56,14 +81,13 @@ static void add_keys(const addition *self, const void *keys, size_t at, size_t c
                      keyless_error *error) {
     keyless_batch batch = {count, .has_first_place = true, .first_place = self->first_place + at,
                            .is_excluded = self->is_excluded, .are_sequences = self->are_sequences};
-    if (is_string(self->keys->wanted))
+    if (self->keys->wanted == ITEM_TYPED)
+        batch.key_arrays = keys;
+    else if (is_string(self->keys->wanted))
         batch.keys_bytes = keys;
     else
         batch.keys_u64 = keys;
-    if (self->values && is_string(self->values->wanted))
-        batch.values_bytes = read_block(self->values, at, count, &room->values, error);
-    else if (self->values)
-        batch.values_u64 = read_block(self->values, at, count, &room->values, error);
+    if (self->value_runs.count) read_values(&self->value_runs, at, room, &batch, error);
     if (self->places) batch.places = read_block(self->places, at, count, &room->places, error);
     if (!error->status) keyless_builder_add(self->builder, &batch, error);
 }
@@ -94,8 +118,8 @@ static bool are_plain(const keyless_bytes *sequences, size_t count, keyless_erro
 }
 
 static void add_block(const addition *self, size_t at, size_t count, record_blocks *room, keyless_error *error) {
-    const void *keys = read_block(self->keys, at, count, &room->keys, error);
-    if (!keys) return;
+    if (!read_arrays(&self->key_runs, at, count, room->keys, room->key_arrays, error)) return;
+    const void *keys = self->keys->wanted == ITEM_TYPED ? room->key_arrays : room->key_arrays[0].items;
     const keyless_bytes *sequences = keys;
     if (!self->are_sequences || are_plain(sequences, count, error)) {
         add_keys(self, keys, at, count, room, error);
@@ -107,21 +131,23 @@ static void add_block(const addition *self, size_t at, size_t count, record_bloc
 
 static bool add_record_slice(void *context, size_t begin, size_t end) {
     addition *self = context;
-    record_blocks room = {0};
+    record_blocks room;
     keyless_error error = {0};
+    start_records(self, &room, &error);
     for (size_t at = begin; !error.status && at < end; at += BLOCK)
         add_block(self, self->first + at, least(BLOCK, end - at), &room, &error);
-    free_blocks(&room);
+    free_records(self, &room);
     return note_error(&self->failure, &error);
 }
 
 static bool add_window_slice(void *context, size_t begin, size_t end) {
     addition *self = context;
-    record_blocks room = {0};
+    record_blocks room;
     keyless_error error = {0};
+    start_records(self, &room, &error);
     const keyless_bytes rest = {(const char *)self->sequence.data + begin, self->sequence.size - begin};
-    add_windows(self, rest, end - begin, self->first, &room, &error);
-    free_blocks(&room);
+    if (!error.status) add_windows(self, rest, end - begin, self->first, &room, &error);
+    free_records(self, &room);
     return note_error(&self->failure, &error);
 }
 
@@ -159,12 +185,10 @@ static bool add_sequences(addition *self, const keyless_options *options) {
     return ok && add_records(self, self->keys->count, options->threads);
 }
 
-static bool add_batch(addition *self, PyObject *batch, const keyless_options *options) {
-    if (!PyArg_ParseTuple(batch, "O&O&O&Kpp", to_run, &self->keys, to_optional_run, &self->values, to_optional_run,
-                          &self->places, &self->first_place, &self->is_excluded, &self->are_sequences))
-        return false;
+static bool add_runs(addition *self, const keyless_options *options) {
+    self->keys = self->key_runs.runs[0];
     const size_t count = self->keys->count;
-    if ((self->values && self->values->count != count) || (self->places && self->places->count != count)) {
+    if ((self->value_runs.count && self->value_runs.rows != count) || (self->places && self->places->count != count)) {
         PyErr_SetString(PyExc_ValueError, "the keys and the values differ in number");
         return false;
     }
@@ -178,6 +202,16 @@ static bool add_batch(addition *self, PyObject *batch, const keyless_options *op
     }
     self->first = 0;
     return self->are_sequences ? add_sequences(self, options) : add_records(self, count, options->threads);
+}
+
+static bool add_batch(addition *self, PyObject *batch, const keyless_options *options) {
+    if (!PyArg_ParseTuple(batch, "O&O&O&Kpp", to_key_runs, &self->key_runs, to_runs, &self->value_runs, to_optional_run,
+                          &self->places, &self->first_place, &self->is_excluded, &self->are_sequences))
+        return false;
+    const bool ok = add_runs(self, options);
+    free_runs(&self->key_runs);
+    free_runs(&self->value_runs);
+    return ok;
 }
 
 static keyless_status read_batches(void *context, keyless_builder *builder, keyless_error *error) {
@@ -216,9 +250,9 @@ static PyObject *build_table(PyObject *Py_UNUSED(module), PyObject *args) {
                           to_optional_run, &keys, to_optional_run, &values))
         return NULL;
     // The library needs less time and memory for whole arrays than for batches.
-    const void *whole_keys = keys && !*path ? plain_items(keys) : NULL;
-    const uint64_t *whole_values =
-        keys && values && values->count == keys->count && !is_string(values->wanted) ? plain_items(values) : NULL;
+    const void *whole_keys = keys && !*path && keys->wanted != ITEM_TYPED ? plain_items(keys) : NULL;
+    const bool has_numbers = keys && values && values->count == keys->count && values->wanted <= ITEM_FLOAT;
+    const uint64_t *whole_values = has_numbers ? plain_items(values) : NULL;
     const bool is_whole = whole_keys && (!values || whole_values);
     keyless_table *handle = NULL;
     keyless_error error;

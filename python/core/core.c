@@ -1,5 +1,6 @@
 #include "core.h"
 
+#include <sys/mman.h>
 #include <time.h>
 
 static PyObject *own_exception(const char *name) {
@@ -22,7 +23,7 @@ static PyObject *exception_type(keyless_status status) {
     }
 }
 
-static PyObject *decode_message(const char *text) {
+PyObject *decode_message(const char *text) {
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
 }
 
@@ -53,6 +54,11 @@ PyObject *raise_error(const keyless_error *error) {
     return NULL;
 }
 
+PyObject *raise_query_error(const keyless_error *error) {
+    if (PyErr_Occurred() || error->status != KEYLESS_ERROR_ARGUMENT) return raise_error(error);
+    return PyErr_Format(PyExc_TypeError, "%s", error->message);
+}
+
 PyTypeObject *add_type(PyObject *module, PyType_Spec *spec, PyTypeObject *base) {
     spec->flags |= Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION | Py_TPFLAGS_IMMUTABLETYPE;
     PyTypeObject *type = (PyTypeObject *)PyType_FromSpecWithBases(spec, (PyObject *)base);
@@ -72,6 +78,23 @@ int to_bytes(PyObject *object, void *result) {
 }
 
 PyObject *from_bytes(keyless_bytes bytes) { return PyBytes_FromStringAndSize(bytes.data, (Py_ssize_t)bytes.size); }
+
+int to_output(PyObject *object, void *buffer) {
+    if (!object) PyBuffer_Release(buffer);
+    if (!object || object == Py_None) return true;
+    return PyObject_GetBuffer(object, buffer, PyBUF_WRITABLE) == 0 ? Py_CLEANUP_SUPPORTED : 0;
+}
+
+void *allocate_large(size_t size) {
+    enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+    const bool is_large = size >= (size_t)2 * HUGE_PAGE;
+    void *memory;
+    if (posix_memalign(&memory, is_large ? HUGE_PAGE : CACHE_LINE, size + 1) != 0) return NULL;
+#ifdef MADV_HUGEPAGE
+    if (is_large) (void)madvise(memory, size, MADV_HUGEPAGE);
+#endif
+    return memory;
+}
 
 double seconds_now(void) {
     struct timespec now;

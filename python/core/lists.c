@@ -8,6 +8,14 @@ static bool convert_string(PyObject *list, Py_ssize_t index, PyObject *item, ite
     return held == item || PyList_SetItem(list, index, held) == 0;
 }
 
+static bool add_null(column *self, size_t index) {
+    if (!self->nulls) self->run.is_null = self->nulls = calloc(self->run.count, sizeof *self->nulls);
+    if (!self->nulls) return PyErr_NoMemory();
+    self->nulls[index] = true;
+    memset((char *)self->memory + index * self->run.items.width, 0, self->run.items.width);
+    return true;
+}
+
 static bool convert_items(column *self, PyObject *list, item_type type) {
     _Atomic bool saw_negative = false;
     uint64_t *words = self->memory;
@@ -15,7 +23,7 @@ static bool convert_items(column *self, PyObject *list, item_type type) {
     for (Py_ssize_t i = 0; i < (Py_ssize_t)self->run.count; i++) {
         PyObject *item = PyList_GetItem(list, i);
         if (!item) return false;
-        const bool ok = is_string(type)        ? convert_string(list, i, item, type, strings + i)
+        const bool ok = item == Py_None ? add_null(self, (size_t)i) : is_string(type)        ? convert_string(list, i, item, type, strings + i)
                         : type == ITEM_INT_KEY ? to_int_key(item, words + i, &saw_negative)
                                                : to_value(item, type, words + i);
         if (!ok) return false;
@@ -34,6 +42,7 @@ static PyObject *column_of_list(PyObject *Py_UNUSED(module), PyObject *args) {
     self->memory = PyMem_Malloc(self->run.count * width);
     self->run.items = (item_view){layout, type, self->memory, (ptrdiff_t)width, .width = width};
     self->run.wanted = type;
+    self->run.type.dtype = dtype_of(type, sizeof(uint64_t));
     if (!self->memory) PyErr_NoMemory();
     if (self->memory && convert_items(self, list, type)) return (PyObject *)self;
     Py_DECREF(self);
@@ -46,6 +55,7 @@ static PyObject *type_of_list(PyObject *Py_UNUSED(module), PyObject *list) {
     for (Py_ssize_t i = 0; i < count && widest < ITEM_FLOAT; i++) {
         PyObject *item = PyList_GetItem(list, i);
         if (!item) return NULL;
+        if (item == Py_None) continue;
         uint64_t word;
         const bool is_quick = widest != ITEM_INT && is_unsigned(item, &word);
         const item_type type = !is_quick ? type_of_object(item) : word >> 63 ? ITEM_UINT : ITEM_SMALL_UINT;
@@ -55,13 +65,20 @@ static PyObject *type_of_list(PyObject *Py_UNUSED(module), PyObject *list) {
     return PyErr_Occurred() ? NULL : PyLong_FromLong(widest);
 }
 
+static PyObject *keep_fields(PyObject *object, unsigned depth, Py_ssize_t *total_length);
+
 // An iterator may refill one object for each of its items, as NumPy's nditer does. This gives a new reference to the
 // object if it cannot change, and else to a copy. The length of a string is added to `total_length`.
-static PyObject *keep_item(PyObject *object, Py_ssize_t *total_length) {
+static PyObject *keep_item(PyObject *object, unsigned depth, Py_ssize_t *total_length) {
     if (PyLong_CheckExact(object) || PyFloat_CheckExact(object)) return Py_NewRef(object);
     if (PyUnicode_CheckExact(object) || PyUnicode_Check(object)) {
         *total_length += PyUnicode_GetLength(object);
         return Py_NewRef(object);
+    }
+    if (PyTuple_Check(object) || PyList_Check(object)) return keep_fields(object, depth, total_length);
+    if (is_array(object)) {
+        *total_length += PySequence_Size(object);
+        return PyObject_CallMethod(object, "copy", NULL);
     }
     if (PyIndex_Check(object))
         return PyBool_Check(object) || is_numpy_bool(object) ? Py_NewRef(object) : PyNumber_Index(object);
@@ -71,23 +88,36 @@ static PyObject *keep_item(PyObject *object, Py_ssize_t *total_length) {
     return bytes;
 }
 
-static bool is_pair(PyObject *object) {
-    if (PyLong_CheckExact(object) || PyUnicode_CheckExact(object)) return false; // the next tests are calls
-    return (PyTuple_Check(object) || PyList_Check(object)) && Py_SIZE(object) == 2;
-}
-
-static PyObject *keep_pair(PyObject *object, Py_ssize_t *total_length) {
-    PyObject *pair = PySequence_Tuple(object);
-    if (!pair || PyTuple_Size(pair) != 2) return pair;
-    PyObject *key = PyTuple_GetItem(pair, 0), *value = PyTuple_GetItem(pair, 1), *kept = NULL;
-    PyObject *kept_key = keep_item(key, total_length);
-    PyObject *kept_value = kept_key ? keep_item(value, total_length) : NULL;
-    if (kept_value)
-        kept = kept_key == key && kept_value == value ? Py_NewRef(pair) : PyTuple_Pack(2, kept_key, kept_value);
-    Py_XDECREF(kept_value);
-    Py_XDECREF(kept_key);
-    Py_DECREF(pair);
-    return kept;
+// The same for a tuple or a list.
+static PyObject *keep_fields(PyObject *object, unsigned depth, Py_ssize_t *total_length) {
+    enum { DEEPEST = 3 }; // a pair, whose value is a tuple, whose field is a vector
+    if (depth == DEEPEST) return Py_NewRef(object);
+    const bool is_list = PyList_Check(object);
+    PyObject *copy = is_list ? PySequence_List(object) : NULL;
+    if (is_list && !copy) return NULL;
+    const Py_ssize_t count = is_list ? PyList_Size(copy) : PyTuple_Size(object);
+    *total_length += count;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *field = copy ? PyList_GetItem(copy, i) : PyTuple_GetItem(object, i);
+        PyObject *kept = keep_item(field, depth + 1, total_length);
+        if (kept == field) {
+            Py_DECREF(kept);
+            continue;
+        }
+        if (kept && !copy) copy = PySequence_List(object);
+        if (!kept || !copy) {
+            Py_XDECREF(kept);
+            Py_XDECREF(copy);
+            return NULL;
+        }
+        PyList_SetItem(copy, i, kept);
+    }
+    if (is_list) return copy;
+    if (!copy) return Py_NewRef(object);
+    const bool is_named = !PyTuple_CheckExact(object) && PyObject_HasAttrString(object, "_make");
+    PyObject *tuple = is_named ? PyObject_CallMethod(object, "_make", "O", copy) : PyList_AsTuple(copy);
+    Py_DECREF(copy);
+    return tuple;
 }
 
 static PyObject *take_objects(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -102,7 +132,7 @@ static PyObject *take_objects(PyObject *Py_UNUSED(module), PyObject *args) {
         // An iterator that is written in C may be slow, and never look for Ctrl-C itself.
         PyObject *item = taken % 64 == 63 && PyErr_CheckSignals() < 0 ? NULL : PyIter_Next(iterator);
         if (!item) break;
-        PyObject *kept = is_pair(item) ? keep_pair(item, &total_length) : keep_item(item, &total_length);
+        PyObject *kept = keep_item(item, 0, &total_length);
         if (!kept || PyList_Append(list, kept) < 0) Py_CLEAR(list);
         Py_XDECREF(kept);
         Py_DECREF(item);

@@ -19,6 +19,7 @@ item_type type_of_values(keyless_value_type type, keyless_dtype dtype) {
     case KEYLESS_VALUE_FLOAT: return ITEM_FLOAT;
     case KEYLESS_VALUE_TEXT: return ITEM_TEXT;
     case KEYLESS_VALUE_BYTES: return ITEM_BYTES;
+    case KEYLESS_VALUE_ROW: return ITEM_TYPED;
     default: return ITEM_NONE;
     }
 }
@@ -30,6 +31,7 @@ const char *type_name(item_type type) {
     case ITEM_TEXT: return "str";
     case ITEM_BYTES: return "bytes";
     case ITEM_STRING: return "str or bytes";
+    case ITEM_TYPED: return "a value of the column's type";
     default: return "int";
     }
 }
@@ -66,9 +68,17 @@ bool is_bytes_like(PyObject *object) {
     return PyByteArray_Check(object) || PyMemoryView_Check(object) || is_named(object, "void");
 }
 
+bool is_array(PyObject *object) {
+    if (!PySequence_Check(object) || !PyIndex_Check(object)) return false;
+    if (PySequence_Size(object) >= 0) return true;
+    PyErr_Clear();
+    return false;
+}
+
 item_type type_of_object(PyObject *object) {
     if (!PyLong_CheckExact(object)) {
         if (PyUnicode_Check(object)) return ITEM_TEXT;
+        if (is_array(object)) return ITEM_NONE;
         if (PyBool_Check(object) || is_numpy_bool(object)) return ITEM_BOOL;
         if (!PyIndex_Check(object))
             return PyBytes_Check(object) || is_bytes_like(object) ? ITEM_BYTES
@@ -175,9 +185,9 @@ bool add_item_types(PyObject *module) {
     static const char *const names[] = {
         [ITEM_BOOL] = "BOOL",   [ITEM_SMALL_UINT] = "SMALL_UINT", [ITEM_UINT] = "UINT",
         [ITEM_INT] = "INT",     [ITEM_FLOAT] = "FLOAT",           [ITEM_TEXT] = "TEXT",
-        [ITEM_BYTES] = "BYTES", [ITEM_STRING] = "STRING",         [ITEM_INT_KEY] = "INT_KEY",
+        [ITEM_BYTES] = "BYTES", [ITEM_STRING] = "STRING",         [ITEM_INT_KEY] = "INT_KEY", [ITEM_TYPED] = "TYPED",
     };
-    for (item_type type = ITEM_BOOL; type <= ITEM_INT_KEY; type++)
+    for (item_type type = ITEM_BOOL; type <= ITEM_TYPED; type++)
         if (PyModule_AddIntConstant(module, names[type], type) < 0) return false;
     return true;
 }

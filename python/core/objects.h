@@ -18,6 +18,7 @@ typedef enum item_type {
     ITEM_BYTES,
     ITEM_STRING,  // text or bytes
     ITEM_INT_KEY, // signed or not, and taken modulo 2^64
+    ITEM_TYPED,   // those of a keyless_array, whose type a keyless_column gives
 } item_type;
 
 static inline bool is_string(item_type type) { return type >= ITEM_TEXT && type <= ITEM_STRING; }
@@ -38,6 +39,9 @@ const char *type_name(item_type type);
 // Whether the object is a bytearray, or another stand-in for bytes whose content can change.
 bool is_bytes_like(PyObject *object);
 bool is_numpy_bool(PyObject *object);
+
+// Whether it is a NumPy array with a length. Such an array offers __index__, but is no integer.
+bool is_array(PyObject *object);
 
 // The quick way to read an int, which has no branch on its size. It raises nothing.
 static inline bool is_unsigned(PyObject *object, uint64_t *word) {

@@ -1,6 +1,6 @@
 #include "options.h"
 
-#include "objects.h"
+#include "column_types.h"
 
 // The library reports these without the GIL, so they wait here for Python to ask.
 typedef struct histogram {
@@ -16,7 +16,7 @@ typedef struct options {
     keyless_options fields;
     keyless_report report;
     histogram histogram;
-    PyObject *tmpdir; // the bytes that `fields` points into, or NULL
+    PyObject *tmpdir, *key_columns, *value_columns, *metadata; // what `fields` points into, or NULL
 } options;
 
 static PyTypeObject *options_type;
@@ -58,6 +58,12 @@ static PyObject *new_options(PyObject *Py_UNUSED(module), PyObject *args) {
 
 static void options_dealloc(options *self) {
     Py_XDECREF(self->tmpdir);
+    Py_XDECREF(self->key_columns);
+    Py_XDECREF(self->value_columns);
+    Py_XDECREF(self->metadata);
+    free((void *)self->fields.key_columns);
+    free((void *)self->fields.value_columns);
+    free((void *)self->fields.metadata);
     free(self->histogram.rows);
     free_instance((PyObject *)self);
 }
@@ -96,12 +102,55 @@ static PyObject *options_infer_value_type(options *self, PyObject *args) {
     return Py_NewRef(Py_None);
 }
 
+// Makes `held` a reference to the tuple, and returns zeros for as many elements. It refuses a second tuple.
+static void *hold_tuple(PyObject **held, PyObject *tuple, size_t element_size, unsigned *count) {
+    if (*held || !PyTuple_Check(tuple)) return PyErr_Format(PyExc_TypeError, "expected a tuple, and only once");
+    void *elements = calloc((size_t)PyTuple_Size(tuple) + 1, element_size);
+    if (!elements) return PyErr_NoMemory();
+    *held = Py_NewRef(tuple);
+    *count = (unsigned)PyTuple_Size(tuple);
+    return elements;
+}
+
+static PyObject *set_columns(PyObject **held, PyObject *tuple, const keyless_column **result, unsigned *count) {
+    keyless_column *columns = hold_tuple(held, tuple, sizeof *columns, count);
+    if (!columns) return NULL;
+    *result = columns;
+    for (unsigned i = 0; i < *count; i++) {
+        const char *name;
+        if (!PyArg_ParseTuple(PyTuple_GetItem(tuple, i), "sO&", &name, to_type, columns + i)) return NULL;
+        columns[i].name = name;
+    }
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *options_set_key_columns(options *self, PyObject *tuple) {
+    return set_columns(&self->key_columns, tuple, &self->fields.key_columns, &self->fields.key_column_count);
+}
+
+static PyObject *options_set_value_columns(options *self, PyObject *tuple) {
+    return set_columns(&self->value_columns, tuple, &self->fields.value_columns, &self->fields.value_column_count);
+}
+
+static PyObject *options_set_metadata(options *self, PyObject *tuple) {
+    keyless_pair *pairs = hold_tuple(&self->metadata, tuple, sizeof *pairs, &self->fields.metadata_count);
+    if (!pairs) return NULL;
+    self->fields.metadata = pairs;
+    for (unsigned i = 0; i < self->fields.metadata_count; i++)
+        if (!PyArg_ParseTuple(PyTuple_GetItem(tuple, i), "ss", &pairs[i].name, &pairs[i].text)) return NULL;
+    return Py_NewRef(Py_None);
+}
+
 static PyObject *options_key_type(options *self, void *Py_UNUSED(closure)) {
     return PyLong_FromLong(type_of_keys(self->fields.key_type));
 }
 
 static PyObject *options_value_type(options *self, void *Py_UNUSED(closure)) {
     return PyLong_FromLong(type_of_values(self->fields.value_type, self->fields.value_dtype));
+}
+
+static PyObject *options_sums(options *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(self->fields.on_duplicate == KEYLESS_DUPLICATE_SUM);
 }
 
 static PyObject *options_takes_packed_kmers(options *self, void *Py_UNUSED(closure)) {
@@ -123,6 +172,9 @@ bool add_options(PyObject *module) {
     static PyMethodDef methods[] = {
         {"set", (PyCFunction)options_set, METH_VARARGS, NULL},
         {"infer_value_type", (PyCFunction)options_infer_value_type, METH_VARARGS, NULL},
+        {"set_key_columns", (PyCFunction)options_set_key_columns, METH_O, NULL},
+        {"set_value_columns", (PyCFunction)options_set_value_columns, METH_O, NULL},
+        {"set_metadata", (PyCFunction)options_set_metadata, METH_O, NULL},
         {0},
     };
     static PyMemberDef members[] = {
@@ -140,6 +192,7 @@ bool add_options(PyObject *module) {
     static PyGetSetDef fields[] = {
         {"key_type", .get = (getter)options_key_type},
         {"takes_packed_kmers", .get = (getter)options_takes_packed_kmers},
+        {"sums", .get = (getter)options_sums},
         {"histogram", .get = (getter)options_histogram},
         {"value_type", .get = (getter)options_value_type},
         {0},

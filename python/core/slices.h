@@ -4,7 +4,7 @@
 
 #include "guard.h"
 
-// Works on items `begin` to `end`, on any thread and without the GIL.
+// Works on items `begin` to `end`, on any thread and without the GIL. `begin` is a multiple of 1024.
 typedef bool slice_fn(void *context, size_t begin, size_t end);
 
 // Runs a task over `count` items, on up to `threads` threads (0: all) if they are many. Returns false if the task does,

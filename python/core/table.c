@@ -3,6 +3,23 @@
 #include <inttypes.h>
 
 PyTypeObject *table_type;
+static PyObject *encode_name, *decode_name; // of two methods of the package's classes
+
+// A key of several text columns is also the text of its fields, joined by tabs.
+static item_type type_of_table_keys(const keyless_table *handle, const keyless_info *info) {
+    for (unsigned i = 0; i < info->key_columns; i++) {
+        const keyless_column column = keyless_key_column(handle, i);
+        const bool is_plain = info->key_columns == 1 ? plain_type(&column) != ITEM_TYPED : column.dtype == KEYLESS_DTYPE_TEXT;
+        if (!is_plain) return ITEM_TYPED;
+    }
+    return type_of_keys(info->key_type);
+}
+
+static item_type type_of_table_values(const keyless_table *handle, const keyless_info *info) {
+    const keyless_column column = keyless_value_column(handle, 0);
+    if (column.has_nulls || plain_type(&column) == ITEM_TYPED) return ITEM_TYPED;
+    return type_of_values(info->value_type, info->value_dtype);
+}
 
 PyObject *wrap_table(PyObject *classes, keyless_table *handle, const keyless_error *error) {
     if (!handle) return raise_error(error);
@@ -15,8 +32,8 @@ PyObject *wrap_table(PyObject *classes, keyless_table *handle, const keyless_err
     }
     self->handle = handle;
     self->info = info;
-    self->key_type = type_of_keys(info->key_type);
-    self->value_type = type_of_values(info->value_type, info->value_dtype);
+    self->key_type = type_of_table_keys(handle, info);
+    self->value_type = type_of_table_values(handle, info);
     self->value_dtype = info->value_dtype;
     self->has_encoded_keys = info->key_type == KEYLESS_KEY_HEX || info->key_type == KEYLESS_KEY_KMER;
     self->takes_packed_kmers = takes_packed_kmers(info->kmer_length);
@@ -30,13 +47,6 @@ static void table_dealloc(table *self) {
 }
 
 // ---- One key ----
-
-// An empty table may never have seen a key to take its type from.
-static bool is_excused(const table *self, PyObject *key) {
-    if (self->info->keys || !(PyUnicode_Check(key) || PyBytes_Check(key) || PyIndex_Check(key))) return false;
-    PyErr_Clear();
-    return true;
-}
 
 static inline bool is_integer_query(const table *self, PyObject *key) {
     if (self->key_type == ITEM_INT_KEY) return true;
@@ -57,29 +67,125 @@ size_t check_packed_kmers(const table *self, const uint64_t *kmers, size_t count
     return count;
 }
 
+static void raise_malformed(keyless_error *error) {
+    const size_t used = strlen(error->message);
+    (void)snprintf(error->message + used, sizeof error->message - used,
+                   "; correct it, or pass strict=False to get or a batch call, where it is then absent");
+    raise_error(error);
+}
+
 // A malformed key is absent, so a key that was found needs no such check. The key is `word`, if there is no `string`.
 static __attribute__((noinline)) bool check_query(const table *self, uint64_t word, const keyless_bytes *string) {
     keyless_error error;
     const size_t well_formed =
         string ? keyless_check_keys(self->handle, string, 1, &error) : check_packed_kmers(self, &word, 1, &error);
-    if (well_formed) return true;
-    const size_t used = strlen(error.message);
-    (void)snprintf(error.message + used, sizeof error.message - used,
-                   "; correct it, or pass strict=False to get or a batch call, where it is then absent");
-    raise_error(&error);
-    return false;
+    if (!well_formed) raise_malformed(&error);
+    return well_formed;
+}
+
+void look_up_arrays(const table *self, const keyless_array *keys, size_t columns, size_t count, uint64_t *values,
+                    bool *found, bool is_strict, keyless_error *error) {
+    keyless_error failure;
+    const keyless_status status = keyless_get_many_columns(self->handle, keys, columns, count, values, found, &failure);
+    if (!status || (status == KEYLESS_ERROR_KEY && !is_strict)) return;
+    memset(found, false, count);
+    // An empty table may never have seen a key to take its type from.
+    if (status != KEYLESS_ERROR_ARGUMENT || self->info->keys) *error = failure;
+}
+
+// A key as the library's calls for columns take it.
+typedef struct typed_key {
+    size_t count;
+    keyless_array arrays[KEYLESS_MOST_KEY_COLUMNS];
+    struct key_field {
+        keyless_column type;
+        union {
+            uint64_t word;
+            keyless_bytes string;
+        };
+        PyObject *held; // what the field points into, if the key does not hold that
+    } fields[KEYLESS_MOST_KEY_COLUMNS];
+} typed_key;
+
+// The package's _encode gives the type and the bytes of any other object, or None if it stands for a null.
+static bool to_field(table *self, PyObject *object, unsigned index, struct key_field *field, keyless_array *array) {
+    static const bool null = true;
+    *field = (struct key_field){0};
+    *array = (keyless_array){&field->word, .type = &field->type};
+    const bool is_quick = PyUnicode_CheckExact(object) || PyLong_CheckExact(object) || PyBytes_CheckExact(object);
+    const item_type type = is_quick || PyIndex_Check(object) ? type_of_object(object) : ITEM_NONE;
+    if (type) {
+        field->type.dtype = dtype_of(type, sizeof field->word);
+        return is_string(type) ? to_string(&object, type, &field->string)
+                               : to_any_int_key(object, &field->word, &self->saw_negative);
+    }
+    field->held = PyErr_Occurred() ? NULL : PyObject_CallMethodObjArgs((PyObject *)self, encode_name, object, NULL);
+    if (field->held == Py_None) {
+        field->type = keyless_key_column(self->handle, index < self->info->key_columns ? index : 0);
+        array->is_null = &null;
+        return true;
+    }
+    if (!field->held || !PyArg_ParseTuple(field->held, "O&O&", to_type, &field->type, to_bytes, &field->string))
+        return false;
+    if (!holds_strings(&field->type)) array->items = field->string.data;
+    return true;
+}
+
+static void free_typed_key(typed_key *key) {
+    for (size_t i = 0; i < key->count; i++) Py_XDECREF(key->fields[i].held);
+}
+
+// The caller frees the key, even after a failure.
+static bool to_typed_key(table *self, PyObject *object, typed_key *key) {
+    const bool is_tuple = PyTuple_Check(object);
+    const Py_ssize_t count = is_tuple ? PyTuple_Size(object) : object == Py_None ? self->info->key_columns : 1;
+    key->count = 0;
+    if (count < 1 || count > KEYLESS_MOST_KEY_COLUMNS)
+        return PyErr_Format(PyExc_TypeError, "a key has 1 to %d columns, not %zd", KEYLESS_MOST_KEY_COLUMNS, count);
+    for (unsigned i = 0; i < count; i++) {
+        key->count++;
+        if (!to_field(self, is_tuple ? PyTuple_GetItem(object, i) : object, i, key->fields + i, key->arrays + i))
+            return false;
+    }
+    return true;
+}
+
+static __attribute__((noinline)) int look_up_typed(table *self, PyObject *object, uint64_t *value, bool is_strict) {
+    typed_key key;
+    keyless_error error;
+    uint64_t unused;
+    bool found = false;
+    error.status = KEYLESS_OK;
+    const bool ok = to_typed_key(self, object, &key);
+    if (ok) look_up_arrays(self, key.arrays, key.count, 1, value ? value : &unused, &found, is_strict, &error);
+    free_typed_key(&key);
+    if (error.status == KEYLESS_ERROR_KEY) raise_malformed(&error);
+    if (error.status) raise_query_error(&error);
+    return ok && !error.status ? found : -1;
+}
+
+// Follows a failure to read the key as the table's own type. Another type may still match, as a Decimal does an int, but
+// a str is never bytes.
+static __attribute__((noinline)) int look_up_other(table *self, PyObject *key, uint64_t *value, bool is_strict) {
+    if (!PyErr_ExceptionMatches(PyExc_TypeError)) return -1;
+    const bool is_plain = PyUnicode_Check(key) || PyBytes_Check(key) || PyIndex_Check(key) || PyByteArray_Check(key) ||
+                          PyMemoryView_Check(key);
+    if (is_plain && self->info->keys) return -1;
+    PyErr_Clear();
+    return look_up_typed(self, key, value, is_strict);
 }
 
 static inline int look_up_unlocked(table *self, PyObject *key, uint64_t *value, bool is_strict) {
+    if (self->key_type == ITEM_TYPED || PyTuple_CheckExact(key)) return look_up_typed(self, key, value, is_strict);
     if (is_integer_query(self, key)) {
         uint64_t word;
-        if (!to_int_key(key, &word, &self->saw_negative)) return is_excused(self, key) ? 0 : -1;
+        if (!to_int_key(key, &word, &self->saw_negative)) return look_up_other(self, key, value, is_strict);
         if (value ? keyless_get_u64(self->handle, word, value) : keyless_contains_u64(self->handle, word)) return 1;
         return self->takes_packed_kmers && is_strict && !check_query(self, word, NULL) ? -1 : 0;
     }
     PyObject *held = key;
     keyless_bytes string;
-    if (!to_string(&held, self->key_type, &string)) return is_excused(self, key) ? 0 : -1;
+    if (!to_string(&held, self->key_type, &string)) return look_up_other(self, key, value, is_strict);
     int found = value ? keyless_get_bytes(self->handle, string.data, string.size, value)
                       : keyless_contains_bytes(self->handle, string.data, string.size);
     if (self->has_encoded_keys && is_strict && !found && !check_query(self, 0, &string)) found = -1;
@@ -113,9 +219,42 @@ bool check_default(const table *self, bool is_strict) {
     return false;
 }
 
+static PyObject *read_field(const table *self, unsigned index, uint64_t value) {
+    const keyless_column type = keyless_value_column(self->handle, index);
+    keyless_bytes item; // which has room for any but a vector
+    PyObject *vector = type.length ? PyBytes_FromStringAndSize(NULL, (Py_ssize_t)keyless_item_size(&type)) : NULL;
+    if (type.length && !vector) return NULL;
+    bool is_null;
+    keyless_read_column(self->handle, index, &value, NULL, 1, vector ? PyBytes_AsString(vector) : (void *)&item, &is_null);
+    if (vector && !is_null) return vector;
+    Py_XDECREF(vector);
+    const item_view view = view_of_type(&type, &item);
+    return is_null ? Py_NewRef(Py_None) : item_object(&view, 0);
+}
+
+// The package's _decode makes the value from a list of its fields, as item_object gives them.
+static __attribute__((noinline)) PyObject *typed_value_object(const table *self, uint64_t value) {
+    PyObject *fields = PyList_New(self->info->value_columns);
+    for (unsigned i = 0; fields && i < self->info->value_columns; i++) {
+        PyObject *field = read_field(self, i, value);
+        if (!field || PyList_SetItem(fields, i, field) < 0) Py_CLEAR(fields);
+    }
+    PyObject *object = fields ? PyObject_CallMethodObjArgs((PyObject *)self, decode_name, fields, NULL) : NULL;
+    Py_XDECREF(fields);
+    return object;
+}
+
 PyObject *value_object(const table *self, uint64_t value) {
     const item_type type = self->value_type;
+    if (type == ITEM_TYPED) return typed_value_object(self, value);
     return is_string(type) ? from_string(keyless_value_bytes(self->handle, value), type) : from_number(value, type);
+}
+
+// A bare tuple would be taken for the exception's arguments.
+static void raise_absent(PyObject *key) {
+    PyObject *arguments = PyTuple_Pack(1, key);
+    if (arguments) PyErr_SetObject(PyExc_KeyError, arguments);
+    Py_XDECREF(arguments);
 }
 
 static int table_contains(table *self, PyObject *key) {
@@ -127,7 +266,7 @@ static Py_ssize_t table_length(table *self) { return (Py_ssize_t)self->info->key
 static PyObject *table_subscript(table *self, PyObject *key) {
     uint64_t value;
     const int found = look_up(self, key, &value, true);
-    if (!found) PyErr_SetObject(PyExc_KeyError, key);
+    if (!found) raise_absent(key);
     return found > 0 ? value_object(self, value) : NULL;
 }
 
@@ -164,7 +303,7 @@ static bool set_value(table *self, PyObject *key, uint64_t word, const keyless_b
                         : keyless_set_u64(self->handle, word, value, &error);
     END_LOCK();
     if (status == KEYLESS_ERROR_ABSENT && (!self->has_encoded_keys || check_query(self, word, string)))
-        PyErr_SetObject(PyExc_KeyError, key);
+        raise_absent(key);
     if (status && !PyErr_Occurred()) raise_error(&error);
     return !status;
 }
@@ -228,13 +367,50 @@ static PyObject *table_describe(table *self, PyObject *unused) {
     return described;
 }
 
+static PyObject *list_columns(const table *self, unsigned count, keyless_column get(const keyless_table *, unsigned)) {
+    PyObject *list = PyList_New(count);
+    for (unsigned i = 0; list && i < count; i++) {
+        const keyless_column column = get(self->handle, i);
+        PyObject *item = Py_BuildValue("sNNI", column.name, from_type(&column), PyBool_FromLong(column.has_nulls), column.bits);
+        if (!item || PyList_SetItem(list, i, item) < 0) Py_CLEAR(list);
+    }
+    return list;
+}
+
+static PyObject *table_key_columns(table *self, void *Py_UNUSED(closure)) {
+    return list_columns(self, self->info->key_columns, keyless_key_column);
+}
+
+static PyObject *table_value_columns(table *self, void *Py_UNUSED(closure)) {
+    return list_columns(self, self->info->value_columns, keyless_value_column);
+}
+
+static PyObject *table_metadata(table *self, void *Py_UNUSED(closure)) {
+    PyObject *pairs = PyList_New(self->info->metadata);
+    for (unsigned i = 0; pairs && i < self->info->metadata; i++) {
+        const keyless_pair pair = keyless_metadata(self->handle, i);
+        PyObject *item = Py_BuildValue("ss", pair.name, pair.text);
+        if (!item || PyList_SetItem(pairs, i, item) < 0) Py_CLEAR(pairs);
+    }
+    return pairs;
+}
+
+// Whether every key may hold a tab. A table of format version 1 does not say.
+static PyObject *table_has_tabs(table *self, void *Py_UNUSED(closure)) {
+    return PyBool_FromLong(self->info->format_version == 1 || strchr(self->info->key_delimiters, '\t'));
+}
+
 static PyObject *table_kmer_length(table *self, void *Py_UNUSED(closure)) {
     return PyLong_FromUnsignedLong(self->info->kmer_length);
 }
 
 bool add_tables(PyObject *module) {
     static PyMethodDef methods[] = {{"_describe", (PyCFunction)table_describe, METH_NOARGS, NULL}, {0}};
-    static PyGetSetDef fields[] = {{"_kmer_length", .get = (getter)table_kmer_length}, {0}};
+    static PyGetSetDef fields[] = {{"_kmer_length", .get = (getter)table_kmer_length},
+        {"_key_columns", .get = (getter)table_key_columns},
+        {"_value_columns", .get = (getter)table_value_columns},
+        {"_has_tabs", .get = (getter)table_has_tabs},
+        {"_metadata", .get = (getter)table_metadata}, {0},};
     static PyMemberDef members[] = {
         {"_key_type", T_UINT, offsetof(table, key_type), READONLY, NULL},
         {"_takes_packed_kmers", T_BOOL, offsetof(table, takes_packed_kmers), READONLY, NULL},
@@ -261,6 +437,8 @@ bool add_tables(PyObject *module) {
         {Py_mp_subscript, table_subscript}, {Py_mp_ass_subscript, table_assign}, {Py_tp_methods, keyed_methods}, {0}};
     static PyType_Spec plain = {"keyless._core.Table", sizeof(table), 0, Py_TPFLAGS_BASETYPE, slots};
     static PyType_Spec keyed = {"keyless._core.KeyedTable", sizeof(table), 0, Py_TPFLAGS_BASETYPE, keyed_slots};
-    table_type = add_type(module, &plain, NULL);
+    encode_name = PyUnicode_InternFromString("_encode");
+    decode_name = PyUnicode_InternFromString("_decode");
+    table_type = encode_name && decode_name ? add_type(module, &plain, NULL) : NULL;
     return table_type && add_type(module, &keyed, table_type);
 }

@@ -3,13 +3,13 @@
 #define TABLE_H
 
 #include "guard.h"
-#include "objects.h"
+#include "items.h"
 
 typedef struct table {
     PyObject base;
     keyless_table *handle;
     const keyless_info *info;
-    item_type key_type, value_type;
+    item_type key_type, value_type; // ITEM_TYPED for those that only the library's calls for columns can pass
     keyless_dtype value_dtype;
     bool has_encoded_keys; // hex digits or k-mers, so that a query can be malformed
     bool takes_packed_kmers;
@@ -31,6 +31,10 @@ bool check_default(const table *self, bool is_strict);
 
 // As keyless_check_keys, for packed k-mers.
 size_t check_packed_kmers(const table *self, const uint64_t *kmers, size_t count, keyless_error *error);
+
+// As keyless_get_many_columns. It leaves `error` alone unless the caller should raise it.
+void look_up_arrays(const table *self, const keyless_array *keys, size_t columns, size_t count, uint64_t *values,
+                    bool *found, bool is_strict, keyless_error *error);
 
 PyObject *value_object(const table *self, uint64_t value);
 

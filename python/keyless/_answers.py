@@ -8,9 +8,12 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from keyless import _core
-from keyless._core import BOOL, FLOAT, INT, INT_KEY, TEXT
+from keyless._core import TEXT, TYPED
+from keyless._chunks import Columns, Rows
 from keyless._dtypes import fit_default, merge_default
-from keyless._inputs import CHUNK_ITEMS, Chunk, as_one_chunk, only_chunk, to_column, to_input, type_of, type_of_kmers
+from keyless._inputs import CHUNK_ITEMS, as_one_chunk
+from keyless._queries import key_at, key_columns, look_up_rows, open_queries
+from keyless._values import to_arrays
 from keyless._options import read_threads
 
 if TYPE_CHECKING:
@@ -30,36 +33,27 @@ RAISE = NoDefault.RAISE
 _STAND_INS = {None: "int64", "text": "int64", "bytes": "int64", "float16": "float32"}
 
 
-def key_column(table: _core.Table, chunk: Chunk, first: int) -> _core.Column:
-    wanted = type_of_kmers(chunk) if table._takes_packed_kmers else table._key_type
-    if not len(table):  # it may never have seen a key to take its type from
-        own = type_of(chunk)
-        wanted = INT_KEY if BOOL <= own <= INT else wanted if own in (0, FLOAT) else own
-    return to_column(chunk, wanted, first)
-
-
 def raw_dtype(dtype: str | None) -> str:
     """The dtype of the array that the extension fills with answers of this dtype."""
     return _STAND_INS.get(dtype, dtype or "")
 
 
-def _each_chunk(keys: Any, dtype: str, answer: Callable[[Chunk, NDArray[Any], int], object]) -> NDArray[Any]:
+def _each_chunk(table: _core.Table, keys: Any, dtype: str, answer: Callable[[Rows, Columns, NDArray[Any], int], object]) -> NDArray[Any]:
     """`answer` fills an array for each chunk, and is told the chunk's position."""
     import numpy as np
 
     if (whole := as_one_chunk(keys)) is not None:
         result = np.empty(len(whole), dtype)
-        answer(whole, result, 0)
+        answer((whole,), key_columns(table, (whole,), 0), result, 0)
         return result
-    source = to_input(keys)
+    source = open_queries(table, keys)
     result = np.empty(source.count or 0, dtype)
     filled = 0
     for rows in source.read():
-        chunk = only_chunk(rows)
-        end = filled + len(chunk)
+        end = filled + len(rows[0])
         if end > len(result):
             result.resize(end + end // 4, refcheck=False)
-        answer(chunk, result[filled:end], filled)
+        answer(rows, key_columns(table, rows, filled, source.names), result[filled:end], filled)
         filled = end
     if filled < len(result):
         result.resize(filled, refcheck=False)
@@ -70,10 +64,10 @@ def contains_many(table: _core.Table, keys: Any, threads: int | None, strict: bo
     workers = 0 if threads is None else read_threads(threads)
     _core.check_membership(table)
 
-    def answer(chunk: Chunk, out: NDArray[Any], first: int) -> None:
-        _core.look_up_column(table, key_column(table, chunk, first), None, out, 0, workers, strict, first)
+    def answer(_: Rows, columns: Columns, out: NDArray[Any], first: int) -> None:
+        _core.look_up_columns(table, columns, None, out, 0, workers, strict, first)
 
-    return _each_chunk(keys, "bool", answer)
+    return _each_chunk(table, keys, "bool", answer)
 
 
 def choose_dtype(table: _core.Table, default: object) -> tuple[str | None, int | None]:
@@ -96,28 +90,41 @@ def convert_answers(table: _core.Table, raw: NDArray[Any], dtype: str | None) ->
     return np.fromiter(chain.from_iterable(chunks), object, len(raw))  # Ctrl-C is noticed between chunks
 
 
-def get_many(table: _core.Table, keys: Any, default: object, threads: int | None, strict: bool) -> NDArray[Any]:
+def _get_typed(table: _core.Table, keys: Any, default: object, threads: int, strict: bool) -> Any:
+    import numpy as np
+
+    source = open_queries(table, keys)
+    chunks = list(source.read())
+    found = np.empty(sum(len(rows[0]) for rows in chunks), "bool")
+    columns = look_up_rows(table, chunks, source.names, threads, strict, found)
+    if default is RAISE and not found.all():
+        raise KeyError(key_at(chunks, int(found.argmin())))
+    return to_arrays(table, columns, None if default is RAISE else ~found, default)
+
+
+def get_many(table: _core.Table, keys: Any, default: object, threads: int | None, strict: bool) -> Any:
     import numpy as np
 
     workers = 0 if threads is None else read_threads(threads)
     if default is not RAISE:
         _core.check_default(table, strict)
+    if table._value_type == TYPED:
+        return _get_typed(table, keys, default, workers, strict)
     dtype, missing = choose_dtype(table, default)
     absent: list[NDArray[Any]] = []  # the positions that still lack the default
 
-    def answer(chunk: Chunk, out: NDArray[Any], first: int) -> None:
-        column = key_column(table, chunk, first)
+    def answer(rows: Rows, columns: Columns, out: NDArray[Any], first: int) -> None:
         if missing is not None:
-            all_found = _core.look_up_column(table, column, out, None, missing, workers, strict, first)
+            all_found = _core.look_up_columns(table, columns, out, None, missing, workers, strict, first)
             if all_found or default is not RAISE:
                 return
         found = np.empty(len(out), "bool")
-        _core.look_up_column(table, column, out, found, 0, workers, strict, first)
+        _core.look_up_columns(table, columns, out, found, 0, workers, strict, first)
         if default is RAISE:
-            raise KeyError(chunk[int(found.argmin())])
+            raise KeyError(key_at([rows], int(found.argmin())))
         absent.append(np.flatnonzero(~found) + first)
 
-    values = _each_chunk(keys, raw_dtype(dtype), answer)
+    values = _each_chunk(table, keys, raw_dtype(dtype), answer)
     if dtype and dtype in _STAND_INS:
         values = convert_answers(table, values, dtype)
     if missing is not None:

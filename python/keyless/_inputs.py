@@ -1,134 +1,75 @@
-"""Cuts whatever holds keys or values into chunks that the extension can read."""
+"""Cuts whatever holds one column of keys or values, or Arrow's columns, into chunks that the extension can read."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Sequence, Set, Sized
-from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from keyless import _core
-from keyless._core import INT, INT_KEY, SMALL_UINT, STRING, UINT
+from keyless._arrays import column_of_array, make_readable
+from keyless._chunks import Chunk, Origin, Rows, find_type, to_typed_column
+from keyless._objects import is_instance, name_zone
+from keyless._types import ColumnType, label
 
 # Python objects come in lists of this many, which stay in the cache while they are converted and hashed.
 CHUNK_ITEMS = 1 << 14
 # Arrays that must be made or converted come in slices of this many, so that the copies stay small.
-_SLICE_ITEMS = 1 << 17
+SLICE_ITEMS = 1 << 17
 
 # The classes that give an Arrow stream of data that they hold.
 _STORED_STREAMS = [("pyarrow", "Table"), ("pyarrow", "ChunkedArray"), ("polars", "Series")]
-_BUILT_IN_COLLECTIONS = {tuple, range, set, frozenset, dict, type({}.keys()), type({}.values()), type({}.items())}
+BUILT_IN_COLLECTIONS = {tuple, range, set, frozenset, dict, type({}.keys()), type({}.values()), type({}.items())}
 _PANDAS_COLUMNS = [("pandas", "Series"), ("pandas", "Index"), ("pandas.api.extensions", "ExtensionArray")]
-
-Chunk = list[Any] | _core.Column
-Rows = tuple[Chunk, ...]  # a chunk of each column, equal in length
-
-
-def to_column(chunk: Chunk, wanted: int, first: int, role: str = "key") -> _core.Column:
-    """An error gets a note with the item's position, counted from `first`."""
-    if not isinstance(chunk, list):
-        return chunk.read_as(wanted)
-    try:
-        return _core.column_of_list(chunk, wanted)
-    except (TypeError, ValueError, OverflowError) as error:
-        position = first
-        with suppress(type(error)):
-            for item in chunk:
-                _core.column_of_list([item], wanted)
-                position += 1
-        rule = "" if role == "read" else f"; a table's {role}s are all of one {role}_type"
-        error.add_note(f"in the {role} at position {position}{rule}")
-        raise
-
-
-def type_of(chunk: Chunk) -> int:
-    """The narrowest type that holds the items, or 0 if they are of none."""
-    if isinstance(chunk, list):
-        return _core.type_of_list(chunk)
-    if chunk.type != INT:
-        return chunk.type
-    try:
-        chunk.read_as(UINT)
-    except OverflowError:
-        return INT
-    return SMALL_UINT
-
-
-def type_of_kmers(chunk: Chunk) -> int:
-    """How to read the keys of a table that takes packed k-mers as well as strings."""
-    own = _core.type_of_list(chunk[:1]) if isinstance(chunk, list) else chunk.type
-    return INT_KEY if SMALL_UINT <= own <= INT else STRING
 
 
 class Input:
     """Chunks of one or more columns. An input whose `count` is known can be read any number of times."""
 
     def __init__(
-        self, read: Callable[[], Iterator[Rows]], count: int | None, empty_column: Chunk | None = None
+        self,
+        read: Callable[[], Iterator[Rows]],
+        count: int | None,
+        empty: Callable[[], Rows] | None = None,
+        names: tuple[str, ...] = ("",),
+        parts: Sequence[Input] = (),
     ) -> None:
         self.read = read
         self.count = count
-        self.empty_column = empty_column  # the last column of an array with no items, which still has a type
+        self.empty = empty or (lambda: tuple([] for _ in names))  # chunks of no rows, which may still have types
+        self.names = names  # one for each column, or "" if it has none
+        self.parts = parts  # the inputs that it puts side by side
+        self._first: list[Rows | None] = []
 
     def peek(self) -> Rows | None:
         """Returns the first chunks without using them up."""
-        rest = self.read()
-        first = next(rest, None)
-        if self.count is None:
-            whole = chain([first] if first else [], rest)
-            self.read = lambda: whole
-        return first
+        if not self._first:
+            rest = self.read()
+            self._first.append(first := next(rest, None))
+            if self.count is None:
+                whole = chain([first] if first else [], rest)
+                self.read = lambda: whole
+        return self._first[0]
+
+    def scan(self, index: int) -> Iterable[Chunk]:
+        """One column's chunks, at the least cost. Of an input that can be read only once, it gives just the first."""
+        first = self.peek()
+        if not first or self.count is None or len(first[0]) == self.count:
+            return [(first or self.empty())[index]]
+        for part in self.parts:
+            if index < len(part.names):
+                return (rows[index] for rows in part.read())
+            index -= len(part.names)
+        return (rows[index] for rows in self.read())
 
 
-def _check_is_text(array: Any) -> None:
-    import numpy as np
+class Frame(NamedTuple):
+    """Named columns, of which only the selected ones are ever read."""
 
-    controls = bytes(byte for byte in range(1, 32) if byte not in b"\t\n\r")
-    for start in range(0, len(array), CHUNK_ITEMS):
-        chunk = array[start : start + CHUNK_ITEMS]
-        raw = chunk.tobytes()
-        if (
-            raw.decode(errors="replace").encode() != raw
-            or len(raw.translate(None, controls)) != len(raw)
-            or len(raw) - raw.count(0) != np.char.str_len(chunk).sum()
-        ):
-            size = array.itemsize
-            raise ValueError(
-                f"NumPy's S{size} drops trailing zero bytes, so it cannot hold binary data; "
-                f'pass array.view("V{size}"), and query with whole items'
-            )
-
-
-def _narrow_long_doubles(array: Any) -> Any:
-    doubles = array.astype("float64")
-    if ((doubles != array) & (array == array)).any():
-        raise ValueError(f"values are 64-bit floats, which cannot hold this array of {array.dtype}; round it first")
-    return doubles
-
-
-def column_of_array(array: Any) -> _core.Column | None:
-    """Returns None for an array of objects or of long doubles, which the extension cannot read in place."""
-    dtype = array.dtype
-    if array.ndim != 1:
-        raise ValueError(f"expected an array of one dimension, not {array.ndim}")
-    masked = sys.modules.get("numpy.ma")
-    if masked and masked.is_masked(array):
-        raise ValueError("the array has masked items; drop or fill them first")
-    if dtype.kind in "OT" or (dtype.kind == "f" and dtype.itemsize > 8):
-        return None
-    if dtype.kind not in "biufUSV" or dtype.names:
-        raise TypeError(f"expected an array of integers, floats, strings or bytes, not {dtype}")
-    if dtype.kind == "S":
-        _check_is_text(array)
-    return _core.column_of_array(array, dtype.kind, dtype.isnative)
-
-
-def _read_stream(data: Any) -> Iterator[Rows]:
-    stream = data.__arrow_c_stream__()
-    while (columns := _core.next_in_stream(stream)) is not None:
-        if not columns or len(columns[0]):
-            yield tuple(columns)
+    labels: Sequence[Any]
+    select: Callable[[Sequence[int]], Input]
+    index_levels: int = 0  # the last labels are those of pandas's named index, which is read only when it is asked for
 
 
 def _read_list(data: list[Any], count: int) -> Iterator[Rows]:
@@ -152,34 +93,29 @@ def _read_objects(data: Iterable[Any]) -> Iterator[Rows]:
         yield (chunk,)
 
 
-def _is_instance(data: object, module: str, name: str) -> bool:
-    """Never imports the module: if nobody has, the data is not of its classes."""
-    return isinstance(data, getattr(sys.modules.get(module), name, ()))
-
-
 def as_one_chunk(data: Any) -> Chunk | None:
     """The data, if it is one of the usual inputs that need no cutting. It spares short calls the cost of an Input."""
     if type(data) is list:
         return data[:] if 0 < len(data) <= CHUNK_ITEMS else None
-    return column_of_array(data) or None if _is_instance(data, "numpy", "ndarray") else None
+    return column_of_array(data) or None if is_instance(data, "numpy", "ndarray") and not data.dtype.names else None
 
 
-def _of_columns(columns: list[_core.Column], count: int) -> Input:
-    chunks: list[Rows] = [tuple(columns)] if count else []
-    return Input(chunks.__iter__, count, columns[-1] if columns and not count else None)
+def _of_chunks(rows: Rows, names: tuple[str, ...] = ("",)) -> Input:
+    count = len(rows[0])
+    return Input(([rows] if count else []).__iter__, count, lambda: rows, names)
 
 
-def _of_slices(data: Any, convert: Callable[[Any], Any]) -> Input:
+def _of_slices(data: Any, convert: Callable[[Any], Any], name: str) -> Input:
     """Converts an array one slice at a time, so that the copies stay small."""
 
     def read() -> Iterator[Rows]:
-        for start in range(0, len(data), _SLICE_ITEMS):
-            yield from to_input(convert(data[start : start + _SLICE_ITEMS])).read()
+        for start in range(0, len(data), SLICE_ITEMS):
+            yield from to_input(convert(data[start : start + SLICE_ITEMS]), name=name).read()
 
-    return Input(read, len(data))
+    return Input(read, len(data), lambda: to_input(convert(data[:0]), name=name).empty())
 
 
-def _of_reader(read: Callable[[], Iterator[Rows]], count: int | None) -> Input:
+def counted_input(read: Callable[[], Iterator[Rows]], count: int | None, *more: Any) -> Input:
     """Raises if the data does not keep to its count, so that no key is lost in silence."""
 
     def read_all() -> Iterator[Rows]:
@@ -193,159 +129,131 @@ def _of_reader(read: Callable[[], Iterator[Rows]], count: int | None) -> Input:
                 "if it changed meanwhile, pass a copy, and else iter() of it"
             )
 
-    return Input(read if count is None else read_all, count)
+    return Input(read if count is None else read_all, count, *more)
 
 
-def _zip_inputs(keys: Input, values: Input) -> Input:
-    is_counted = keys.count is not None and values.count is not None
-    if is_counted and keys.count != values.count:
-        raise ValueError(f"there are {keys.count} keys and {values.count} values")
-    return Input(lambda: _zip_chunks(keys, values), keys.count if is_counted else None, values.empty_column)
+def _of_numpy(array: Any, name: str) -> Input:
+    if (column := column_of_array(array, name)) is not None:
+        return _of_chunks((column,))
+    if array.dtype.kind in "iuf":
+        return _of_slices(array, make_readable, name)
+    if is_instance(array, "numpy.ma", "MaskedArray"):
+        return _of_slices(array, lambda items: items.tolist(), name)
+    return counted_input(lambda: _read_objects(array), len(array))
 
 
-def _of_frame(series: list[Any]) -> Input:
-    if len(series) not in (1, 2):
-        raise ValueError(f"expected one column, or two for a Map, not {len(series)}; select them first")
-    return to_input(series[0]) if len(series) == 1 else _zip_inputs(*map(to_input, series))
-
-
-def _of_numpy(array: Any) -> Input:
-    if (column := column_of_array(array)) is not None:
-        return _of_columns([column], len(array))
-    if array.dtype.kind == "f":
-        return _of_slices(array, _narrow_long_doubles)
-    return _of_reader(lambda: _read_objects(array), len(array))
-
-
-def _of_pandas_frame(frame: Any) -> Input:
-    """Reads the columns one by one, because Arrow would make one more column of the index."""
-    if names := [name for name in frame.index.names if name is not None]:
-        raise TypeError(
-            f"the data frame's index is named {names[0]!r}, and may or may not be meant as the keys; "
-            "select the columns after reset_index()"
-        )
-    return _of_frame([series for _, series in frame.items()])
-
-
-def _of_pandas_column(data: Any) -> Input:
-    """Reads a series, an index or an extension array."""
+def _list_pandas_objects(items: Any) -> Any:
+    """pandas marks a missing object in several ways, NaN among them."""
     pandas = sys.modules["pandas"]
+    objects = items.to_numpy(object)
+    if pandas.api.types.infer_dtype(objects, skipna=False) in ("string", "bytes", "integer"):
+        return objects.tolist()
+    return items.to_numpy(object, na_value=None).tolist()
+
+
+def _of_categories(array: Any, name: str) -> Input:
+    chunks = [chunk for (chunk,) in to_input(array.categories, name=name).read()]
+    entries, origin = chunks[0] if len(chunks) == 1 else array.categories.tolist(), Origin("category", None, name)
+    if not len(entries) or (isinstance(entries, list) and isinstance(entries[0], tuple)):
+        return _of_slices(array, _list_pandas_objects, name)
+    codes = _core.column_of_array(array.codes, "i", True).with_nulls(array.codes < 0)
+    return _of_chunks((to_typed_column(entries, find_type(entries, origin), origin).take(codes),))
+
+
+def _of_pandas_column(data: Any, name: str) -> Input:
+    """Reads a series, an index or an extension array."""
+    pandas, np = sys.modules["pandas"], sys.modules["numpy"]
+    if isinstance(data, pandas.MultiIndex):
+        data = data.to_flat_index()
     column = data if isinstance(data, pandas.Series) else pandas.Series(data, dtype=data.dtype, copy=False)
-    if getattr(column.dtype, "storage", None) == "pyarrow":  # the others must work without pyarrow
-        return to_input(column.array.__arrow_array__())
-    if not _is_instance(column.dtype, "numpy", "dtype") and column.hasnans:  # integers would turn into floats
-        raise ValueError("the series has missing items; drop or fill them first")
-    if _is_instance(column.dtype, "pandas", "CategoricalDtype"):
-        return _of_slices(column.array, lambda items: items.to_numpy())
-    return _of_numpy(column.to_numpy())
+    dtype = column.dtype
+    if getattr(dtype, "storage", None) == "pyarrow":  # the others must work without pyarrow
+        return to_input(column.array.__arrow_array__(), name=name)
+    if isinstance(dtype, pandas.CategoricalDtype):
+        return _of_categories(column.array, name)
+    if isinstance(dtype, pandas.DatetimeTZDtype):
+        times = column_of_array(column.to_numpy(f"datetime64[{dtype.unit}]"), name)
+        assert times is not None
+        return _of_chunks((times.with_type(ColumnType(*times.column_type)._replace(time_zone=name_zone(dtype.tz))),))
+    if dtype.kind == "O":
+        return _of_slices(column.array, _list_pandas_objects, name)
+    if hasattr(dtype, "numpy_dtype") and column.hasnans:  # integers would turn into floats
+        numbers = column.to_numpy(dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
+        return _of_numpy(np.ma.array(numbers, mask=column.isna().to_numpy()), name)
+    return _of_numpy(column.to_numpy(), name)
 
 
-def _of_stream(data: Any, no_spill: bool) -> Input:
-    """A database's relation runs its query for its len(), and again for each stream, perhaps with other results."""
-    can_repeat = any(_is_instance(data, *each) for each in _STORED_STREAMS) or (no_spill and isinstance(data, Sized))
-    return _of_reader(lambda: _read_stream(data), len(data) if can_repeat else None)
+class _ArrowSource:
+    """An Arrow array or stream. A stream's first reading goes on from where its schema was read."""
+
+    def __init__(self, data: Any, no_spill: bool, name: str) -> None:
+        self.data, self.no_spill = data, no_spill
+        if hasattr(data, "__arrow_c_array__"):
+            self.schema, self.array = data.__arrow_c_array__()
+        else:
+            self.array, self.unread = None, [data.__arrow_c_stream__()]
+            self.schema = _core.schema_of_stream(self.unread[0])
+        self.fields = _core.names_in_schema(self.schema)
+        self.labels = [label(each) for each in ([name] if self.fields is None else self.fields)]
+
+    def _view(self, array: object, positions: Sequence[int], first: int) -> Rows:
+        return tuple(_core.column_of_arrow(self.schema, array, i, self.labels[i], first) for i in positions)
+
+    def _read_stream(self, positions: Sequence[int]) -> Iterator[Rows]:
+        stream, first = self.unread.pop() if self.unread else self.data.__arrow_c_stream__(), 0
+        while (array := _core.next_in_stream(stream)) is not None:
+            rows = self._view(array, positions, first)
+            first += len(rows[0])
+            if len(rows[0]):
+                yield rows
+
+    def select(self, positions: Sequence[int]) -> Input:
+        """A database's relation runs its query for its len(), and again for each stream, perhaps with other results."""
+        names = ("",) if self.fields is None else tuple(self.fields[i] for i in positions)
+        if self.array is not None:
+            return _of_chunks(self._view(self.array, positions, 0), names)
+        is_stored = any(is_instance(self.data, *each) for each in _STORED_STREAMS)
+        count = len(self.data) if is_stored or (self.no_spill and isinstance(self.data, Sized)) else None
+        return counted_input(lambda: self._read_stream(positions), count, lambda: self._view(None, positions, 0), names)
 
 
-def to_input(data: Any, no_spill: bool = False) -> Input:
-    """Only `no_spill` makes a len() mean that data can be read again, since tqdm gives one to a generator."""
+def open_arrow(data: Any, no_spill: bool, name: str = "") -> Input | Frame:
+    source = _ArrowSource(data, no_spill, name)
+    return source.select([0]) if source.fields is None else Frame(source.fields, source.select)
+
+
+def open_column(data: Any, no_spill: bool = False, name: str = "") -> Input | Frame:
+    """Only Arrow's record batches and structs give a Frame. The name is for messages.
+
+    Only `no_spill` makes a len() mean that data can be read again, since tqdm gives one to a generator.
+    """
     if type(data) is list:
         count = len(data)
         return Input(lambda: _read_list(data, count), count)
-    if type(data) in _BUILT_IN_COLLECTIONS:  # This spares a small build the tests below.
-        return _of_reader(lambda: _read_objects(data), len(data))
-    if _is_instance(data, "numpy", "ndarray"):
-        return _of_numpy(data)
+    if type(data) in BUILT_IN_COLLECTIONS:  # This spares a small build the tests below.
+        return counted_input(lambda: _read_objects(data), len(data))
+    if is_instance(data, "numpy", "ndarray"):
+        return _of_numpy(data, name)
     if isinstance(data, str | bytes | bytearray):
         raise TypeError(f"expected a collection, not one {type(data).__name__}; put it in a list")
-    if _is_instance(data, "pandas", "DataFrame"):
-        return _of_pandas_frame(data)
-    if _is_instance(data, "polars", "DataFrame"):
-        return _of_frame(data.get_columns())
-    if _is_instance(data, "polars", "Series") and data.dtype.is_object():  # as Arrow, it would give their addresses
-        return _of_slices(data, lambda items: items.to_list())
-    if "pandas" in sys.modules and any(_is_instance(data, *each) for each in _PANDAS_COLUMNS):
-        return _of_pandas_column(data)
-    if hasattr(data, "__arrow_c_array__"):
-        columns = _core.columns_of_arrow(*data.__arrow_c_array__())
-        return _of_columns(columns, len(columns[0]) if columns else 0)
-    if hasattr(data, "__arrow_c_stream__"):
-        return _of_stream(data, no_spill)
+    if is_instance(data, "polars", "Series") and data.dtype.is_object():  # as Arrow, it would give their addresses
+        return _of_slices(data, lambda items: items.to_list(), name)
+    if "pandas" in sys.modules and any(is_instance(data, *each) for each in _PANDAS_COLUMNS):
+        return _of_pandas_column(data, name)
+    if hasattr(data, "__arrow_c_array__") or hasattr(data, "__arrow_c_stream__"):
+        return open_arrow(data, no_spill, name)
     if hasattr(data, "readline"):
         raise TypeError(
             "expected a collection, not an open file, whose lines keep their ends; for a key on each line, pass "
             '(line.rstrip("\\r\\n") for line in file), and leave CSV and FASTA files to the keyless program'
         )
     can_repeat = isinstance(data, Sized if no_spill else (Sequence, Set, Mapping, MappingView))
-    return _of_reader(lambda: _read_objects(data), len(data) if can_repeat and not isinstance(data, Iterator) else None)
+    return counted_input(lambda: _read_objects(data), len(data) if can_repeat and not isinstance(data, Iterator) else None)
 
 
-def only_chunk(rows: Rows) -> Chunk:
-    if len(rows) != 1:
-        raise ValueError(f"expected one column, not {len(rows)}; select it first")
-    return rows[0]
-
-
-def _split_pairs(source: Input) -> Iterator[Rows]:
-    for rows in source.read():
-        if len(rows) == 2:
-            yield rows
-            continue
-        pairs = rows[0] if len(rows) == 1 else None
-        if not isinstance(pairs, list) or not all(issubclass(kind, tuple | list) for kind in set(map(type, pairs))):
-            raise TypeError(
-                "a Map needs keys and values: two collections, a mapping, pairs, or two Arrow columns; "
-                "for a pandas series, pass series.index and series"
-            )
-        yield [key for key, _ in pairs], [value for _, value in pairs]
-
-
-def _zip_chunks(keys: Input, values: Input) -> Iterator[Rows]:
-    rest = map(only_chunk, values.read())
-    right: Chunk = []
-    for left in map(only_chunk, keys.read()):
-        while len(left):
-            right = right or next(rest, [])
-            if not len(right):
-                raise ValueError("there are more keys than values")
-            if len(left) == len(right):
-                yield left, right
-                left, right = [], []
-            else:
-                shared = min(len(left), len(right))
-                yield left[:shared], right[:shared]
-                left, right = left[shared:], right[shared:]
-    if right or next(rest, None):
-        raise ValueError("there are more values than keys")
-
-
-def _number_rows(keys: Input) -> Iterator[Rows]:
-    import numpy as np
-
-    first = 0
-    for chunk in map(only_chunk, keys.read()):
-        for start in range(0, len(chunk), _SLICE_ITEMS):
-            items = chunk[start : start + _SLICE_ITEMS]
-            yield items, _core.column_of_array(np.arange(first, first + len(items), dtype="int64"), "i", True)
-            first += len(items)
-
-
-def to_records(keys: Any, values: Any, row_numbers: bool, no_spill: bool) -> tuple[Input, Input]:
-    """Returns a map's input in two columns, and the cheapest input to read whose last column is the values."""
-    if row_numbers:
-        if values is not None:
-            raise TypeError("give values or row_numbers, not both")
-        numbered = to_input(keys, no_spill)
-        return Input(lambda: _number_rows(numbered), numbered.count), to_input([0])
-    if values is None and not isinstance(keys, Mapping):
-        pairs = to_input(keys, no_spill)
-        records = Input(lambda: _split_pairs(pairs), pairs.count, pairs.empty_column)
-        return records, records
-    if keys is values and isinstance(keys, Iterator):
-        raise ValueError("the keys and the values are one iterator; for items that alternate, pass zip(items, items)")
-    if values is not keys and isinstance(values, Mapping | set | frozenset):
-        raise TypeError("the values must be in the order of the keys; pass a list, or a mapping alone as Map(mapping)")
-    if values is None:
-        keys, values = keys.keys(), keys.values()
-    left, right = to_input(keys, no_spill), to_input(values, no_spill)
-    records = _zip_inputs(left, right)
-    return records, records if records.count is None else right
+def to_input(data: Any, no_spill: bool = False, name: str = "") -> Input:
+    """For data that must be one column."""
+    source = open_column(data, no_spill, name)
+    if isinstance(source, Frame):
+        raise TypeError(f"{label(name)} holds structs, which a table cannot; unnest it, and give its fields as columns")
+    return source

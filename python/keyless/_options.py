@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal, TypedDict
 
 from keyless import _core
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Names = str | Sequence[str]  # of one column, or of several
 
 
 class Options(TypedDict, total=False):
+    key: Names | None
+    metadata: Mapping[str, str] | None
     fp_rate: float | str | None
     method: str | None
     seed: int | None
@@ -32,6 +35,7 @@ class Options(TypedDict, total=False):
 
 
 class MapOptions(Options, total=False):
+    value: Names | None
     value_type: Literal["uint", "int", "float", "text", "bytes"] | None
     mutable: bool
     value_bits: int | None
@@ -54,6 +58,7 @@ KEYWORDS = {
 
 # These are not text on the command line, and the package acts on them itself.
 _UNPARSED = {"sequences", "tmpdir", "no_spill", "output", "quiet", "mutable", "row_numbers", "counts", "histogram"}
+_UNPARSED |= {"key", "value", "metadata"}
 
 
 def _as_text(name: str, value: Any) -> str:
@@ -66,6 +71,15 @@ def _as_text(name: str, value: Any) -> str:
     raise TypeError(f"{name} takes a number or a str, not {value!r}")
 
 
+def _list_metadata(metadata: Any) -> tuple[tuple[str, str], ...]:
+    if not isinstance(metadata, Mapping):
+        raise TypeError(f"metadata takes a mapping from str to str, not a {type(metadata).__name__}")
+    for name, text in metadata.items():
+        if not isinstance(name, str) or not isinstance(text, str):
+            raise TypeError(f"metadata has only str in it, not {name!r}: {text!r}; convert it with str() or json.dumps()")
+    return tuple(metadata.items())
+
+
 def read_options(kind: str, keywords: Mapping[str, Any]) -> _core.Options:
     histogram = keywords.get("histogram")
     if histogram not in (None, False, True):
@@ -74,6 +88,8 @@ def read_options(kind: str, keywords: Mapping[str, Any]) -> _core.Options:
     options.counts = bool(keywords.get("counts"))
     options.no_spill = bool(keywords.get("no_spill"))
     options.mutable = bool(keywords.get("mutable"))
+    if keywords.get("metadata") is not None:
+        options.set_metadata(_list_metadata(keywords["metadata"]))
     if keywords.get("sequences") and kind == "mphf":  # k-mers from sequences count once
         options.set("on_duplicate", "first")
     for name, value in keywords.items():

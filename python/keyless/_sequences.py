@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from keyless import _core
 from keyless._answers import RAISE, choose_dtype, convert_answers, raw_dtype
-from keyless._core import STRING
+from keyless._chunks import Chunk, to_reads
+from keyless._core import TYPED
 from keyless._dtypes import merge_default
-from keyless._inputs import Chunk, only_chunk, to_column, to_input
+from keyless._frames import open_data, select_keys
 from keyless._options import read_threads
+from keyless._values import to_arrays
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -56,7 +58,7 @@ class _Reads:
         self.chunks: list[tuple[int, Chunk, _core.Column]] = []  # with the position of each chunk's first read
         counts, first = [np.zeros(1, "int64")], 0
         for chunk in _chunks_of(reads):
-            column = to_column(chunk, STRING, first, "read")
+            column = to_reads(chunk, first)
             counts.append(np.empty(len(chunk), "int64"))
             _core.count_windows(table, column, counts[-1], threads, strict, first)
             self.chunks.append((first, chunk, column))
@@ -84,7 +86,7 @@ def _chunks_of(reads: Any) -> Iterator[Chunk]:
     """A list stays whole, because one of its usual chunks is too little work for many threads."""
     if type(reads) is list:
         return iter([reads[:]])
-    return map(only_chunk, to_input(reads).read())
+    return (chunk for (chunk,) in select_keys(open_data(reads), [""]).read())
 
 
 def _to_windows(table: _core.Table, sequences: Any, threads: int | None, strict: bool) -> _Sequence | _Reads:
@@ -111,10 +113,14 @@ def get_kmers(table: _core.Table, sequences: Any, default: object, threads: int 
     import numpy as np
 
     windows = _to_windows(table, sequences, threads, strict)
-    dtype, missing = choose_dtype(table, default)
+    is_typed = table._value_type == TYPED
+    dtype, missing = (None, 0) if is_typed else choose_dtype(table, default)
     raw, found = np.empty(windows.count, raw_dtype(dtype)), np.empty(windows.count, "bool")
     if not windows.look_up(raw, found, missing or 0) and default is RAISE:
         raise KeyError(windows.window(int(found.argmin())))
+    if is_typed:
+        columns = _core.read_rows(table, raw, found, windows.threads)
+        return windows.result(to_arrays(table, columns, None if default is RAISE else ~found, default))
     values = convert_answers(table, raw, dtype)
     return windows.result(values if missing is not None else merge_default(values, ~found, default))
 
@@ -131,7 +137,7 @@ def match_reads(
         raise ValueError(f"min_match takes from {table._kmer_length} to {_core.LONGEST_MATCH} bases, not {min_match}")
     matches, first = [np.empty(0, "bool")], 0
     for chunk in _chunks_of(reads):
-        column = to_column(chunk, STRING, first, "read")
+        column = to_reads(chunk, first)
         matches.append(np.empty(len(chunk), "bool"))
         _core.match_reads(table, column, matches[-1], min_match or 0, workers, strict, first)
         first += len(chunk)

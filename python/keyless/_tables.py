@@ -6,11 +6,16 @@ import builtins
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn, Self, Unpack, overload
 
-from keyless import _answers, _core, _sequences
+from keyless import _answers, _core, _joins, _sequences
 from keyless._answers import RAISE
 from keyless._build import build, to_source
-from keyless._inputs import to_input
-from keyless._options import HashOptions, MapOptions, Options, Path, read_options
+from keyless._layout import Layout
+from keyless._objects import encode_field, row_decoder
+from keyless._queries import value_fields
+from keyless._records import to_keys
+from keyless._types import NO_TYPE, ColumnType, Field
+from keyless._values import ArrowAnswers
+from keyless._options import HashOptions, MapOptions, Names, Options, Path, read_options
 
 if TYPE_CHECKING:
     import numpy as np
@@ -20,11 +25,19 @@ if TYPE_CHECKING:
 OneSequence = str | bytes | bytearray | memoryview
 
 
+def _show_columns(columns: list[dict[str, Any]]) -> str:
+    types = ", ".join(column["type"] for column in columns)
+    return types if len(columns) == 1 else f"({types})"
+
+
 class Table(_core.Table):
     """What Map, Filter and PerfectHash share.
 
-    Keys and values come as any iterable, a NumPy array, or an Arrow array or stream. Every kind takes these options:
+    Keys and values come as any iterable, a NumPy array, an Arrow array or stream, or the columns of a data frame.
+    A tuple is a key of several columns. Every kind takes these options:
 
+    key           the name of a data frame's key column, or a list of names
+    metadata      a dict from str to str, which the table keeps for `info`
     fp_rate       an upper bound on the share of other keys that are not reported absent; 1 is no check
     method        "auto" by default
     key_type      "text", "bytes", "int", "hex", "hex:N", "hex:any" or such as "kmer:31"; by default, the first key's
@@ -42,14 +55,31 @@ class Table(_core.Table):
     quiet         show no progress
     """
 
-    __slots__ = ("__weakref__", "_histogram")
+    __slots__ = ("__weakref__", "_histogram", "_decoder")
     __module__ = "keyless"
+    _decoder: Callable[[list[Any]], Any]
+
+    # The extension calls these two for a single key or value that is not a plain number or string.
+    _encode = staticmethod(encode_field)
+
+    def _decode(self, fields: list[Any]) -> Any:
+        try:
+            decoder = self._decoder
+        except AttributeError:
+            decoder = self._decoder = row_decoder(value_fields(self))
+        return decoder(fields)
 
     @property
     def info(self) -> dict[str, Any]:
-        """The fields of `keyless info --json`: kind, method, keys, key_type, fp_rate, bytes, bits_per_key and more."""
+        """The fields of `keyless info --json`: kind, method, keys, key_type, fp_rate, bytes, metadata and more."""
         info = self._describe()
         info["bits_per_key"] = 8 * info["bytes"] / info["keys"] if info["keys"] else None
+        info["key_columns"] = [{"name": name, "type": str(ColumnType(*type_))} for name, type_, *_ in self._key_columns]
+        info["value_columns"] = [
+            {"name": name, "type": str(ColumnType(*type_)), "has_nulls": has_nulls, "bits": bits}
+            for name, type_, has_nulls, bits in self._value_columns
+        ]
+        info["metadata"] = dict(self._metadata)
         return info
 
     @property
@@ -63,6 +93,29 @@ class Table(_core.Table):
     def contains_many(self, keys: Any, *, strict: bool = True, threads: int | None = None) -> NDArray[np.bool_]:
         """Whether each key is present. A malformed key is a ValueError, or absent with strict=False."""
         return _answers.contains_many(self, keys, threads, strict)
+
+    def get_arrow(self, keys: Any, *, strict: bool = True, threads: int | None = None) -> ArrowAnswers:
+        """Each key's answer, for pyarrow.array, polars.Series or any other reader of Arrow's PyCapsule interface.
+
+        An absent key gives null, or false in a Filter. Several value columns make a struct, or a record batch.
+        """
+        return _joins.get_arrow(self, keys, threads, strict)
+
+    def join(
+        self,
+        frame: Any,
+        on: Names | None = None,
+        *,
+        suffix: str = "_right",
+        strict: bool = True,
+        threads: int | None = None,
+    ) -> Any:
+        """The frame, in its own library and order, with the answers as more columns: null where a key is absent.
+
+        `on` names the frame's key columns, in the order of the table's; by default they have the table's names.
+        A new column whose name the frame has already gets the suffix.
+        """
+        return _joins.join(self, frame, on, suffix, threads, strict)
 
     @overload
     def contains_kmers(  # type: ignore[overload-overlap]
@@ -107,18 +160,21 @@ class Table(_core.Table):
 
     def __repr__(self) -> str:
         info = self.info
-        values = f" to {'mutable ' * info['mutable']}{info['value_dtype']}" if info["value_type"] else ""
+        key_type = _show_columns(info["key_columns"]) if self._key_type == _core.TYPED else info["key_type"]
+        values = f" to {'mutable ' * info['mutable']}{_show_columns(info['value_columns'])}" if info["value_type"] else ""
         check = f"fp_rate 2**-{info['check_bits']}" if info["check_bits"] else "no check"
         size = f"{info['bytes']:,} bytes" + (f" ({info['bits_per_key']:.2f} bits/key)" if info["keys"] else "")
-        keys = f"{info['keys']:,} {info['key_type']} key{'s' * (info['keys'] != 1)}"
+        keys = f"{info['keys']:,} {key_type} key{'s' * (info['keys'] != 1)}"
         return f"<keyless.{type(self).__name__}: {keys}{values}, {info['method']}, {check}, {size}>"
 
 
 class Map(Table, _core.KeyedTable):
     """Answers with a key's value. Another key is absent, except with probability `fp_rate` (2**-32 by default).
 
-    Give keys and values; or a mapping, pairs, or an Arrow table of two columns. Beside the options of Table:
+    Give keys and values; or a mapping, pairs, or a data frame. A value may be None. A tuple is a value of several
+    columns, and a list is a vector. Beside the options of Table:
 
+    value         the name of a data frame's value column, or a list of names; by default, all but the key's
     value_type    "uint", "int", "float", "text" or "bytes"; by default, the first of them that holds the values
     mutable       numeric values can be set
     value_bits    narrows a mutable map's integers
@@ -135,9 +191,10 @@ class Map(Table, _core.KeyedTable):
 
     def get_many(
         self, keys: Any, default: object = RAISE, *, strict: bool = True, threads: int | None = None
-    ) -> NDArray[Any]:
+    ) -> Any:
         """Each key's value, in the dtype that the values had. That widens if it cannot hold the default.
 
+        Vectors make an array of two dimensions, and several columns a named tuple of arrays.
         An absent key needs a default. A malformed key is a ValueError, or absent with strict=False.
         """
         return _answers.get_many(self, keys, default, threads, strict)
@@ -226,6 +283,7 @@ def import_bbhash(path: Path, keys: Any) -> PerfectHash:
     """Converts a file that BBHash saved, for 64-bit keys. It is refused unless `keys` map one-to-one onto range(n)."""
     with builtins.open(path, "rb") as file:
         data = file.read()
-    source = to_source(read_options("mphf", {"key_type": "int"}), to_input(keys))
+    options = read_options("mphf", {"key_type": "int"})
+    source = to_source(options, Layout((Field("", NO_TYPE),)), to_keys(keys).source)
     table: PerfectHash = _core.import_bbhash(CLASSES, data, source)
     return table

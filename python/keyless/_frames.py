@@ -1,0 +1,168 @@
+"""Data frames and other sources of several columns, and the choice among their columns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+from keyless._chunks import Chunk, Rows
+from keyless._inputs import BUILT_IN_COLLECTIONS, Frame, Input, counted_input, open_arrow, open_column, to_input
+from keyless._objects import is_instance
+from keyless._types import ColumnType
+
+
+def _zip_chunks(parts: Sequence[Input], titles: Sequence[str]) -> Iterator[Rows]:
+    readers = [part.read() for part in parts]
+    pending: list[Rows | None] = [None] * len(parts)
+    while True:
+        pending = [rows or next(reader, None) for rows, reader in zip(pending, readers, strict=True)]
+        present = [rows for rows in pending if rows]
+        if not present:
+            return
+        if len(present) < len(parts):
+            raise ValueError(f"there are more {titles[pending.index(present[0])]} than {titles[pending.index(None)]}")
+        shared = min(len(rows[0]) for rows in present)
+        yield tuple(chunk if len(chunk) == shared else chunk[:shared] for rows in present for chunk in rows)
+        pending = [tuple(chunk[shared:] for chunk in rows) if len(rows[0]) > shared else None for rows in present]
+
+
+def side_by_side(parts: Sequence[Input], titles: Sequence[str], names: tuple[str, ...]) -> Input:
+    """The titles say what the parts' items are, for messages."""
+    counts = [part.count for part in parts]
+    for count, title in zip(counts, titles, strict=True):
+        if count != counts[0] and count is not None and counts[0] is not None:
+            raise ValueError(f"there are {counts[0]} {titles[0]} and {count} {title}")
+    return Input(
+        lambda: _zip_chunks(parts, titles),
+        None if None in counts else counts[0],
+        lambda: tuple(chunk for part in parts for chunk in part.empty()),
+        names,
+        parts,
+    )
+
+
+def _of_columns(labels: Sequence[Any], get: Callable[[int], Any], no_spill: bool, index_levels: int = 0) -> Frame:
+    def select(positions: Sequence[int]) -> Input:
+        names = tuple(str(labels[i]) for i in positions)
+        parts = [to_input(get(i), no_spill, name) for i, name in zip(positions, names, strict=True)]
+        return side_by_side(parts, [f"items in {name!r}" for name in names], names)
+
+    return Frame(labels, select, index_levels)
+
+
+def _of_pandas(frame: Any) -> Frame:
+    """Reads the columns one by one, because Arrow would make one more column of the index."""
+    labels = list(frame.columns)
+    levels = [i for i, name in enumerate(frame.index.names) if name is not None and name not in labels]
+
+    def get(i: int) -> Any:
+        return frame.iloc[:, i] if i < len(labels) else frame.index.get_level_values(levels[i - len(labels)])
+
+    return _of_columns(labels + [frame.index.names[i] for i in levels], get, False, len(levels))
+
+
+def quote_sql(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def project_for_arrow(relation: Any, positions: Sequence[int]) -> tuple[Any, list[bool]]:
+    """Some columns of a DuckDB relation, and which are UUIDs. Those become bytes, where Arrow would get their text."""
+    names = relation.columns
+    are_uuids = [str(relation.types[i]) == "UUID" for i in positions]
+    casts = zip(positions, are_uuids, strict=True)
+    columns = [f"#{i + 1}{'::BLOB' * is_uuid} AS {quote_sql(names[i])}" for i, is_uuid in casts]
+    return relation.project(", ".join(columns)), are_uuids
+
+
+def with_uuids(rows: Rows, are_uuids: Sequence[bool]) -> Rows:
+    def retype(chunk: Chunk, is_uuid: bool) -> Chunk:
+        return chunk.with_type(ColumnType("uuid")) if is_uuid and not isinstance(chunk, list) else chunk
+
+    return tuple(map(retype, rows, are_uuids))
+
+
+def _of_duckdb(relation: Any, no_spill: bool) -> Frame:
+    """The query starts only when it is read, because that ends any other on its connection."""
+
+    def select(positions: Sequence[int]) -> Input:
+        projected, are_uuids = project_for_arrow(relation, positions)
+
+        def start(query: Any) -> Input:
+            frame = open_arrow(query, False)
+            assert isinstance(frame, Frame)
+            return frame.select(range(len(positions)))
+
+        return counted_input(
+            lambda: (with_uuids(rows, are_uuids) for rows in start(projected).read()),
+            len(relation) if no_spill else None,
+            lambda: with_uuids(start(projected.limit(0)).empty(), are_uuids),
+            tuple(relation.columns[i] for i in positions),
+        )
+
+    return Frame(relation.columns, select)
+
+
+def open_data(data: Any, no_spill: bool = False, has_names: bool = False) -> Input | Frame:
+    """A mapping counts as columns only if `has_names`, and otherwise as its keys."""
+    if has_names and isinstance(data, Mapping):
+        labels = list(data)
+        return _of_columns(labels, lambda i: data[labels[i]], no_spill)
+    if type(data) is list or type(data) in BUILT_IN_COLLECTIONS:  # This spares a small build the tests below.
+        return open_column(data)
+    if is_instance(data, "numpy", "ndarray") and data.dtype.names:
+        return _of_columns(data.dtype.names, lambda i: data[data.dtype.names[i]], False)
+    if is_instance(data, "pandas", "DataFrame"):
+        return _of_pandas(data)
+    if is_instance(data, "polars", "DataFrame"):
+        return _of_columns(data.columns, data.to_series, False)
+    if is_instance(data, "polars", "LazyFrame"):
+        raise TypeError("expected data, not a LazyFrame; call its collect()")
+    if is_instance(data, "duckdb", "DuckDBPyRelation"):
+        return _of_duckdb(data, no_spill)
+    return open_column(data, no_spill)
+
+
+def open_frame(data: Any, keyword: str, no_spill: bool = False) -> Frame:
+    frame = open_data(data, no_spill, has_names=True)
+    if not isinstance(frame, Frame):
+        raise TypeError(f"{keyword} picks from a data frame, an Arrow table or a dict of columns, not {type(data).__name__}")
+    return frame
+
+
+def find_columns(frame: Frame, chosen: Any, keyword: str) -> list[int]:
+    """The positions of one column, or of a list of them."""
+    labels = list(frame.labels)
+    names = list(chosen) if isinstance(chosen, list | tuple) and chosen not in labels else [chosen]
+    if not names:
+        raise ValueError(f"{keyword} names no column")
+    for name in names:
+        if not isinstance(name, str | int | tuple):
+            raise TypeError(f"{keyword} takes the names of columns, not a {type(name).__name__}")
+        if labels.count(name) != 1:
+            how_many = "several columns have" if name in labels else "no column has"
+            raise ValueError(f"{keyword} names {name!r}, but {how_many} that name; the columns are {labels}")
+    return [labels.index(name) for name in names]
+
+
+def plain_columns(frame: Frame) -> range:
+    """The positions of all columns, for a caller that has named none."""
+    if frame.index_levels:
+        raise TypeError(
+            f"the data frame's index is named {frame.labels[-frame.index_levels]!r}, and may or may not be meant as "
+            "the keys; name the columns that you mean, or select them after reset_index()"
+        )
+    return range(len(frame.labels))
+
+
+def select_keys(source: Input | Frame, names: Sequence[str]) -> Input:
+    """A table's key columns: by their names if the frame has them all, and else in the frame's order."""
+    if isinstance(source, Input):
+        return source
+    labels = [str(each) for each in source.labels]
+    if all(name and labels.count(name) == 1 for name in names):
+        return source.select([labels.index(name) for name in names])
+    positions = plain_columns(source)
+    if len(positions) != len(names):
+        wanted = list(names) if all(names) else f"{len(names)} column{'s' * (len(names) > 1)}"
+        raise ValueError(f"expected {wanted}, not {labels}; select the key's columns, or in a build name them with key=")
+    return source.select(positions)

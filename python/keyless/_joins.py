@@ -1,0 +1,149 @@
+"""Answers as Arrow arrays, and as more columns of the caller's own kind of data frame."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from typing import Any, NamedTuple
+
+from keyless import _core
+from keyless._frames import find_columns, open_frame, project_for_arrow, quote_sql, with_uuids
+from keyless._objects import find_zone, is_instance
+from keyless._options import read_threads
+from keyless._queries import key_names, look_up_rows, open_queries
+from keyless._types import ColumnType
+from keyless._values import ArrowAnswers, find_nulls, to_array, to_masked_array, to_objects
+
+
+def name_answers(table: _core.Table, taken: Sequence[Any] = (), suffix: str = "_right") -> list[str]:
+    """A column with no name gets the one that `keyless join` would give it."""
+    own = [name for name, *_ in table._value_columns] or ["index" if isinstance(table, _core.KeyedTable) else "present"]
+    names = [name or ("value" if len(own) == 1 else f"value_{i + 1}") for i, name in enumerate(own)]
+    names = [name + suffix if name in taken else name for name in names]
+    for name in names:
+        if name in taken or names.count(name) > 1:
+            raise ValueError(f"the result would have two columns named {name!r}; give another suffix, or rename one")
+    return names
+
+
+def _prepare(table: _core.Table, threads: int | None) -> int:
+    if not isinstance(table, _core.KeyedTable):
+        _core.check_membership(table)
+    return 0 if threads is None else read_threads(threads)
+
+
+def get_arrow(table: _core.Table, keys: Any, threads: int | None, strict: bool) -> ArrowAnswers:
+    workers, source = _prepare(table, threads), open_queries(table, keys)
+    columns = look_up_rows(table, list(source.read()), source.names, workers, strict)
+    return ArrowAnswers(columns, name_answers(table), len(columns) > 1)
+
+
+class _Join(NamedTuple):
+    table: _core.Table
+    on: Any
+    suffix: str
+    threads: int
+    strict: bool
+
+    def answer(
+        self, data: Any, has_views: bool = False, are_uuids: Sequence[bool] = ()
+    ) -> tuple[list[_core.Values], list[str]]:
+        """The new columns and their names. `are_uuids` marks those of the data's columns whose bytes are UUIDs."""
+        frame = open_frame(data, "join")
+        positions, names = find_columns(frame, self.on, "on="), name_answers(self.table, frame.labels, self.suffix)
+        source = frame.select(positions)
+        chunks = list(source.read()) or [source.empty()]
+        if are_uuids:
+            chunks = [with_uuids(rows, [are_uuids[i] for i in positions]) for rows in chunks]
+        return look_up_rows(self.table, chunks, source.names, self.threads, self.strict, None, has_views), names
+
+
+def _to_pandas(values: _core.Values) -> Any:
+    """pandas's own conversion would turn integers with nulls into floats, and make an object of each date."""
+    pandas, type_ = sys.modules["pandas"], ColumnType(*values.column_type)
+    if type_.dtype in ("timestamp", "duration"):
+        times = pandas.array(to_array(values), copy=False)
+        return times.tz_localize("UTC").tz_convert(find_zone(type_.time_zone)) if type_.time_zone else times
+    if type_.item_type <= _core.FLOAT:
+        numbers = to_array(values)
+        cls = {"b": "BooleanArray", "f": "FloatingArray"}.get(numbers.dtype.kind, "IntegerArray")
+        numbers = numbers.astype("float32") if type_.dtype == "float16" else numbers  # pandas has no such array
+        return getattr(pandas.arrays, cls)(numbers, find_nulls(values))
+    if sys.modules.get("pyarrow", True) and find_spec("pyarrow"):
+        import pyarrow
+
+        array = pyarrow.array(ArrowAnswers([values], [""], False))
+        return array.to_pandas().array if type_.dtype == "text" else pandas.arrays.ArrowExtensionArray(array)
+    return to_objects(values)
+
+
+def _join_frame(job: _Join, data: Any) -> Any:
+    import narwhals.stable.v2 as nw
+
+    frame = nw.from_native(data, eager_only=True, pass_through=True)
+    if not isinstance(frame, nw.DataFrame):
+        open_frame(data, "join")
+        raise TypeError(f"join cannot make a {type(data).__name__}; pass a data frame, or call get_arrow")
+    columns, names = job.answer(data, has_views=frame.implementation.is_polars())
+    if frame.implementation.is_pandas():
+        arrays = dict(zip(names, map(_to_pandas, columns), strict=True))
+        added = nw.from_native(sys.modules["pandas"].DataFrame(arrays, data.index, copy=False), eager_only=True)
+    else:
+        added = nw.from_arrow(ArrowAnswers(columns, names, True), backend=frame.implementation)
+    return frame.with_columns(*added.iter_columns()).to_native()
+
+
+def _join_arrow(job: _Join, data: Any, are_uuids: Sequence[bool] = ()) -> Any:
+    """For pyarrow's record batches and tables."""
+    added = sys.modules["pyarrow"].record_batch(ArrowAnswers(*job.answer(data, are_uuids=are_uuids), True))
+    for field, array in zip(added.schema, added.columns, strict=True):
+        data = data.append_column(field, array)
+    return data
+
+
+def _join_reader(job: _Join, reader: Any) -> Any:
+    schema = _join_arrow(job, reader.schema.empty_table()).schema
+    return type(reader).from_batches(schema, (_join_arrow(job, batch) for batch in reader))
+
+
+def _join_duckdb(job: _Join, relation: Any) -> Any:
+    """The query runs once. Its columns are cast back to their types, some of which Arrow lacks."""
+    import pyarrow
+
+    projected, are_uuids = project_for_arrow(relation, range(len(relation.columns)))
+    joined = sys.modules["duckdb"].from_arrow(_join_arrow(job, pyarrow.table(projected), are_uuids))
+    casts = [f"::{type_}" for type_ in relation.types] + [""] * (len(joined.columns) - len(relation.columns))
+    columns = [f"#{i + 1}{casts[i]} AS {quote_sql(name)}" for i, name in enumerate(joined.columns)]
+    return joined.project(", ".join(columns))
+
+
+def _join_structured(job: _Join, array: Any) -> Any:
+    np = sys.modules["numpy"]
+    columns = _join_mapping(job, {name: array[name] for name in array.dtype.names})
+    joined = np.ma.zeros(len(array), [(name, column.dtype, column.shape[1:]) for name, column in columns.items()])
+    for name, column in columns.items():
+        joined[name] = column
+    return joined
+
+
+def _join_mapping(job: _Join, data: Mapping[Any, Any]) -> dict[Any, Any]:
+    columns, names = job.answer(data)
+    return {**data, **dict(zip(names, map(to_masked_array, columns), strict=True))}
+
+
+def join(table: _core.Table, frame: Any, on: Any, suffix: str, threads: int | None, strict: bool) -> Any:
+    if on is None and not all(on := key_names(table)):
+        raise TypeError("this table's key columns have no names; name the frame's with on=")
+    job = _Join(table, on, suffix, _prepare(table, threads), strict)
+    if isinstance(frame, Mapping):
+        return _join_mapping(job, frame)
+    if is_instance(frame, "numpy", "ndarray") and frame.dtype.names:
+        return _join_structured(job, frame)
+    if is_instance(frame, "pyarrow", "RecordBatch"):
+        return _join_arrow(job, frame)
+    if is_instance(frame, "pyarrow", "RecordBatchReader"):
+        return _join_reader(job, frame)
+    if is_instance(frame, "duckdb", "DuckDBPyRelation"):
+        return _join_duckdb(job, frame)
+    return _join_frame(job, frame)

@@ -1,0 +1,105 @@
+"""The keys of a batch call, as columns for the extension."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from keyless import _core
+from keyless._chunks import (
+    Chunk,
+    Columns,
+    Origin,
+    Rows,
+    find_type,
+    first_item,
+    split_tuples,
+    to_column,
+    to_typed_column,
+    type_of,
+    type_of_kmers,
+)
+from keyless._core import BOOL, FLOAT, INT, INT_KEY, TYPED
+from keyless._frames import open_data, select_keys
+from keyless._inputs import Frame, Input
+from keyless._objects import list_objects
+from keyless._types import ColumnType, Field
+
+
+def value_fields(table: _core.Table) -> list[Field]:
+    return [Field(name, ColumnType(*type_)) for name, type_, *_ in table._value_columns]
+
+
+def key_names(table: _core.Table) -> list[str]:
+    return [name for name, *_ in table._key_columns]
+
+
+def open_queries(table: _core.Table, keys: Any) -> Input:
+    is_mapping = isinstance(keys, Mapping)
+    names = key_names(table) if is_mapping else []
+    source = open_data(keys, has_names=len(names) > 1 and all(name in keys for name in names))
+    if not isinstance(source, Frame):
+        return source
+    names = key_names(table)
+    # A table may have its key's columns joined by tabs, with no record of how many they are.
+    is_open = names == [""] and table._key_type in (_core.TEXT, _core.BYTES) and table._has_tabs
+    return select_keys(source, [""] * len(source.labels) if is_open else names)
+
+
+def _plain_column(table: _core.Table, chunk: Chunk, origin: Origin) -> _core.Column:
+    wanted = type_of_kmers(chunk) if table._takes_packed_kmers else table._key_type
+    if not len(table):  # it may never have seen a key to take its type from
+        own = type_of(chunk)
+        wanted = INT_KEY if BOOL <= own <= INT else wanted if own in (0, FLOAT) else own
+    return to_column(chunk, wanted, origin)
+
+
+def _typed_column(table: _core.Table, chunk: Chunk, index: int, origin: Origin) -> _core.Column:
+    """The library converts from the keys' own type. Nulls have none, and take the table's."""
+    own = find_type(chunk, origin)
+    if not own.dtype:
+        columns = table._key_columns
+        own = ColumnType(*columns[min(index, len(columns) - 1)][1])
+    return to_typed_column(chunk, own, origin)
+
+
+def key_columns(table: _core.Table, rows: Rows, first: int | None, names: Sequence[str] = ("",)) -> Columns:
+    if len(rows) == 1:
+        chunk, origin = rows[0], Origin("key", first, names[0])
+        sample = first_item(chunk)
+        own = _core.type_of_list([sample]) if isinstance(chunk, list) else chunk.type
+        if isinstance(sample, tuple):
+            rows = split_tuples(chunk, len(sample), origin)
+        elif table._key_type != TYPED and own != TYPED and (own or sample is None):
+            return (_plain_column(table, chunk, origin),)
+        elif sample is None and isinstance(chunk, list):
+            rows *= len(table._key_columns)
+    origins = [Origin("key", first, names[i] if len(names) == len(rows) else "") for i in range(len(rows))]
+    return tuple(_typed_column(table, chunk, i, origins[i]) for i, chunk in enumerate(rows))
+
+
+def look_up_rows(
+    table: _core.Table,
+    chunks: Sequence[Rows],
+    names: Sequence[str],
+    threads: int,
+    strict: bool,
+    found: Any = None,
+    has_views: bool = False,
+) -> list[_core.Values]:
+    """All the chunks go to the extension at once, so that threads share them however short they are."""
+    converted, first = [], 0
+    for rows in chunks:
+        converted.append(key_columns(table, rows, first, names))
+        first += len(rows[0])
+    return _core.look_up_rows(table, tuple(converted), found, has_views, threads, strict)
+
+
+def key_at(chunks: Sequence[Rows], position: int) -> Any:
+    for rows in chunks:
+        if position < len(rows[0]):
+            break
+        position -= len(rows[0])
+    parts = [chunk[position : position + 1] for chunk in rows]
+    fields = [part[0] if isinstance(part, list) else list_objects(part)[0] for part in parts]
+    return fields[0] if len(fields) == 1 else tuple(fields)

@@ -1,0 +1,129 @@
+"""Finds a build's key columns and value columns in its arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from keyless import _core
+from keyless._chunks import Origin, Rows, first_item, split_tuples
+from keyless._frames import find_columns, open_data, open_frame, plain_columns, select_keys, side_by_side
+from keyless._inputs import SLICE_ITEMS, Frame, Input
+
+
+class Records(NamedTuple):
+    source: Input
+    key_count: int  # the first columns are the key's, and any others are values
+
+
+def _spread(source: Input, index: int, role: str) -> Input:
+    """Replaces a column of tuples by their fields."""
+    first = source.peek()
+    sample = first_item(first[index]) if first else None
+    if not isinstance(sample, tuple):
+        return source
+    if not sample:
+        raise ValueError(f"a {role} cannot be an empty tuple")
+
+    def read() -> Iterator[Rows]:
+        position = 0
+        for rows in source.read():
+            fields = split_tuples(rows[index], len(sample), Origin(role, position, source.names[index]))
+            yield rows[:index] + fields + rows[index + 1 :]
+            position += len(rows[0])
+
+    names = tuple(getattr(sample, "_fields", [""] * len(sample)))
+    return Input(read, source.count, names=source.names[:index] + names + source.names[index + 1 :])
+
+
+def _to_records(source: Input, key_count: int) -> Records:
+    if len(source.names) == key_count + 1:
+        source = _spread(source, key_count, "value")
+    value_count = len(source.names) - key_count
+    if key_count == 1:
+        source = _spread(source, 0, "key")
+    return Records(source, len(source.names) - value_count)
+
+
+def _open_keys(data: Any, key: Any, no_spill: bool) -> Input:
+    if key is None:
+        return select_keys(open_data(data, no_spill), [""])
+    frame = open_frame(data, "key=", no_spill)
+    return frame.select(find_columns(frame, key, "key="))
+
+
+def to_keys(data: Any, key: Any = None, no_spill: bool = False) -> Records:
+    source = _open_keys(data, key, no_spill)
+    return _to_records(source, len(source.names))
+
+
+def to_exclusions(data: Any, members: Records, no_spill: bool) -> Input:
+    """They are read only after the members, since one query may end another on the same connection."""
+    names = members.source.names
+    has_names = isinstance(data, Mapping) and all(name and name in data for name in names)
+    return select_keys(open_data(data, no_spill, has_names), names)
+
+
+def _split_pairs(source: Input) -> Iterator[Rows]:
+    for (pairs,) in source.read():
+        if not isinstance(pairs, list) or not all(issubclass(kind, tuple | list) for kind in set(map(type, pairs))):
+            raise TypeError(
+                "a Map needs keys and values: two collections, a mapping, pairs, or a data frame; "
+                "for a pandas series, pass series.index and series"
+            )
+        yield [key for key, _ in pairs], [value for _, value in pairs]
+
+
+def _number_rows(keys: Input) -> Iterator[Rows]:
+    import numpy as np
+
+    first = 0
+    for rows in keys.read():
+        for start in range(0, len(rows[0]), SLICE_ITEMS):
+            chunks = [chunk[start : start + SLICE_ITEMS] for chunk in rows]
+            end = first + len(chunks[0])
+            yield *chunks, _core.column_of_array(np.arange(first, end, dtype="int64"), "i", True)
+            first = end
+
+
+def with_row_numbers(data: Any, key: Any, no_spill: bool) -> Records:
+    keys = _open_keys(data, key, no_spill)
+    numbered = Input(lambda: _number_rows(keys), keys.count, lambda: (*keys.empty(), []), (*keys.names, ""))
+    return _to_records(numbered, len(keys.names))
+
+
+def _of_frame(frame: Frame, key: Any, value: Any) -> Records:
+    """The columns that are not named are the rest."""
+    keys = [] if key is None else find_columns(frame, key, "key=")
+    values = [] if value is None else find_columns(frame, value, "value=")
+    if not keys:
+        rest = [i for i in plain_columns(frame) if i not in values]
+        keys = rest if values else rest[:1] if len(rest) == 2 else []
+    values = values or [i for i in range(len(frame.labels) - frame.index_levels) if i not in keys]
+    if not keys or not values:
+        raise ValueError(
+            f"a Map needs keys and values, and the columns are {list(frame.labels)}; name them with key= and value="
+        )
+    return _to_records(frame.select(keys + values), len(keys))
+
+
+def to_records(data: Any, values: Any, key: Any, value: Any, no_spill: bool) -> Records:
+    if values is None and (key is not None or value is not None):
+        return _of_frame(open_frame(data, "value=" if key is None else "key=", no_spill), key, value)
+    if values is None and not isinstance(data, Mapping):
+        pairs = open_data(data, no_spill)
+        if isinstance(pairs, Frame):
+            return _of_frame(pairs, None, None)
+        return _to_records(Input(lambda: _split_pairs(pairs), pairs.count, names=("", "")), 1)
+    if value is not None:
+        raise TypeError("give the values, or name their columns with value=, but not both")
+    if data is values and isinstance(data, Iterator):
+        raise ValueError("the keys and the values are one iterator; for items that alternate, pass zip(items, items)")
+    if values is not data and isinstance(values, Mapping | set | frozenset):
+        raise TypeError("the values must be in the order of the keys; pass a list, or a mapping alone as Map(mapping)")
+    if values is None:
+        data, values = data.keys(), data.values()
+    left, right = _open_keys(data, key, no_spill), open_data(values, no_spill)
+    if isinstance(right, Frame):
+        right = right.select(plain_columns(right))
+    return _to_records(side_by_side([left, right], ["keys", "values"], left.names + right.names), len(left.names))
