@@ -328,6 +328,10 @@ KEYLESS_API keyless_status keyless_set_u64(keyless_table *table, uint64_t key, u
 KEYLESS_API keyless_status keyless_set_bytes(keyless_table *table, const void *key, size_t size, uint64_t value,
                                              keyless_error *error);
 
+/* The same for a key that comes as `count` arrays of one item, as in keyless_get_many_columns. */
+KEYLESS_API keyless_status keyless_set_columns(keyless_table *table, const keyless_array *key, size_t count,
+                                               uint64_t value, keyless_error *error);
+
 /* ---- Files and buffers ---- */
 
 /* For keyless_open and keyless_load: take turns with the file's other writers. The call refuses a file that may not be

@@ -19,13 +19,13 @@ static bool refuse_type(const char *label, const char *format) {
         {"+u", "unions", "cast it to one type"},
         {"+r", "run-end encoded items, or a dictionary of a dictionary", "decode it first"},
         {"+", "lists of any length",
-         "if they are vectors of one length, cast it to pa.list_(type, length), pl.Array(type, length) or FLOAT[length]"},
+         "if they are vectors of one length, cast it to pa.list_(type, length), pl.Array(type, length) or "
+         "FLOAT[length]"},
         {"", "a type that keyless does not know", "cast it to numbers, strings or bytes"},
     };
     size_t i = 0;
     while (!starts_with(format, refusals[i][0])) i++;
-    PyErr_Format(PyExc_TypeError, "%s holds %s, which a table cannot; %s", label,
-                 refusals[i][1], refusals[i][2]);
+    PyErr_Format(PyExc_TypeError, "%s holds %s, which a table cannot; %s", label, refusals[i][1], refusals[i][2]);
     return false;
 }
 
@@ -214,8 +214,7 @@ static bool check_items(const item_run *run, const arrow_field *field, const arr
     for (size_t row = 0; (numbers.bits || run->is_in_milliseconds) && row < run->count; row++) {
         const char *flaw = run->is_null && run->is_null[row] ? NULL : find_flaw(run, numbers, row);
         if (!flaw) continue;
-        PyErr_Format(PyExc_ValueError, "row %zu of %s is %s", field->first_row + row,
-                     field->label, flaw);
+        PyErr_Format(PyExc_ValueError, "row %zu of %s is %s", field->first_row + row, field->label, flaw);
         return false;
     }
     return true;
@@ -277,7 +276,8 @@ static PyObject *names_in_schema(PyObject *Py_UNUSED(module), PyObject *capsule)
     if (!is_batch(schema)) return Py_NewRef(Py_None);
     PyObject *names = PyList_New(schema->n_children);
     for (Py_ssize_t i = 0; names && i < schema->n_children; i++) {
-        PyObject *name = PyUnicode_FromString(name_of(schema->children[i]));
+        const char *text = schema->children[i]->name;
+        PyObject *name = PyUnicode_FromString(text ? text : "");
         if (!name || PyList_SetItem(names, i, name) < 0) Py_CLEAR(names);
     }
     return names;

@@ -47,7 +47,8 @@ static void answer_block(look_ups *self, const char *letters, size_t at, size_t 
     bool *found = self->found.obj ? (bool *)self->found.buf + at : own_found;
     if (!self->found.obj && !letters && answers_every_key(&self->keys)) found = NULL;
     if (letters)
-        keyless_get_kmers(self->table->handle, letters, count + self->table->info->kmer_length - 1, values, found, NULL);
+        keyless_get_kmers(self->table->handle, letters, count + self->table->info->kmer_length - 1, values, found,
+                          NULL);
     else
         look_up_keys(&self->keys, at, count, room, values, found, error);
     if (error->status) return;
@@ -89,8 +90,9 @@ static PyObject *look_up_columns(PyObject *Py_UNUSED(module), PyObject *args) {
     look_ups work = {0};
     unsigned threads;
     int is_strict;
-    if (!PyArg_ParseTuple(args, "O!O&O&O&KIpK", table_type, &work.table, to_key_runs, &work.keys.keys, to_output, &work.values,
-                          to_output, &work.found, &work.missing, &threads, &is_strict, &work.keys.first_position))
+    if (!PyArg_ParseTuple(args, "O!O&O&O&KIpK", table_type, &work.table, to_key_runs, &work.keys.keys, to_output,
+                          &work.values, to_output, &work.found, &work.missing, &threads, &is_strict,
+                          &work.keys.first_position))
         return NULL;
     work.keys.table = work.table;
     work.keys.is_strict = is_strict;
@@ -120,8 +122,8 @@ static void answer_reads(void *context, const keyless_bytes *reads, size_t at, s
             return;
         }
         for (size_t done = 0; done < windows; done += BLOCK)
-            answer_block(self, (const char *)reads[i].data + done, offsets[i] + done, least(BLOCK, windows - done), NULL,
-                         error);
+            answer_block(self, (const char *)reads[i].data + done, offsets[i] + done, least(BLOCK, windows - done),
+                         NULL, error);
     }
 }
 

@@ -63,7 +63,8 @@ int to_runs(PyObject *object, void *result) {
 int to_key_runs(PyObject *object, void *result) {
     const Py_ssize_t count = object ? PyTuple_Size(object) : 1;
     if (count >= 1 && count <= KEYLESS_MOST_KEY_COLUMNS) return to_runs(object, result);
-    if (count >= 0) PyErr_Format(PyExc_TypeError, "a key has 1 to %d columns, not %zd", KEYLESS_MOST_KEY_COLUMNS, count);
+    if (count >= 0)
+        PyErr_Format(PyExc_TypeError, "a key has 1 to %d columns, not %zd", KEYLESS_MOST_KEY_COLUMNS, count);
     return false;
 }
 
@@ -224,12 +225,37 @@ static PyObject *column_read_as(column *self, PyObject *number) {
     return Py_NewRef((PyObject *)self);
 }
 
+static bool has_uuid_sizes(void *context, size_t begin, size_t end) {
+    const item_run *run = context;
+    block room = {0};
+    keyless_error error;
+    bool ok = true;
+    for (size_t at = begin; ok && at < end; at += BLOCK) {
+        const size_t count = least(BLOCK, end - at);
+        const keyless_bytes *strings = read_block(run, at, count, &room, &error);
+        ok = strings;
+        for (size_t i = 0; ok && i < count; i++)
+            ok = strings[i].size == UUID_BYTES || (run->is_null && run->is_null[at + i]);
+    }
+    free_block(&room);
+    return ok;
+}
+
+static bool check_uuids(item_run strings) {
+    strings.wanted = ITEM_BYTES;
+    if (run_slices(has_uuid_sizes, &strings, strings.count, 1, NULL)) return true;
+    if (!PyErr_Occurred()) PyErr_SetString(PyExc_ValueError, "bytes that stand for a UUID must be 16");
+    return false;
+}
+
 static PyObject *column_with_type(column *self, PyObject *type) {
     PyObject *owner = PyTuple_Pack(2, self, type);
     column *copy = owner ? copy_column(self, owner) : NULL;
     Py_XDECREF(owner);
     if (copy) copy->run.wanted = ITEM_TYPED;
     if (copy && !to_type(type, &copy->run.type)) Py_CLEAR(copy);
+    const bool makes_uuids = copy && copy->run.type.dtype == KEYLESS_DTYPE_UUID && holds_strings(&self->run.type);
+    if (makes_uuids && !check_uuids(self->run)) Py_CLEAR(copy);
     return (PyObject *)copy;
 }
 
@@ -285,12 +311,8 @@ bool add_columns(PyObject *module) {
         {0},
     };
     static PyType_Slot slots[] = {
-        {Py_tp_dealloc, column_dealloc},
-        {Py_mp_length, column_length},
-        {Py_mp_subscript, column_subscript},
-        {Py_tp_methods, methods},
-        {Py_tp_getset, fields},
-        {0},
+        {Py_tp_dealloc, column_dealloc}, {Py_mp_length, column_length}, {Py_mp_subscript, column_subscript},
+        {Py_tp_methods, methods},        {Py_tp_getset, fields},        {0},
     };
     static PyType_Spec spec = {"keyless._core.Column", sizeof(column), .slots = slots};
     static PyMethodDef functions[] = {{"column_of_array", column_of_array, METH_VARARGS, NULL}, {0}};

@@ -23,9 +23,7 @@ static PyObject *exception_type(keyless_status status) {
     }
 }
 
-PyObject *decode_message(const char *text) {
-    return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
-}
+PyObject *decode_message(const char *text) { return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace"); }
 
 // Takes over the reference to the value, which is NULL if it could not be made.
 static bool set_attribute(PyObject *object, const char *name, PyObject *value) {

@@ -101,8 +101,8 @@ static void write_format(const values *column, char *format, size_t size) {
 
 static bool describe_column(const struct export_column *column, arrow_schema *schema) {
     // This is two pairs, of strings that each follow their length in 32 bits.
-    static const char uuid_metadata[] = "\2\0\0\0\24\0\0\0" ARROW_EXTENSION_NAME "\12\0\0\0" ARROW_UUID
-                                        "\30\0\0\0ARROW:extension:metadata\0\0\0\0";
+    static const char uuid_metadata[] =
+        "\2\0\0\0\24\0\0\0" ARROW_EXTENSION_NAME "\12\0\0\0" ARROW_UUID "\30\0\0\0ARROW:extension:metadata\0\0\0\0";
     const keyless_column *type = &column->values->type;
     char format[32], list_format[32];
     write_format(column->values, format, sizeof format);
@@ -184,7 +184,8 @@ static PyObject *export_array(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *data = described ? new_capsule(ARRAY_CAPSULE, (void *)&array) : NULL;
     PyObject *pair = NULL;
     if (data)
-        pair = fill_schema(self, schema) && fill_array(self, array) ? PyTuple_Pack(2, described, data) : PyErr_NoMemory();
+        pair =
+            fill_schema(self, schema) && fill_array(self, array) ? PyTuple_Pack(2, described, data) : PyErr_NoMemory();
     Py_XDECREF(data);
     Py_XDECREF(described);
     free_export(self);

@@ -78,7 +78,8 @@ PyObject *item_object(const item_view *view, size_t index) {
     return from_string(string_at(view, view->layout, index), view->type);
 }
 
-// Writes uint64_t or keyless_bytes to `into`. The index or the view of a null may point anywhere, so it is not followed.
+// Writes uint64_t or keyless_bytes to `into`. The index or the view of a null may point anywhere, so it is not
+// followed.
 ALWAYS_INLINE void gather(const item_run *run, item_layout layout, const bool *is_null, size_t begin, size_t count,
                           void *restrict into) {
     const item_view items = run->items, indexes = run->indexes;

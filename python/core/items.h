@@ -8,7 +8,7 @@
 // NumPy's arrays need not be aligned.
 #define LOAD(type, at) (*(type *)memcpy(&(type){0}, at, sizeof(type)))
 
-enum { MILLISECONDS_PER_DAY = 86400000 };
+enum { MILLISECONDS_PER_DAY = 86400000, UUID_BYTES = 16 };
 
 typedef enum item_layout {
     LAYOUT_64,
@@ -41,10 +41,10 @@ typedef struct item_run {
     item_view items;
     item_view indexes; // into the items, if `is_indexed`
     bool is_indexed;
-    item_type wanted; // what reading gives
-    keyless_column type; // of the items that reading gives as ITEM_TYPED; the view's may be narrower or wider
+    item_type wanted;        // what reading gives
+    keyless_column type;     // of the items that reading gives as ITEM_TYPED; the view's may be narrower or wider
     bool is_in_milliseconds; // these are dates, which reading gives in days
-    const bool *is_null; // for each item, or NULL if none is
+    const bool *is_null;     // for each item, or NULL if none is
 } item_run;
 
 item_view view_of_numbers(item_type type, const void *data, size_t width, ptrdiff_t stride);

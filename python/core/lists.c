@@ -23,7 +23,8 @@ static bool convert_items(column *self, PyObject *list, item_type type) {
     for (Py_ssize_t i = 0; i < (Py_ssize_t)self->run.count; i++) {
         PyObject *item = PyList_GetItem(list, i);
         if (!item) return false;
-        const bool ok = item == Py_None ? add_null(self, (size_t)i) : is_string(type)        ? convert_string(list, i, item, type, strings + i)
+        const bool ok = item == Py_None        ? add_null(self, (size_t)i)
+                        : is_string(type)      ? convert_string(list, i, item, type, strings + i)
                         : type == ITEM_INT_KEY ? to_int_key(item, words + i, &saw_negative)
                                                : to_value(item, type, words + i);
         if (!ok) return false;

@@ -185,7 +185,8 @@ bool add_item_types(PyObject *module) {
     static const char *const names[] = {
         [ITEM_BOOL] = "BOOL",   [ITEM_SMALL_UINT] = "SMALL_UINT", [ITEM_UINT] = "UINT",
         [ITEM_INT] = "INT",     [ITEM_FLOAT] = "FLOAT",           [ITEM_TEXT] = "TEXT",
-        [ITEM_BYTES] = "BYTES", [ITEM_STRING] = "STRING",         [ITEM_INT_KEY] = "INT_KEY", [ITEM_TYPED] = "TYPED",
+        [ITEM_BYTES] = "BYTES", [ITEM_STRING] = "STRING",         [ITEM_INT_KEY] = "INT_KEY",
+        [ITEM_TYPED] = "TYPED",
     };
     for (item_type type = ITEM_BOOL; type <= ITEM_TYPED; type++)
         if (PyModule_AddIntConstant(module, names[type], type) < 0) return false;

@@ -103,8 +103,8 @@ static PyObject *answer_rows(row_job *job, size_t count, bool has_views, unsigne
     PyObject *list = job->columns ? PyList_New((Py_ssize_t)job->column_count) : PyErr_NoMemory();
     for (unsigned i = 0; list && i < job->column_count; i++) {
         const keyless_column type = type_of_answers(job->table, i);
-        PyObject *column = new_values(&type, count, has_views, job->columns + i);
-        if (!column || PyList_SetItem(list, i, column) < 0) Py_CLEAR(list);
+        PyObject *object = new_values(&type, count, has_views, job->columns + i);
+        if (!object || PyList_SetItem(list, i, object) < 0) Py_CLEAR(list);
     }
     if (list && !run_slices(answer_slice, job, count, threads, guard_of(job->table))) {
         raise_query_error(&job->failure.error);

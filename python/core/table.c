@@ -9,7 +9,8 @@ static PyObject *encode_name, *decode_name; // of two methods of the package's c
 static item_type type_of_table_keys(const keyless_table *handle, const keyless_info *info) {
     for (unsigned i = 0; i < info->key_columns; i++) {
         const keyless_column column = keyless_key_column(handle, i);
-        const bool is_plain = info->key_columns == 1 ? plain_type(&column) != ITEM_TYPED : column.dtype == KEYLESS_DTYPE_TEXT;
+        const bool is_plain =
+            info->key_columns == 1 ? plain_type(&column) != ITEM_TYPED : column.dtype == KEYLESS_DTYPE_TEXT;
         if (!is_plain) return ITEM_TYPED;
     }
     return type_of_keys(info->key_type);
@@ -107,6 +108,12 @@ typedef struct typed_key {
     } fields[KEYLESS_MOST_KEY_COLUMNS];
 } typed_key;
 
+// Whether the object is the bytes of a UUID, in a column of those.
+static bool is_uuid(const table *self, unsigned index, PyObject *object) {
+    return PyBytes_Check(object) && PyBytes_Size(object) == UUID_BYTES &&
+           keyless_key_column(self->handle, index).dtype == KEYLESS_DTYPE_UUID;
+}
+
 // The package's _encode gives the type and the bytes of any other object, or None if it stands for a null.
 static bool to_field(table *self, PyObject *object, unsigned index, struct key_field *field, keyless_array *array) {
     static const bool null = true;
@@ -116,8 +123,17 @@ static bool to_field(table *self, PyObject *object, unsigned index, struct key_f
     const item_type type = is_quick || PyIndex_Check(object) ? type_of_object(object) : ITEM_NONE;
     if (type) {
         field->type.dtype = dtype_of(type, sizeof field->word);
-        return is_string(type) ? to_string(&object, type, &field->string)
-                               : to_any_int_key(object, &field->word, &self->saw_negative);
+        if (type == ITEM_BYTES && is_uuid(self, index, object)) {
+            field->type.dtype = KEYLESS_DTYPE_UUID;
+            array->items = PyBytes_AsString(object);
+            return true;
+        }
+        if (is_string(type)) return to_string(&object, type, &field->string);
+        if (to_any_int_key(object, &field->word, &self->saw_negative)) return true;
+        // Only a decimal can hold a larger int.
+        if (keyless_key_column(self->handle, index).dtype == KEYLESS_DTYPE_DECIMAL &&
+            PyErr_ExceptionMatches(PyExc_OverflowError))
+            PyErr_Clear();
     }
     field->held = PyErr_Occurred() ? NULL : PyObject_CallMethodObjArgs((PyObject *)self, encode_name, object, NULL);
     if (field->held == Py_None) {
@@ -164,8 +180,8 @@ static __attribute__((noinline)) int look_up_typed(table *self, PyObject *object
     return ok && !error.status ? found : -1;
 }
 
-// Follows a failure to read the key as the table's own type. Another type may still match, as a Decimal does an int, but
-// a str is never bytes.
+// Follows a failure to read the key as the table's own type. Another type may still match, as a Decimal does an int,
+// but a str is never bytes.
 static __attribute__((noinline)) int look_up_other(table *self, PyObject *key, uint64_t *value, bool is_strict) {
     if (!PyErr_ExceptionMatches(PyExc_TypeError)) return -1;
     const bool is_plain = PyUnicode_Check(key) || PyBytes_Check(key) || PyIndex_Check(key) || PyByteArray_Check(key) ||
@@ -225,7 +241,8 @@ static PyObject *read_field(const table *self, unsigned index, uint64_t value) {
     PyObject *vector = type.length ? PyBytes_FromStringAndSize(NULL, (Py_ssize_t)keyless_item_size(&type)) : NULL;
     if (type.length && !vector) return NULL;
     bool is_null;
-    keyless_read_column(self->handle, index, &value, NULL, 1, vector ? PyBytes_AsString(vector) : (void *)&item, &is_null);
+    keyless_read_column(self->handle, index, &value, NULL, 1, vector ? PyBytes_AsString(vector) : (void *)&item,
+                        &is_null);
     if (vector && !is_null) return vector;
     Py_XDECREF(vector);
     const item_view view = view_of_type(&type, &item);
@@ -293,19 +310,44 @@ static PyObject *table_get(table *self, PyObject *const *args, Py_ssize_t count,
     return found > 0 ? value_object(self, value) : found ? NULL : Py_NewRef(fallback);
 }
 
-// The key is `word`, if there is no `string`.
-static bool set_value(table *self, PyObject *key, uint64_t word, const keyless_bytes *string, uint64_t value) {
+static bool set_value(table *self, PyObject *object, const typed_key *key, uint64_t value) {
     keyless_error error;
     keyless_status status = KEYLESS_ERROR_CANCELLED;
     BEGIN_LOCK((PyObject *)self);
-    if (wait_for_readers(&self->guard))
-        status = string ? keyless_set_bytes(self->handle, string->data, string->size, value, &error)
-                        : keyless_set_u64(self->handle, word, value, &error);
+    if (wait_for_readers(&self->guard)) {
+        const struct key_field *lone = key->fields;
+        if (key->count)
+            status = keyless_set_columns(self->handle, key->arrays, key->count, value, &error);
+        else if (lone->type.dtype == KEYLESS_DTYPE_BYTES)
+            status = keyless_set_bytes(self->handle, lone->string.data, lone->string.size, value, &error);
+        else
+            status = keyless_set_u64(self->handle, lone->word, value, &error);
+    }
     END_LOCK();
-    if (status == KEYLESS_ERROR_ABSENT && (!self->has_encoded_keys || check_query(self, word, string)))
-        raise_absent(key);
-    if (status && !PyErr_Occurred()) raise_error(&error);
+    // A look-up tells a malformed key from an absent one.
+    if (status == KEYLESS_ERROR_ABSENT && look_up(self, object, NULL, true) >= 0) raise_absent(object);
+    if (status) raise_query_error(&error);
     return !status;
+}
+
+// A key of the table's own plain type is left as one field and no arrays, for the library's quicker calls.
+static bool to_any_key(table *self, PyObject *object, typed_key *key) {
+    const bool is_word = self->key_type == ITEM_INT_KEY && PyLong_CheckExact(object);
+    const bool is_text = is_string(self->key_type) && (PyUnicode_CheckExact(object) || PyBytes_CheckExact(object));
+    if (!is_word && !is_text) return to_typed_key(self, object, key);
+    key->count = 0;
+    key->fields->type.dtype = is_word ? KEYLESS_DTYPE_INT64 : KEYLESS_DTYPE_BYTES;
+    return is_word ? to_int_key(object, &key->fields->word, &self->saw_negative)
+                   : to_string(&object, self->key_type, &key->fields->string);
+}
+
+// Durations are the only values that can be set and are not plain numbers.
+static bool to_any_value(table *self, PyObject *object, uint64_t *value) {
+    if (self->value_type != ITEM_TYPED) return to_value(object, self->value_type, value);
+    PyObject *count = PyObject_CallMethod((PyObject *)self, "_count", "(O)", object);
+    const bool ok = count && to_value(count, ITEM_INT, value);
+    Py_XDECREF(count);
+    return ok;
 }
 
 static int table_assign(table *self, PyObject *key, PyObject *number) {
@@ -314,16 +356,11 @@ static int table_assign(table *self, PyObject *key, PyObject *number) {
                                                 : "keys cannot be removed from a table");
         return -1;
     }
-    uint64_t word = 0, value;
-    keyless_bytes string = {0};
-    PyObject *held = key;
-    if (!to_value(number, self->value_type, &value)) return -1;
-    const bool is_integer = is_integer_query(self, key);
-    const bool has_key =
-        is_integer ? to_int_key(key, &word, &self->saw_negative) : to_string(&held, self->key_type, &string);
-    if (!has_key) return -1;
-    const bool ok = set_value(self, key, word, is_integer ? NULL : &string, value);
-    if (held != key) Py_DECREF(held);
+    uint64_t value;
+    typed_key fields;
+    if (!to_any_value(self, number, &value)) return -1;
+    const bool ok = to_any_key(self, key, &fields) && set_value(self, key, &fields, value);
+    free_typed_key(&fields);
     return ok ? 0 : -1;
 }
 
@@ -371,7 +408,8 @@ static PyObject *list_columns(const table *self, unsigned count, keyless_column 
     PyObject *list = PyList_New(count);
     for (unsigned i = 0; list && i < count; i++) {
         const keyless_column column = get(self->handle, i);
-        PyObject *item = Py_BuildValue("sNNI", column.name, from_type(&column), PyBool_FromLong(column.has_nulls), column.bits);
+        PyObject *item =
+            Py_BuildValue("sNNI", column.name, from_type(&column), PyBool_FromLong(column.has_nulls), column.bits);
         if (!item || PyList_SetItem(list, i, item) < 0) Py_CLEAR(list);
     }
     return list;
@@ -406,11 +444,11 @@ static PyObject *table_kmer_length(table *self, void *Py_UNUSED(closure)) {
 
 bool add_tables(PyObject *module) {
     static PyMethodDef methods[] = {{"_describe", (PyCFunction)table_describe, METH_NOARGS, NULL}, {0}};
-    static PyGetSetDef fields[] = {{"_kmer_length", .get = (getter)table_kmer_length},
-        {"_key_columns", .get = (getter)table_key_columns},
-        {"_value_columns", .get = (getter)table_value_columns},
-        {"_has_tabs", .get = (getter)table_has_tabs},
-        {"_metadata", .get = (getter)table_metadata}, {0},};
+    static PyGetSetDef fields[] = {
+        {"_kmer_length", .get = (getter)table_kmer_length},     {"_key_columns", .get = (getter)table_key_columns},
+        {"_value_columns", .get = (getter)table_value_columns}, {"_has_tabs", .get = (getter)table_has_tabs},
+        {"_metadata", .get = (getter)table_metadata},           {0},
+    };
     static PyMemberDef members[] = {
         {"_key_type", T_UINT, offsetof(table, key_type), READONLY, NULL},
         {"_takes_packed_kmers", T_BOOL, offsetof(table, takes_packed_kmers), READONLY, NULL},

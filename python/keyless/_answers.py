@@ -8,13 +8,13 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from keyless import _core
-from keyless._core import TEXT, TYPED
 from keyless._chunks import Columns, Rows
+from keyless._core import TEXT, TYPED
 from keyless._dtypes import fit_default, merge_default
 from keyless._inputs import CHUNK_ITEMS, as_one_chunk
+from keyless._options import read_threads
 from keyless._queries import key_at, key_columns, look_up_rows, open_queries
 from keyless._values import to_arrays
-from keyless._options import read_threads
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -38,7 +38,9 @@ def raw_dtype(dtype: str | None) -> str:
     return _STAND_INS.get(dtype, dtype or "")
 
 
-def _each_chunk(table: _core.Table, keys: Any, dtype: str, answer: Callable[[Rows, Columns, NDArray[Any], int], object]) -> NDArray[Any]:
+def _each_chunk(
+    table: _core.Table, keys: Any, dtype: str, answer: Callable[[Rows, Columns, NDArray[Any], int], object]
+) -> NDArray[Any]:
     """`answer` fills an array for each chunk, and is told the chunk's position."""
     import numpy as np
 

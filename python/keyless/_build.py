@@ -51,12 +51,14 @@ def warn_of_stray_keys(options: _core.Options, has_positions: bool) -> None:
     )
 
 
-def _open_records(kind: str, data: Any, values: Any, keywords: Mapping[str, Any]) -> Records:
-    key, value, no_spill = keywords.get("key"), keywords.get("value"), bool(keywords.get("no_spill"))
+def _open_records(kind: str, data: Any, values: Any, names: tuple[Any, Any], keywords: Mapping[str, Any]) -> Records:
+    (key, value), no_spill = names, bool(keywords.get("no_spill"))
     has_values = values is not None or value is not None
     if keywords.get("counts"):
         if has_values or keywords.get("row_numbers") or (isinstance(data, Mapping) and key is None):
-            raise TypeError('counts=True takes keys alone, with no values or row_numbers; on_duplicate="sum" adds values')
+            raise TypeError(
+                'counts=True takes keys alone, with no values or row_numbers; on_duplicate="sum" adds values'
+            )
     elif keywords.get("row_numbers"):
         if has_values:
             raise TypeError("give values or row_numbers, not both")
@@ -66,13 +68,16 @@ def _open_records(kind: str, data: Any, values: Any, keywords: Mapping[str, Any]
     return to_keys(data, key, no_spill)
 
 
-def build(cls: type, kind: str, keys: Any, values: Any, exclude: Any, keywords: Mapping[str, Any]) -> Any:
+def build(
+    cls: type, kind: str, keys: Any, values: Any, exclude: Any, names: tuple[Any, Any], keywords: Mapping[str, Any]
+) -> Any:
+    """`names` are those of the key's columns and of the values', or None."""
     options, output = read_options(kind, keywords), read_output(keywords)
     options.has_exclusions = exclude is not None
     sequences, no_spill = bool(keywords.get("sequences")), options.no_spill
     if sequences:
         keys, exclude = ([one] if isinstance(one, str | bytes) else one for one in (keys, exclude))
-    records = _open_records(kind, keys, values, keywords)
+    records = _open_records(kind, keys, values, names, keywords)
     members, excluded = records.source, None if exclude is None else to_exclusions(exclude, records, no_spill)
     inputs = [members] if excluded is None else [members, excluded]
     if no_spill and any(source.count is None for source in inputs):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import reduce
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -61,9 +60,10 @@ def _located(chunk: Chunk, convert: Callable[[Any], Any], origin: Origin) -> Any
 def _read_as(chunk: Chunk, wanted: int) -> _core.Column:
     if not isinstance(chunk, list):
         return chunk.read_as(wanted)
-    with suppress(TypeError):
+    try:
         return _core.column_of_list(chunk, wanted)
-    return _core.column_of_list([None if is_null(item) else item for item in chunk], wanted)
+    except TypeError:
+        return _core.column_of_list([None if is_null(item) else item for item in chunk], wanted)
 
 
 def to_column(chunk: Chunk, wanted: int, origin: Origin) -> _core.Column:
@@ -83,6 +83,12 @@ def to_typed_column(chunk: Chunk, wanted: ColumnType, origin: Origin) -> _core.C
     return to_column(chunk, INT_KEY if is_integer_key else wanted.item_type, origin).with_type(wanted)
 
 
+def to_uuids(column: _core.Column, origin: Origin) -> _core.Column:
+    """From bytes, which is how Polars and Spark hold them."""
+    uuids: _core.Column = _located(column, lambda items: items.with_type(ColumnType("uuid")), origin)
+    return uuids
+
+
 def refuse_nulls(column: _core.Column, origin: Origin, why: str = "") -> _core.Column:
     if (index := column.first_null) is not None:
         fault = "has a null" if origin.first is None else "is null"
@@ -99,7 +105,7 @@ def first_item(chunk: Chunk) -> Any:
     """The first object that is not null, if there is one."""
     if isinstance(chunk, list):
         for item in chunk:
-            if not is_null(item):
+            if type(item) is str or type(item) is int or not is_null(item):
                 return item
     return None
 

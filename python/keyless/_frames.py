@@ -13,17 +13,23 @@ from keyless._types import ColumnType
 
 def _zip_chunks(parts: Sequence[Input], titles: Sequence[str]) -> Iterator[Rows]:
     readers = [part.read() for part in parts]
-    pending: list[Rows | None] = [None] * len(parts)
+    pending: list[Rows] = [()] * len(parts)
     while True:
-        pending = [rows or next(reader, None) for rows, reader in zip(pending, readers, strict=True)]
-        present = [rows for rows in pending if rows]
-        if not present:
+        lengths = []
+        for i, reader in enumerate(readers):
+            pending[i] = pending[i] or next(reader, ())
+            lengths.append(len(pending[i][0]) if pending[i] else 0)
+        shared = min(lengths)
+        if not any(lengths):
             return
-        if len(present) < len(parts):
-            raise ValueError(f"there are more {titles[pending.index(present[0])]} than {titles[pending.index(None)]}")
-        shared = min(len(rows[0]) for rows in present)
-        yield tuple(chunk if len(chunk) == shared else chunk[:shared] for rows in present for chunk in rows)
-        pending = [tuple(chunk[shared:] for chunk in rows) if len(rows[0]) > shared else None for rows in present]
+        if not shared:
+            raise ValueError(f"there are more {titles[lengths.index(max(lengths))]} than {titles[lengths.index(0)]}")
+        joined: Rows = ()
+        for i, rows in enumerate(pending):
+            is_whole = lengths[i] == shared
+            joined += rows if is_whole else tuple(chunk[:shared] for chunk in rows)
+            pending[i] = () if is_whole else tuple(chunk[shared:] for chunk in rows)
+        yield joined
 
 
 def side_by_side(parts: Sequence[Input], titles: Sequence[str], names: tuple[str, ...]) -> Input:
@@ -109,8 +115,9 @@ def open_data(data: Any, no_spill: bool = False, has_names: bool = False) -> Inp
         return _of_columns(labels, lambda i: data[labels[i]], no_spill)
     if type(data) is list or type(data) in BUILT_IN_COLLECTIONS:  # This spares a small build the tests below.
         return open_column(data)
-    if is_instance(data, "numpy", "ndarray") and data.dtype.names:
-        return _of_columns(data.dtype.names, lambda i: data[data.dtype.names[i]], False)
+    if is_instance(data, "numpy", "ndarray"):
+        fields = data.dtype.names
+        return _of_columns(fields, lambda i: data[fields[i]], False) if fields else open_column(data)
     if is_instance(data, "pandas", "DataFrame"):
         return _of_pandas(data)
     if is_instance(data, "polars", "DataFrame"):
@@ -125,7 +132,9 @@ def open_data(data: Any, no_spill: bool = False, has_names: bool = False) -> Inp
 def open_frame(data: Any, keyword: str, no_spill: bool = False) -> Frame:
     frame = open_data(data, no_spill, has_names=True)
     if not isinstance(frame, Frame):
-        raise TypeError(f"{keyword} picks from a data frame, an Arrow table or a dict of columns, not {type(data).__name__}")
+        raise TypeError(
+            f"{keyword} picks from a data frame, an Arrow table or a dict of columns, not {type(data).__name__}"
+        )
     return frame
 
 
@@ -164,5 +173,7 @@ def select_keys(source: Input | Frame, names: Sequence[str]) -> Input:
     positions = plain_columns(source)
     if len(positions) != len(names):
         wanted = list(names) if all(names) else f"{len(names)} column{'s' * (len(names) > 1)}"
-        raise ValueError(f"expected {wanted}, not {labels}; select the key's columns, or in a build name them with key=")
+        raise ValueError(
+            f"expected {wanted}, not {labels}; select the key's columns, or in a build name them with key="
+        )
     return source.select(positions)

@@ -97,7 +97,8 @@ def as_one_chunk(data: Any) -> Chunk | None:
     """The data, if it is one of the usual inputs that need no cutting. It spares short calls the cost of an Input."""
     if type(data) is list:
         return data[:] if 0 < len(data) <= CHUNK_ITEMS else None
-    return column_of_array(data) or None if is_instance(data, "numpy", "ndarray") and not data.dtype.names else None
+    is_array = is_instance(data, "numpy", "ndarray") and not data.dtype.names
+    return column_of_array(data) or None if is_array else None
 
 
 def _of_chunks(rows: Rows, names: tuple[str, ...] = ("",)) -> Input:
@@ -248,7 +249,9 @@ def open_column(data: Any, no_spill: bool = False, name: str = "") -> Input | Fr
             '(line.rstrip("\\r\\n") for line in file), and leave CSV and FASTA files to the keyless program'
         )
     can_repeat = isinstance(data, Sized if no_spill else (Sequence, Set, Mapping, MappingView))
-    return counted_input(lambda: _read_objects(data), len(data) if can_repeat and not isinstance(data, Iterator) else None)
+    return counted_input(
+        lambda: _read_objects(data), len(data) if can_repeat and not isinstance(data, Iterator) else None
+    )
 
 
 def to_input(data: Any, no_spill: bool = False, name: str = "") -> Input:

@@ -19,7 +19,7 @@ from keyless._values import ArrowAnswers, find_nulls, to_array, to_masked_array,
 def name_answers(table: _core.Table, taken: Sequence[Any] = (), suffix: str = "_right") -> list[str]:
     """A column with no name gets the one that `keyless join` would give it."""
     own = [name for name, *_ in table._value_columns] or ["index" if isinstance(table, _core.KeyedTable) else "present"]
-    names = [name or ("value" if len(own) == 1 else f"value_{i + 1}") for i, name in enumerate(own)]
+    names = [name or ("value" if len(own) == 1 else f"value{i + 1}") for i, name in enumerate(own)]
     names = [name + suffix if name in taken else name for name in names]
     for name in names:
         if name in taken or names.count(name) > 1:
@@ -52,6 +52,8 @@ class _Join(NamedTuple):
         """The new columns and their names. `are_uuids` marks those of the data's columns whose bytes are UUIDs."""
         frame = open_frame(data, "join")
         positions, names = find_columns(frame, self.on, "on="), name_answers(self.table, frame.labels, self.suffix)
+        if len(positions) < (needed := len(self.table._key_columns)):
+            raise ValueError(f"the table's key has {needed} columns, not {len(positions)}; name each of them in on=")
         source = frame.select(positions)
         chunks = list(source.read()) or [source.empty()]
         if are_uuids:

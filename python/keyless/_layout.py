@@ -63,11 +63,12 @@ class Layout(NamedTuple):
     def _convert_lone_value(self, chunk: Chunk, options: _core.Options, origin: Origin) -> _core.Column:
         type_ = self.values[0].type
         column = to_column(chunk, options.value_type or type_.item_type, origin)
-        if options.mutable or options.sums:
-            refuse_nulls(column, origin, ", which cannot be summed or set")
         if column.first_null is None:
             return column
-        return column.with_type(type_ if type_.dtype else PLAIN_TYPES[options.value_type])
+        if options.mutable or options.sums:
+            refuse_nulls(column, origin, ", which cannot be summed or set")
+        # With no dtype, the library takes 64 bits for every number, booleans included.
+        return column.with_type(type_ if type_.dtype else PLAIN_TYPES[max(options.value_type, UINT)])
 
     def convert(self, rows: Rows, options: _core.Options, first: int | None) -> tuple[Columns, Columns]:
         """The options must be those that this was declared to."""

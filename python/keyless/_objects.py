@@ -20,6 +20,7 @@ _UTC_EPOCH = _EPOCH.replace(tzinfo=datetime.UTC)
 _EPOCH_DAY = _EPOCH.toordinal()
 _MICROSECOND = datetime.timedelta(microseconds=1)
 _DATE, _UUID = ColumnType("date"), ColumnType("uuid")
+WHOLE_DECIMAL = ColumnType("decimal", 0, _MOST_DIGITS)
 _SCALES = {unit: scale for scale, unit in TIME_UNITS.items()}
 _NUMPY_UNITS = {
     "M": dict.fromkeys("YMWD", "D") | dict.fromkeys(["h", "m", "generic"], "s"),
@@ -88,6 +89,8 @@ def _split_numpy_time(time: Any) -> Item:
 
 def _split_datetime(time: datetime.datetime) -> Item:
     zone = "" if time.utcoffset() is None or not time.tzinfo else _name_any_zone(time.tzinfo)
+    if not datetime.MINYEAR <= time.year <= datetime.MAXYEAR:  # pandas's
+        raise OverflowError(f"{time} does not fit a datetime; pass it in an array")
     count = datetime.datetime.__sub__(time, _UTC_EPOCH if zone else _EPOCH) // _MICROSECOND
     if nanoseconds := getattr(time, "nanosecond", 0):  # pandas's
         return ColumnType("timestamp", 9, 0, 0, zone), count * 1000 + nanoseconds
@@ -155,7 +158,7 @@ def _find_splitter(cls: type) -> Callable[[Any], Item]:
     return _split_plain
 
 
-def split(item: object) -> Item:
+def split(item: Any) -> Item:
     return _find_splitter(item.__class__)(item)
 
 
@@ -204,12 +207,14 @@ def column_of_objects(items: list[Any], wanted: ColumnType) -> _core.Column:
 
 
 def encode_field(field: object) -> tuple[ColumnType, bytes] | None:
-    """For a field of a single key that is not an int, str or bytes."""
+    """For a field of a single key that is not a str, bytes or an int of 64 bits."""
     own, content = item = split(field)
     if content is None:
         return None
     if own.item_type == FLOAT or own.length:
         raise TypeError(f"a key cannot be a {type(field).__name__}; use an int, a Decimal, a str or a tuple")
+    if isinstance(content, int) and own.item_type != _core.TYPED:  # one of over 64 bits
+        own = WHOLE_DECIMAL
     if own.item_type != _core.TYPED:
         return own, content.encode() if isinstance(content, str) else bytes(content)
     encoded = encode(item, own)
@@ -224,7 +229,9 @@ def _decode_time(type_: ColumnType, zone: datetime.tzinfo | None, count: int) ->
         microseconds, rest = divmod(count * 10**6, 10**type_.scale)
         span = microseconds * _MICROSECOND
         if not rest:
-            return span if type_.dtype == "duration" else (_UTC_EPOCH + span).astimezone(zone) if zone else _EPOCH + span
+            return (
+                span if type_.dtype == "duration" else (_UTC_EPOCH + span).astimezone(zone) if zone else _EPOCH + span
+            )
     except (OverflowError, ValueError):
         pass
     import numpy as np
@@ -260,8 +267,9 @@ def list_objects(column: _core.Column) -> list[Any]:
 @lru_cache
 def _row_class(names: tuple[str, ...]) -> Any:
     """A name that cannot be an attribute is replaced by its position, as in _1."""
-    cls: Any = namedtuple("Row", names, rename=True, module="keyless")  # type: ignore[misc]
-    cls.__reduce__ = lambda row: (make_row, (names, tuple(row)))
+    row: Any = namedtuple("Row", names, rename=True, module="keyless")  # type: ignore[misc]
+    cls: Any = row
+    cls.__reduce__ = lambda values: (make_row, (names, tuple(values)))
     return cls
 
 

@@ -15,7 +15,6 @@ Names = str | Sequence[str]  # of one column, or of several
 
 
 class Options(TypedDict, total=False):
-    key: Names | None
     metadata: Mapping[str, str] | None
     fp_rate: float | str | None
     method: str | None
@@ -35,7 +34,6 @@ class Options(TypedDict, total=False):
 
 
 class MapOptions(Options, total=False):
-    value: Names | None
     value_type: Literal["uint", "int", "float", "text", "bytes"] | None
     mutable: bool
     value_bits: int | None
@@ -58,7 +56,7 @@ KEYWORDS = {
 
 # These are not text on the command line, and the package acts on them itself.
 _UNPARSED = {"sequences", "tmpdir", "no_spill", "output", "quiet", "mutable", "row_numbers", "counts", "histogram"}
-_UNPARSED |= {"key", "value", "metadata"}
+_UNPARSED.add("metadata")
 
 
 def _as_text(name: str, value: Any) -> str:
@@ -76,7 +74,9 @@ def _list_metadata(metadata: Any) -> tuple[tuple[str, str], ...]:
         raise TypeError(f"metadata takes a mapping from str to str, not a {type(metadata).__name__}")
     for name, text in metadata.items():
         if not isinstance(name, str) or not isinstance(text, str):
-            raise TypeError(f"metadata has only str in it, not {name!r}: {text!r}; convert it with str() or json.dumps()")
+            raise TypeError(
+                f"metadata has only str in it, not {name!r}: {text!r}; convert it with str() or json.dumps()"
+            )
     return tuple(metadata.items())
 
 

@@ -16,13 +16,14 @@ from keyless._chunks import (
     split_tuples,
     to_column,
     to_typed_column,
+    to_uuids,
     type_of,
     type_of_kmers,
 )
 from keyless._core import BOOL, FLOAT, INT, INT_KEY, TYPED
 from keyless._frames import open_data, select_keys
 from keyless._inputs import Frame, Input
-from keyless._objects import list_objects
+from keyless._objects import WHOLE_DECIMAL, list_objects
 from keyless._types import ColumnType, Field
 
 
@@ -57,13 +58,29 @@ def _plain_column(table: _core.Table, chunk: Chunk, origin: Origin) -> _core.Col
 def _typed_column(table: _core.Table, chunk: Chunk, index: int, origin: Origin) -> _core.Column:
     """The library converts from the keys' own type. Nulls have none, and take the table's."""
     own = find_type(chunk, origin)
-    if not own.dtype:
-        columns = table._key_columns
-        own = ColumnType(*columns[min(index, len(columns) - 1)][1])
-    return to_typed_column(chunk, own, origin)
+    are_integers = isinstance(chunk, list) and own.dtype in ("int64", "uint64")
+    if own.dtype not in ("", "bytes") and not are_integers:
+        return to_typed_column(chunk, own, origin)
+    columns = table._key_columns
+    recorded = ColumnType(*columns[min(index, len(columns) - 1)][1])
+    if are_integers and recorded.dtype == "decimal":  # which may need over 64 bits
+        own = WHOLE_DECIMAL
+    column = to_typed_column(chunk, own if own.dtype else recorded, origin)
+    return to_uuids(column, origin) if (own.dtype, recorded.dtype) == ("bytes", "uuid") else column
 
 
 def key_columns(table: _core.Table, rows: Rows, first: int | None, names: Sequence[str] = ("",)) -> Columns:
+    if len(rows) == 1 and table._key_type != TYPED and len(table):
+        # The usual keys take this short cut. Any others, and any fault, are left to the steps below.
+        chunk = rows[0]
+        try:
+            return (
+                _core.column_of_list(chunk, table._key_type)
+                if isinstance(chunk, list)
+                else chunk.read_as(table._key_type),
+            )
+        except (TypeError, ValueError, OverflowError):
+            pass
     if len(rows) == 1:
         chunk, origin = rows[0], Origin("key", first, names[0])
         sample = first_item(chunk)

@@ -10,12 +10,12 @@ from keyless import _answers, _core, _joins, _sequences
 from keyless._answers import RAISE
 from keyless._build import build, to_source
 from keyless._layout import Layout
-from keyless._objects import encode_field, row_decoder
+from keyless._objects import encode, encode_field, row_decoder, split
+from keyless._options import HashOptions, MapOptions, Names, Options, Path, read_options
 from keyless._queries import value_fields
 from keyless._records import to_keys
 from keyless._types import NO_TYPE, ColumnType, Field
 from keyless._values import ArrowAnswers
-from keyless._options import HashOptions, MapOptions, Names, Options, Path, read_options
 
 if TYPE_CHECKING:
     import numpy as np
@@ -59,8 +59,11 @@ class Table(_core.Table):
     __module__ = "keyless"
     _decoder: Callable[[list[Any]], Any]
 
-    # The extension calls these two for a single key or value that is not a plain number or string.
+    # The extension calls these three for a single key or value that is not a plain number or string.
     _encode = staticmethod(encode_field)
+
+    def _count(self, duration: object) -> object:
+        return encode(split(duration), value_fields(self)[0].type)
 
     def _decode(self, fields: list[Any]) -> Any:
         try:
@@ -79,6 +82,10 @@ class Table(_core.Table):
             {"name": name, "type": str(ColumnType(*type_)), "has_nulls": has_nulls, "bits": bits}
             for name, type_, has_nulls, bits in self._value_columns
         ]
+        if len(info["key_columns"]) > 1 or self._key_type == _core.TYPED or info["key_columns"][0]["type"] == "bool":
+            info["key_type"] = ",".join(column["type"] for column in info["key_columns"])
+        if info["value_type"] == "row" or info["value_dtype"] in ("date", "timestamp", "duration"):
+            info["value_type"] = ",".join(column["type"] for column in info["value_columns"])
         info["metadata"] = dict(self._metadata)
         return info
 
@@ -160,8 +167,10 @@ class Table(_core.Table):
 
     def __repr__(self) -> str:
         info = self.info
-        key_type = _show_columns(info["key_columns"]) if self._key_type == _core.TYPED else info["key_type"]
-        values = f" to {'mutable ' * info['mutable']}{_show_columns(info['value_columns'])}" if info["value_type"] else ""
+        key_type = _show_columns(info["key_columns"]) if len(info["key_columns"]) > 1 else info["key_type"]
+        values = (
+            f" to {'mutable ' * info['mutable']}{_show_columns(info['value_columns'])}" if info["value_type"] else ""
+        )
         check = f"fp_rate 2**-{info['check_bits']}" if info["check_bits"] else "no check"
         size = f"{info['bytes']:,} bytes" + (f" ({info['bits_per_key']:.2f} bits/key)" if info["keys"] else "")
         keys = f"{info['keys']:,} {key_type} key{'s' * (info['keys'] != 1)}"
@@ -185,13 +194,19 @@ class Map(Table, _core.KeyedTable):
     __slots__ = ()
     __module__ = "keyless"
 
-    def __new__(cls, keys: Any, values: Any = None, **options: Unpack[MapOptions]) -> Self:
-        table: Self = build(cls, "map", keys, values, None, options)
+    def __new__(
+        cls,
+        keys: Any,
+        values: Any = None,
+        *,
+        key: Names | None = None,
+        value: Names | None = None,
+        **options: Unpack[MapOptions],
+    ) -> Self:
+        table: Self = build(cls, "map", keys, values, None, (key, value), options)
         return table
 
-    def get_many(
-        self, keys: Any, default: object = RAISE, *, strict: bool = True, threads: int | None = None
-    ) -> Any:
+    def get_many(self, keys: Any, default: object = RAISE, *, strict: bool = True, threads: int | None = None) -> Any:
         """Each key's value, in the dtype that the values had. That widens if it cannot hold the default.
 
         Vectors make an array of two dimensions, and several columns a named tuple of arrays.
@@ -223,8 +238,8 @@ class Filter(Table):
     __slots__ = ()
     __module__ = "keyless"
 
-    def __new__(cls, keys: Any, *, exclude: Any = None, **options: Unpack[Options]) -> Self:
-        table: Self = build(cls, "filter", keys, None, exclude, options)
+    def __new__(cls, keys: Any, *, key: Names | None = None, exclude: Any = None, **options: Unpack[Options]) -> Self:
+        table: Self = build(cls, "filter", keys, None, exclude, (key, None), options)
         return table
 
 
@@ -237,15 +252,16 @@ class PerfectHash(Table, _core.KeyedTable):
     __slots__ = ()
     __module__ = "keyless"
 
-    def __new__(cls, keys: Any, **options: Unpack[HashOptions]) -> Self:
-        table: Self = build(cls, "mphf", keys, None, None, options)
+    def __new__(cls, keys: Any, *, key: Names | None = None, **options: Unpack[HashOptions]) -> Self:
+        table: Self = build(cls, "mphf", keys, None, None, (key, None), options)
         return table
 
     def index_many(
         self, keys: Any, default: object = RAISE, *, strict: bool = True, threads: int | None = None
     ) -> NDArray[Any]:
         """Each key's number, as int64. The dtype, the default and `strict` work as in Map.get_many."""
-        return _answers.get_many(self, keys, default, threads, strict)
+        indexes: NDArray[Any] = _answers.get_many(self, keys, default, threads, strict)
+        return indexes
 
     @overload
     def index_kmers(  # type: ignore[overload-overlap]

@@ -67,9 +67,9 @@ def to_array(values: _core.Values) -> NDArray[Any]:
     if type_.dtype == "bool":
         return _unpack_bits(values, len(values))
     if type_.dtype == "date":
-        array = np.frombuffer(values, "int32").astype(type_.numpy_dtype)
+        array = np.frombuffer(memoryview(values), "int32").astype(type_.numpy_dtype)
     else:
-        array = np.frombuffer(values, type_.numpy_dtype)
+        array = np.frombuffer(memoryview(values), type_.numpy_dtype)
     if array.dtype.kind in "Mm":
         array[find_nulls(values)] = "NaT"
     return array.reshape(len(values), type_.length) if type_.length else array
@@ -111,7 +111,11 @@ def _to_answers(values: _core.Values, may_mask: bool, absent: NDArray[Any] | Non
     if array.dtype.kind in "OMm":
         if absent is None or default is None:
             return array
-        return merge_default(array, absent, default) if array.dtype == object else _fill_times(values, array, absent, default)
+        return (
+            merge_default(array, absent, default)
+            if array.dtype == object
+            else _fill_times(values, array, absent, default)
+        )
     is_filled = absent is not None and default is not None
     if absent is not None and is_filled:
         array = _fill_numbers(array, absent, default)

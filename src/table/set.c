@@ -1,5 +1,6 @@
 // Changing a mutable map's values, in memory.
 #include "os/error.h"
+#include "read/key_arrays.h"
 #include "read/lookup.h"
 #include "table/table.h"
 
@@ -64,4 +65,23 @@ keyless_status keyless_set_bytes(keyless_table *table, const void *key, size_t s
     kl_signature signature = {0};
     const bool is_valid = kl_sign_key(table, (keyless_bytes){key, size}, &signature);
     return set_value(table, is_valid, signature, value, error);
+}
+
+static keyless_status set_encoded(keyless_table *table, kl_key_encoder *encoder, const keyless_array *key,
+                                  uint64_t value, keyless_error *error) {
+    if (!kl_encode_keys(encoder, key, 0, 1)) return kl_out_of_memory(error);
+    if (encoder->faults[0] == KL_MALFORMED_KEY) return kl_malformed_field_error(encoder, key, 0, 0, 0, error);
+    if (encoder->has_faults) return set_value(table, false, (kl_signature){0}, value, error);
+    if (encoder->integers) return keyless_set_u64(table, *encoder->integers, value, error);
+    return keyless_set_bytes(table, encoder->strings->data, encoder->strings->size, value, error);
+}
+
+keyless_status keyless_set_columns(keyless_table *table, const keyless_array *key, size_t count, uint64_t value,
+                                   keyless_error *error) {
+    kl_key_encoder *encoder = kl_new_key_encoder();
+    if (!encoder) return kl_out_of_memory(error);
+    keyless_status status = kl_expect_key_arrays(table, encoder, key, count, error);
+    if (!status) status = set_encoded(table, encoder, key, value, error);
+    kl_free_key_encoder(encoder);
+    return status;
 }

@@ -189,6 +189,21 @@ static void impossible_columns_and_metadata_are_refused(void **state) {
     }
 }
 
+static void a_key_of_columns_can_be_set(void **state) {
+    (void)state;
+    keyless_array key[] = {{ITEMS(int32_t, 7, 8), NULL, TYPE(DATE)}, {ITEMS(int8_t, 1, 1), NULL, TYPE(INT8)}};
+    keyless_table *table;
+    keyless_error error;
+    assert_int_equal(try_keys((keyless_options){.is_mutable = true}, key, 2, 2, &table, &error), KEYLESS_OK);
+    assert_int_equal(keyless_set_columns(table, key, 2, 5, &error), KEYLESS_OK);
+    assert_failure(keyless_set_columns(table, key, 1, 6, &error), &error, KEYLESS_ERROR_ARGUMENT);
+    key[1].is_null = ITEMS(bool, true);
+    assert_failure(keyless_set_columns(table, key, 2, 6, &error), &error, KEYLESS_ERROR_ABSENT);
+    key[1].is_null = NULL;
+    assert_answers(table, key, 2, "51");
+    keyless_free(table);
+}
+
 int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(numbers_match_whatever_their_width_and_scale, ONCE),
@@ -197,6 +212,7 @@ int main(int argc, char **argv) {
         PROMISE(keys_that_were_joined_by_tabs_answer_as_columns, ONCE),
         PROMISE(hex_and_kmers_keep_their_meaning_among_other_columns, ONCE),
         PROMISE(a_null_key_is_refused_in_a_build_and_absent_in_a_query, ONCE),
+        PROMISE(a_key_of_columns_can_be_set, ONCE),
         PROMISE(a_table_gives_back_its_columns_and_metadata, ONCE),
         PROMISE(impossible_columns_and_metadata_are_refused, ONCE),
     };

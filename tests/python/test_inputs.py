@@ -149,7 +149,7 @@ def test_arrow_tables_readers_and_parquet(folder):
     rows = pa.table({"key": keys, "value": values})
     pq.write_table(rows, "rows.parquet", row_group_size=30_000)
     file = pq.ParquetFile("rows.parquet")
-    expected = keyless.Map(keys, values)
+    expected = keyless.Map({"key": keys, "value": values}, key="key")
     for source in [
         rows,
         rows.to_batches()[0],
@@ -161,8 +161,9 @@ def test_arrow_tables_readers_and_parquet(folder):
     ]:
         assert bytes(keyless.Map(source)) == bytes(expected)
     assert expected.get_many(rows.select(["key"]).to_reader(7000)).tolist() == values
-    assert bytes(keyless.Filter(pq.read_table("rows.parquet", columns=["key"]))) == bytes(keyless.Filter(keys))
-    assert bytes(keyless.Map(rows.to_struct_array().chunk(0)[5:9])) == bytes(keyless.Map(keys[5:9], values[5:9]))
+    only_keys = pq.read_table("rows.parquet", columns=["key"])
+    assert bytes(keyless.Filter(only_keys)) == bytes(keyless.Filter({"key": keys}, key="key"))
+    assert bytes(keyless.Map(rows.to_struct_array().chunk(0)[5:9])) == bytes(keyless.Map(rows[5:9]))
 
 
 def test_a_reader_that_fails_gives_no_table():
@@ -207,7 +208,7 @@ def test_polars_series(dtype, items):
 
 def test_the_index_of_a_data_frame_is_not_a_column():
     frame = pd.DataFrame({"key": ["a", "b", "c"], "value": [1, 2, 3]}).iloc[[0, 2, 1]]
-    assert bytes(keyless.Map(frame)) == bytes(keyless.Map({"a": 1, "b": 2, "c": 3}))
+    assert bytes(keyless.Map(frame)) == bytes(keyless.Map(frame.to_dict("list"), key="key"))
     assert keyless.Map(frame).get_many(frame[["key"]]).tolist() == [1, 3, 2]
 
 
@@ -223,6 +224,7 @@ def test_a_named_index_is_refused_unless_a_column_is_picked():
         with pytest.raises(TypeError, match="'id'.*reset_index"):
             call(data)
     assert keyless.Map(frame.reset_index()[["id", "age"]])[1] == keyless.Map(frame.index, frame["age"])[1] == 36
+    assert keyless.Map(frame, key="id")[2] == (41, 8)
 
 
 def test_long_arrays_that_are_converted_in_slices_keep_their_order():
@@ -257,7 +259,7 @@ def test_no_other_package_is_imported_before_it_is_needed():
     shown = run_script("""
         import sys, keyless
         def show():
-            print(sorted({"numpy", "pandas", "polars", "pyarrow"} & set(sys.modules)))
+            print(sorted({"narwhals", "numpy", "pandas", "polars", "pyarrow"} & set(sys.modules)))
         table = keyless.loads(bytes(keyless.Map({"a": 1})))
         assert table["a"] == 1
         show()
@@ -275,5 +277,7 @@ def test_series_need_no_pyarrow(package):
         import keyless
         from {package} import DataFrame, Series
         print(keyless.Map(DataFrame(dict(key=["a", "b"], value=[1, 2]))).get_many(Series(["b", "a"])))
+        joined = keyless.Map({{"a": (1, "x")}}).join(DataFrame(dict(key=["b", "a"])), "key")
+        print(list(joined.columns), joined["value1"][1], joined["value2"][1])
     """)
-    assert shown == "[2 1]\n"
+    assert shown == "[2 1]\n['key', 'value1', 'value2'] 1 x\n"

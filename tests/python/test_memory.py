@@ -1,6 +1,7 @@
 """Builds stay in bounded memory, and calls leak neither memory nor references."""
 
 import ctypes
+import datetime
 import gc
 import operator
 import pickle
@@ -23,6 +24,9 @@ INDEX = keyless.PerfectHash([KEY], fp_rate=2**-32)
 KMERS = keyless.Map({"ACGTA": 1}, key_type="kmer:5")
 DATA = bytes(TEXTS)
 WATCHED = [KEY, ABSENT, NUMBER, DEFAULT, KEYS, ARRAY, TEXTS, NUMBERS, INDEX, KMERS, DATA, keyless.Map, keyless.Filter]
+DAY = datetime.date(2027, 1, 4)
+ROWS = keyless.Map({(KEY, DAY): (KEY * 9, [0.5, 1.5], None, DAY)}, metadata={KEY: KEY})
+WATCHED += [DAY, ROWS]
 
 
 class MallocInfo(ctypes.Structure):
@@ -100,6 +104,21 @@ def test_batches_leak_nothing():
         lambda: keyless.open(ABSENT),
     ]
     assert_no_leak(calls, failures, 2000)
+
+
+def test_columns_leak_nothing():
+    batch = pa.record_batch({"word": [KEY, None], "day": [DAY, DAY]})
+    calls = [
+        lambda: ROWS[KEY, DAY],
+        lambda: ROWS.info,
+        lambda: ROWS.get_many(iter([(KEY, DAY), None]), None),
+        lambda: ROWS.join(batch, ["word", "day"]),
+        lambda: ROWS.get_arrow(batch).__arrow_c_stream__(),
+        lambda: pa.table(ROWS.get_arrow(batch)),
+        lambda: keyless.Map([(KEY, DAY)], [DAY], metadata={KEY: KEY}, threads=1),
+    ]
+    failures = [lambda: ROWS[ABSENT, DAY], lambda: ROWS[DAY, KEY], lambda: ROWS.get_arrow([(DAY, KEY)])]
+    assert_no_leak(calls, failures, 1000)
 
 
 def test_builds_leak_nothing():

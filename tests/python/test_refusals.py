@@ -1,8 +1,8 @@
 """Bad input raises a standard exception, and never gives a table or an answer."""
 
-import datetime
 import operator
 import pickle
+import re
 
 import keyless
 import numpy as np
@@ -20,9 +20,6 @@ BAD_KEYS = {
     "bare bytes": b"abc",
     "bare bytearray": bytearray(b"abc"),
     "nested": [[1, 2], [3, 4]],
-    "tuples": [(1, 2)],
-    "none first": [None, 1],
-    "none later": [1, None],
     "floats": [1.0],
     "int and str": [1, "1"],
     "str and bytes": ["a", b"b"],
@@ -31,30 +28,32 @@ BAD_KEYS = {
     "numpy surrogate": np.array(["\ud800"]),
     "numpy floats": np.array([1.0]),
     "numpy complex": np.array([1j]),
-    "numpy dates": np.array(["2020-01-01"], "datetime64[ns]"),
     "numpy 0-d": np.array(1),
     "numpy 2-d": np.ones((2, 2), int),
+    "arrow dictionary twice": pa.DictionaryArray.from_arrays(pa.array([0]), pa.array(["a"]).dictionary_encode()),
+    "arrow floats": pa.array([1.0]),
+    "arrow lists": pa.array([[1]]),
+    "arrow three columns": pa.table({"a": [1], "b": [2], "c": [3]}),
+    "pandas two columns": pd.DataFrame({"a": [1], "b": [2]}),
+}
+NULL_KEYS = {
+    "none later": [1, None],
     "numpy masked": np.ma.array([1, 2], mask=[False, True]),
-    "numpy records of objects": np.array([("a",)], [("name", object)]),
     "arrow null": pa.array([1, None]),
     "arrow null string": pa.array(["a", None]),
-    "arrow null in a later chunk": pa.chunked_array([[1], [2, None]]),
+    "arrow null in a later chunk": pa.chunked_array([[1], [None]]),
     "arrow null index": pa.array(["a", None]).dictionary_encode(),
     "arrow null in the dictionary": pa.array(["a", None]).dictionary_encode(null_encoding="encode"),
     "arrow null row": pa.StructArray.from_arrays([pa.array([1, 2])], ["key"], mask=pa.array([False, True])),
-    "arrow dictionary twice": pa.DictionaryArray.from_arrays(pa.array([0]), pa.array(["a"]).dictionary_encode()),
-    "arrow nulls": pa.nulls(2),
-    "arrow floats": pa.array([1.0]),
-    "arrow lists": pa.array([[1]]),
-    "arrow dates": pa.array([datetime.date(2020, 1, 1)]),
-    "arrow three columns": pa.table({"a": [1], "b": [2], "c": [3]}),
     "pandas missing int": pd.Series([1, None], dtype="Int64"),
     "pandas missing string": pd.Series(["a", None]),
-    "pandas two columns": pd.DataFrame({"a": [1], "b": [2]}),
     "polars null": pl.Series(["a", None]),
+    "pandas NA": [1, pd.NA],
+    "pandas missing object": pd.Series(["a", np.nan], dtype=object),
+    "pandas missing category": pd.Series(["a", None], dtype="category"),
 }
 if HAS_STRING_DTYPE:
-    BAD_KEYS["numpy missing string"] = np.array(["a", None], np.dtypes.StringDType(na_object=None))
+    NULL_KEYS["numpy missing string"] = np.array(["a", None], np.dtypes.StringDType(na_object=None))
 
 
 @pytest.mark.parametrize("keys", BAD_KEYS.values(), ids=BAD_KEYS)
@@ -71,7 +70,19 @@ def test_bad_keys_are_refused_in_builds_and_batches(keys):
             call(keys)
 
 
-@pytest.mark.parametrize("bad", [None, 1.5, "a"])
+@pytest.mark.parametrize("keys", NULL_KEYS.values(), ids=NULL_KEYS)
+def test_a_null_key_fails_a_build_and_is_absent_in_a_query(keys):
+    for call in [keyless.Filter, keyless.PerfectHash, lambda keys: keyless.Map(keys, row_numbers=True)]:
+        with pytest.raises(ValueError, match="(position|row) 1 .*is null"):
+            call(keys)
+    # A null's item holds a zero, an empty string or a stale value, and none of those may answer for it.
+    members = [0, 1, 2] if re.search("[12]", str(list(keys)[0])) else ["", "a"]
+    assert keyless.Filter(members).contains_many(keys).tolist() == [True, False]
+    assert pa.array(keyless.PerfectHash(members).get_arrow(keys)).is_null().to_pylist() == [False, True]
+    assert None not in keyless.Filter(members)
+
+
+@pytest.mark.parametrize("bad", [1.5, "a"])
 @pytest.mark.parametrize("form", [list, iter])
 def test_a_bad_key_is_located(bad, form):
     for call in [keyless.Filter, keyless.Filter([0]).contains_many]:
@@ -87,7 +98,7 @@ def test_a_query_of_another_type_is_an_error(kind, key, others):
     if kind is not keyless.Filter:
         calls += [table.__getitem__, table.get]
     for call in calls:
-        for other in [*others, None, [key]]:
+        for other in [*others, [key], (key, key)]:
             with pytest.raises(TypeError):
                 call(other)
 
@@ -95,17 +106,14 @@ def test_a_query_of_another_type_is_an_error(kind, key, others):
 @pytest.mark.parametrize(
     ("values", "value_type"),
     [
-        ([1, None], None),
         ([1, "a"], None),
         (["a", b"a"], None),
-        ([[1], [2]], None),
+        ([[1], [2, 3]], None),
         ([1j, 2j], None),
         ("ab", None),
         ([-1, 2**63], None),
         ([0, 2**64], None),
         ([0.5, 2**53 + 1], None),
-        (pa.array([1, None]), None),
-        (np.ma.array([1, 2], mask=[False, True]), None),
         *(
             (form(values), value_type)
             for form in [list, np.array, pa.array]
@@ -126,7 +134,7 @@ def test_values_that_would_not_come_back_are_refused(values, value_type):
         keyless.Map(["a", "b"], values, **({"value_type": value_type} if value_type else {}))
 
 
-@pytest.mark.parametrize("last", [-1, 0.5])
+@pytest.mark.parametrize("last", [2**63, 0.5])
 def test_a_late_value_of_a_wider_type_in_a_generator_points_to_the_option(last):
     with pytest.raises((TypeError, ValueError, OverflowError), match="value_type"):
         keyless.Map(range(300_001), iter([1] * 300_000 + [last]))

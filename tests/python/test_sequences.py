@@ -145,7 +145,7 @@ def test_mistaken_reads_are_refused():
     for call in [table.match_reads, table.contains_kmers]:
         with pytest.raises(ValueError, match='">".*position 4'):
             call(FORMS["chunks"](["ACGT"] * 4 + [">one"]))
-        with pytest.raises(TypeError, match="NoneType"):
+        with pytest.raises(ValueError, match="position 1 is null"):
             call(["ACGT", None])
     assert table.match_reads([">one", ">" + GENOME], strict=False).tolist() == [False, True]
     for min_match in [-1, 0, 20, 1001, 2**32 + 30]:

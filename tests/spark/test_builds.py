@@ -4,9 +4,10 @@ import re
 from pathlib import Path
 
 import keyless
+import numpy as np
 import pyarrow as pa
 import pytest
-from keyless.spark import _driver, _tasks, build_filter, build_map, build_perfect_hash
+from keyless.spark import _driver, _tasks, build_filter, build_map, build_perfect_hash, with_lookup
 from pyspark import TaskContext
 from pyspark.sql.functions import expr
 
@@ -39,15 +40,37 @@ def test_a_map_has_the_same_bytes(spark, count, key, value, options, method, val
     assert same(table, keyless.Map(frame.toArrow(), **options))
 
 
+def test_typed_columns_have_the_same_bytes_and_come_back_from_look_ups(spark):
+    keys = {"shop": "concat('s', id % 7)", "day": "date_from_unix_date(int(id div 7))"}
+    values = {
+        "price": "cast(nullif(id, 5) / 4 as decimal(10, 2))",
+        "since": "timestamp_micros(id)",
+        "local": "timestamp_ntz'2027-01-04 00:00:00'",
+        "wait": "make_dt_interval(0, 0, 0, id)",
+        "note": "if(id % 3 = 0, null, string(id))",
+        "embedding": "if(id = 9, null, array(float(id), float(0.5)))",
+    }
+    frame = rows(spark, 500, *(f"{sql} as {name}" for name, sql in (keys | values).items()))
+    table, local = build_map(frame, list(keys), list(values), shares=2, metadata={"a": "b"}), frame.toArrow()
+    vectors = local.set_column(7, "embedding", local["embedding"].cast(pa.list_(pa.float32(), 2)))
+    assert same(table, keyless.Map(vectors, key=list(keys), metadata={"a": "b"}))
+    found = with_lookup(frame.select(*keys), table, list(keys))
+    assert (found.dtypes, found.toArrow().to_pylist()) == (frame.dtypes, local.to_pylist())
+
+
 def test_a_perfect_hash_streams_to_a_file_a_few_shares_at_a_time(spark, tmp_path, monkeypatch):
     monkeypatch.setattr(_driver, "_FETCH_BYTES", 100_000)
     table = build_perfect_hash(spark.range(0, 2_500_000, 1, 2), "id", output=tmp_path / "t.kl")
-    assert (tmp_path / "t.kl").read_bytes() == bytes(table) == bytes(keyless.PerfectHash(range(2_500_000)))
+    assert (
+        (tmp_path / "t.kl").read_bytes()
+        == bytes(table)
+        == bytes(keyless.PerfectHash({"id": range(2_500_000)}, key="id"))
+    )
 
 
 def test_a_filter_excludes_the_keys_of_another_frame(spark):
     table = build_filter(spark.range(5000), "id", exclude=spark.range(4990, 20000), on_duplicate="last", shares=2)
-    assert same(table, keyless.Filter(range(5000), exclude=range(4990, 20000), on_duplicate="last"))
+    assert same(table, keyless.Filter({"id": range(5000)}, key="id", exclude=range(4990, 20000), on_duplicate="last"))
 
 
 def test_sequences_stand_for_their_kmers(spark):
@@ -66,8 +89,9 @@ def test_count_limits_the_histogram_and_drop_work_as_on_one_machine(spark):
 
 def test_empty_input_gives_an_empty_table_of_the_columns_types(spark):
     frame = spark.range(10).where("id * id < 0")
-    assert same(build_map(frame, "id", expr("id / 2")), keyless.Map({}, key_type="int", value_type="float"))
-    assert same(build_filter(frame.limit(0), "id", shares=2), keyless.Filter([], key_type="int"))
+    halves = frame.withColumn("half", expr("id / 2"))
+    assert same(build_map(halves, "id", "half"), keyless.Map(halves.toArrow()))
+    assert same(build_filter(frame.limit(0), "id", shares=2), keyless.Filter({"id": np.empty(0, "int64")}, key="id"))
 
 
 @pytest.mark.parametrize(
@@ -81,7 +105,7 @@ def test_empty_input_gives_an_empty_table_of_the_columns_types(spark):
 def test_first_and_last_go_by_the_ordering_column(spark, rule, order):
     frame = rows(spark, 1000, "id % 300 as k", "id")
     table = build_map(frame, "k", "id", on_duplicate=rule, order_by=expr(order), value_type="uint", shares=1)
-    assert same(table, keyless.Map([(n % 300, n) for n in reversed(range(1000))], on_duplicate=rule))
+    assert same(table, keyless.Map(frame.toArrow()[::-1], on_duplicate=rule))
 
 
 def test_a_task_that_fails_once_in_each_step_changes_nothing(spark, tmp_path, monkeypatch):
@@ -126,7 +150,7 @@ def test_a_repeat_on_two_partitions_is_named_and_the_old_output_stays(spark, tmp
         ("id", "id - 1", {"value_type": "uint"}, OverflowError, "-1"),
         ("'xy'", "id", {"key_type": "hex"}, ValueError, '"xy"'),
         ("id / 2", "id", {}, TypeError, "key column 'k' is of type double"),
-        ("id", "array(id)", {}, TypeError, "value column 'v' is of type array<bigint>"),
+        ("id", "map(id, id)", {}, TypeError, "value column 'v' is of type map<bigint,bigint>"),
         ("id", "id", {"key_type": "text"}, TypeError, "must suit key_type text"),
         ("id", "id", {"value_type": "text"}, TypeError, "must suit value_type text"),
         ("id", "id", {"on_duplicate": "last"}, ValueError, "needs a column in order_by"),

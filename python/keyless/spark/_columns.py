@@ -1,5 +1,6 @@
 """Spark's columns: which types they may have, and how the extension reads their Arrow arrays."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -7,30 +8,36 @@ from pyspark.sql import Column, DataFrame, functions, types
 from pyspark.sql.pandas.types import to_arrow_type
 
 from keyless import _core
+from keyless._chunks import Chunk
+from keyless._types import label
 
 Name = str | Column
+Names = Name | Sequence[Name]
 
-_KEYS = {types.IntegralType: "int", types.StringType: "text", types.BinaryType: "bytes"}
-_VALUES = _KEYS | {types.BooleanType: "uint", types.FloatType: "float", types.DoubleType: "float"}
-_ORDERS = {
-    types.IntegralType: "int",
-    types.DateType: "date",
-    types.TimestampType: "time",
-    types.TimestampNTZType: "local time",
-}
-_ROLES: dict[str, tuple[dict[Any, str], str]] = {
-    "key": (_KEYS, "an integer, string or binary"),
-    "value": (_VALUES, "an integer, boolean, float, double, string or binary"),
+_FLOATS = (types.FloatType, types.DoubleType)
+_ORDERS = (types.IntegralType, types.DateType, types.TimestampType, types.TimestampNTZType)
+_KEYS = (*_ORDERS, types.StringType, types.BinaryType, types.BooleanType, types.DecimalType)
+_VALUES = (*_KEYS, *_FLOATS, types.DayTimeIntervalType)
+_ROLES: dict[str, tuple[tuple[type, ...], str]] = {
+    "key": (_KEYS, "an integer, string, binary, boolean, decimal, date or timestamp"),
+    "value": (_VALUES, "a number, string, binary, boolean, date, timestamp, day-time interval or array of numbers"),
     "order_by": (_ORDERS, "an integer, date or timestamp"),
 }
 
 
-def read_array(array: Any) -> _core.Column:
-    return _core.columns_of_arrow(*array.__arrow_c_array__())[0]
+def read_array(array: Any, name: str = "", length: int = 0) -> Chunk:
+    """With a length, the array holds vectors, which Spark sends as lists of any length."""
+    if length:
+        try:
+            array = array.cast(pa.list_(array.type.value_type, length))
+        except pa.ArrowInvalid:
+            raise ValueError(f"the arrays of {label(name)} differ in length; a table holds vectors of one") from None
+    schema, data = array.__arrow_c_array__()
+    return _core.column_of_arrow(schema, data, 0, label(name), 0)
 
 
 class Field:
-    """A column whose type suits its role. `type_name` is keyless's name for that type."""
+    """A column whose type suits its role."""
 
     def __init__(self, frame: DataFrame, name: Name, role: str) -> None:
         if not isinstance(frame, DataFrame):
@@ -39,30 +46,44 @@ class Field:
         if len(fields) != 1:
             raise ValueError(f"expected one {role} column, not {len(fields)}")
         self.column = functions.col(name) if isinstance(name, str) else name
-        self.type = fields[0].dataType
-        self.label = f"the {role} column {fields[0].name!r}"
-        names, wanted = _ROLES[role]
-        self.type_name = next((names[each] for each in names if isinstance(self.type, each)), "")
-        if not self.type_name:
-            raise self._misfit(f"be {wanted}")
+        self.name, self.type, self.length = fields[0].name, fields[0].dataType, 0
+        self.label = f"the {role} column {self.name!r}"
+        classes, wanted = _ROLES[role]
+        item_type = self.type.elementType if isinstance(self.type, types.ArrayType) else None
+        if role == "value" and isinstance(item_type, (types.IntegralType, *_FLOATS)):
+            sizes = frame.select(functions.array_size(self.column).alias("size")).where("size > 0").take(1)
+            self.length = sizes[0][0] if sizes else 1
+        elif not isinstance(self.type, classes):
+            raise self.misfit(f"be {wanted}")
 
-    def _misfit(self, wanted: str) -> TypeError:
+    def misfit(self, wanted: str) -> TypeError:
         return TypeError(f"{self.label} is of type {self.type.simpleString()}, and must {wanted}; cast it first")
 
-    def empty_column(self) -> _core.Column:
-        return read_array(pa.array([], to_arrow_type(self.type)))
+    def empty_column(self) -> Chunk:
+        return read_array(pa.array([], to_arrow_type(self.type, timezone="UTC")), self.name, self.length)
 
     def require(self, wanted: int, option: str) -> None:
         """Raises unless the extension can read the column as the type of item that the option calls for."""
+        column = self.empty_column()
+        assert not isinstance(column, list)
         try:
-            self.empty_column().read_as(wanted)
+            column.read_as(wanted)
         except TypeError:
-            raise self._misfit(f"suit {option}") from None
+            raise self.misfit(f"suit {option}") from None
 
     def as_order(self) -> Column:
         """For an ordering column: one in the same order, whose Arrow array holds 64-bit integers."""
-        if self.type_name == "local time":  # Spark's conversions go through a time zone, where some hours do not exist
+        # Spark's conversions of a local time go through a time zone, where some hours do not exist.
+        if isinstance(self.type, types.TimestampNTZType):
             return self.column
-        if self.type_name == "time":
+        if isinstance(self.type, types.TimestampType):
             return functions.unix_micros(self.column)
-        return (functions.unix_date(self.column) if self.type_name == "date" else self.column).cast("bigint")
+        is_date = isinstance(self.type, types.DateType)
+        return (functions.unix_date(self.column) if is_date else self.column).cast("bigint")
+
+
+def to_fields(frame: DataFrame, names: Names, role: str) -> list[Field]:
+    fields = [Field(frame, name, role) for name in ([names] if isinstance(names, str | Column) else names)]
+    if not fields:
+        raise ValueError(f"expected at least one {role} column")
+    return fields

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import operator
 import os
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial, reduce
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 from pyspark import RDD, StorageLevel
 from pyspark.sql import DataFrame, functions
@@ -17,10 +17,13 @@ from keyless import _core
 from keyless._build import warn_of_stray_keys
 from keyless._core import INT, SMALL_UINT, TEXT
 from keyless._errors import DuplicateKeyError
-from keyless._options import HashOptions, MapOptions, Options
+from keyless._inputs import Input
+from keyless._layout import find_layout
+from keyless._options import HashOptions, MapOptions, Options, read_options
 from keyless._output import read_output, refuse_emptying
+from keyless._records import Records
 from keyless._tables import CLASSES, Filter, Map, PerfectHash
-from keyless.spark._columns import Field, Name
+from keyless.spark._columns import Field, Name, Names, to_fields
 from keyless.spark._tasks import PARCELS, Message, Parcel, Reader, Settings, Shares, summarize
 
 _FETCH_BYTES = 64 << 20  # the driver holds this much of the surveys or pieces, or else those of one share
@@ -31,12 +34,27 @@ _FEWEST_RECORDS, _MOST_RECORDS, _MOST_STRINGS = 1 << 20, 1 << 23, 1 << 19
 Inputs = list[tuple[DataFrame, Reader]]
 
 
+class _Source(NamedTuple):
+    frame: DataFrame
+    keys: list[Field]
+    values: Sequence[Field] = ()
+    order: Field | None = None
+
+    def select(self) -> DataFrame:
+        columns = [field.column for field in (*self.keys, *self.values)] + (
+            [self.order.as_order()] if self.order else []
+        )
+        return self.frame.select(*(column.alias(f"_{i}") for i, column in enumerate(columns)))
+
+
 def _round_up(number: int) -> int:
     return 1 << max(operator.index(number) - 1, 0).bit_length()
 
 
 def _choose_shares(records: int, cpus: int, settings: Settings) -> int:
-    needed = -(-records // (_MOST_STRINGS if settings.value_type >= TEXT else _MOST_RECORDS))
+    values = settings.layout.values
+    is_wide = len(values) > 1 or any(type_.length or type_.dtype in ("text", "bytes", "decimal") for _, type_ in values)
+    needed = -(-records // (_MOST_STRINGS if is_wide or settings.layout.value_type >= TEXT else _MOST_RECORDS))
     useful = min(cpus, records // (2 * _FEWEST_RECORDS) + 1)
     return min(_round_up(max(needed, useful)), _MOST_SHARES)
 
@@ -44,7 +62,9 @@ def _choose_shares(records: int, cpus: int, settings: Settings) -> int:
 def _measure(frame: DataFrame, are_sequences: bool, needs_sign: bool) -> tuple[int, bool]:
     """About how many records there are, and whether a value is negative. No row leaves Java for this."""
     count = functions.sum(functions.length("_0")) if are_sequences else functions.count("*")
-    records, least = frame.select(count, functions.min("_1") if needs_sign else functions.lit(0)).collect()[0]
+    records, least = frame.select(
+        count, functions.min(frame.columns[-1]) if needs_sign else functions.lit(0)
+    ).collect()[0]
     return records or 0, (least or 0) < 0
 
 
@@ -117,47 +137,40 @@ def _make_plan(assembler: object, settings: Settings, surveys: Iterable[bytes], 
         raise
 
 
-def _infer_types(kind: str, sources: list[list[Field]], keywords: Mapping[str, Any]) -> Settings:
-    """Integer values count as signed, until they are measured."""
-    key, *others = sources[0]
-    key_type = keywords.get("key_type") or key.type_name
-    settings = Settings(kind, {**keywords, "key_type": key_type}, has_exclusions=len(sources) > 1)
-    if others:
-        values = others[0].empty_column()
-        settings = replace(settings, value_type=values.type, value_dtype=values.dtype)
-    options = settings.options()
-    for columns in sources:
-        columns[0].require(options.key_type, f"key_type {key_type}")
-    if others:
-        others[0].require(options.value_type, f"value_type {keywords.get('value_type')}")
-    return settings
+def _infer_types(kind: str, sources: list[_Source], keywords: Mapping[str, Any]) -> Settings:
+    """The columns are taken for a stream's, so integers that are summed count as signed until they are measured."""
+    _, keys, values, _ = sources[0]
+    fields, options = (*keys, *values), read_options(kind, keywords)
+    empty = Input(
+        lambda: iter(()),
+        None,
+        lambda: tuple(each.empty_column() for each in fields),
+        tuple(each.name for each in fields),
+    )
+    for source in sources if options.key_type else []:
+        source.keys[0].require(options.key_type, f"key_type {keywords['key_type']}")
+    if options.value_type:
+        values[0].require(options.value_type, f"value_type {keywords['value_type']}")
+    return Settings(kind, keywords, len(sources) > 1, find_layout(Records(empty, len(keys)), options, keywords, None))
 
 
-def _build(
-    kind: str, sources: list[tuple[DataFrame, list[Field]]], shares: int | None, keywords: Mapping[str, Any]
-) -> Any:
+def _build(kind: str, sources: list[_Source], shares: int | None, keywords: Mapping[str, Any]) -> Any:
     """The first source is the members, and any other is excluded."""
-    settings, output = _infer_types(kind, [fields for _, fields in sources], keywords), read_output(keywords)
+    settings, output = _infer_types(kind, sources, keywords), read_output(keywords)
     if shares is not None and (shares != _round_up(shares) or shares > _MOST_SHARES):
         raise ValueError(f"shares must be a power of two up to {_MOST_SHARES}, not {shares}")
     _core.new_assembler(settings.options())  # refuses bad options before any job starts
-    frames = [
-        frame.select(*((each.as_order() if i == 2 else each.column).alias(f"_{i}") for i, each in enumerate(fields)))
-        for frame, fields in sources
-    ]
+    frames = [source.select() for source in sources]
     refuse_emptying(output, frames[0].isEmpty)
     are_sequences, records = bool(keywords.get("sequences")), 0
-    needs_sign = settings.value_type == INT and not keywords.get("value_type") and not keywords.get("mutable")
+    needs_sign = settings.layout.value_type == INT and not keywords.get("value_type") and not keywords.get("mutable")
     for frame in frames if needs_sign or not shares else []:
         count, has_negative = _measure(frame, are_sequences, needs_sign)
         records += count
         if needs_sign and not has_negative:
-            settings = replace(settings, value_type=SMALL_UINT)
+            settings = replace(settings, layout=settings.layout._replace(value_type=SMALL_UINT))
     shares = shares or _choose_shares(records, frames[0].sparkSession.sparkContext.defaultParallelism, settings)
-    inputs = [
-        (frames[number], Reader(settings, [each.label for each in fields], number > 0, are_sequences))
-        for number, (_, fields) in enumerate(sources)
-    ]
+    inputs = [(frame, Reader(settings, number > 0, are_sequences)) for number, frame in enumerate(frames)]
 
     options = settings.options()
     assembler = _core.new_assembler(options)
@@ -175,14 +188,14 @@ def _build(
 
 def build_map(
     frame: DataFrame,
-    key: Name,
-    value: Name,
+    key: Names,
+    value: Names,
     *,
     order_by: Name | None = None,
     shares: int | None = None,
     **options: Unpack[MapOptions],
 ) -> Map:
-    """A Map of two columns, with the options of Map.
+    """A Map from one or more columns to one or more others, with the options of Map.
 
     order_by      the integer, date or timestamp column that on_duplicate "first" and "last" go by
     shares        the partitions of the shuffle, a power of two; by default, it follows from a count of the rows
@@ -191,34 +204,39 @@ def build_map(
         raise ValueError("a DataFrame's rows have no numbers; give a column of them as the value, or use a PerfectHash")
     if options.get("counts"):
         raise ValueError('to count rows, give the value lit(1) and on_duplicate="sum" in place of counts=True')
-    fields = [Field(frame, key, "key"), Field(frame, value, "value")]
+    source = _Source(frame, to_fields(frame, key, "key"), to_fields(frame, value, "value"))
     if (rule := options.get("on_duplicate")) in ("first", "last"):
         if order_by is None:
             raise ValueError(f"a DataFrame's rows have no order; on_duplicate={rule!r} needs a column in order_by")
-        fields.append(Field(frame, order_by, "order_by"))
+        source = source._replace(order=Field(frame, order_by, "order_by"))
     elif order_by is not None:
         raise ValueError('order_by needs on_duplicate "first" or "last"')
-    table: Map = _build("map", [(frame, fields)], shares, options)
+    table: Map = _build("map", [source], shares, options)
     return table
 
 
 def build_filter(
     frame: DataFrame,
-    key: Name,
+    key: Names,
     *,
     exclude: DataFrame | None = None,
     shares: int | None = None,
     **options: Unpack[Options],
 ) -> Filter:
-    """A Filter of a column, with the options of Filter and build_map's `shares`. `exclude` has the same key column."""
-    sources = [(each, [Field(each, key, "key")]) for each in ([frame] if exclude is None else [frame, exclude])]
+    """A Filter of one or more columns, with the options of Filter and build_map's `shares`.
+
+    `exclude` has the same key columns.
+    """
+    sources = [
+        _Source(each, to_fields(each, key, "key")) for each in ([frame] if exclude is None else [frame, exclude])
+    ]
     table: Filter = _build("filter", sources, shares, options)
     return table
 
 
 def build_perfect_hash(
-    frame: DataFrame, key: Name, *, shares: int | None = None, **options: Unpack[HashOptions]
+    frame: DataFrame, key: Names, *, shares: int | None = None, **options: Unpack[HashOptions]
 ) -> PerfectHash:
-    """A PerfectHash of a column, with the options of PerfectHash and build_map's `shares`."""
-    table: PerfectHash = _build("mphf", [(frame, [Field(frame, key, "key")])], shares, options)
+    """A PerfectHash of one or more columns, with the options of PerfectHash and build_map's `shares`."""
+    table: PerfectHash = _build("mphf", [_Source(frame, to_fields(frame, key, "key"))], shares, options)
     return table

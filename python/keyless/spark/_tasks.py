@@ -15,7 +15,8 @@ import pyarrow as pa
 from pyspark import TaskContext
 
 from keyless import _core
-from keyless._build import Batch, to_columns
+from keyless._build import Batch
+from keyless._layout import Layout
 from keyless._options import read_options
 from keyless.spark._columns import read_array
 
@@ -45,14 +46,12 @@ class Settings:
     kind: str
     keywords: Mapping[str, Any]
     has_exclusions: bool
-    value_type: int = 0  # the narrowest that holds a map's values
-    value_dtype: int = 0
+    layout: Layout
 
     def options(self, **more: Any) -> _core.Options:
         options = read_options(self.kind, {**self.keywords, **more})
         options.has_exclusions = self.has_exclusions
-        if self.value_type:
-            options.infer_value_type(self.value_type, self.value_dtype)
+        self.layout.declare(options)
         return options
 
     def task_options(self) -> _core.Options:
@@ -77,22 +76,22 @@ class Reader:
     """Reads Arrow batches of keys, then values if it is a map, then perhaps their order."""
 
     settings: Settings
-    labels: list[str]  # of those columns
     is_excluded: bool
     are_sequences: bool
 
     def _records(self, options: _core.Options, batches: Iterable[Any]) -> Iterator[Batch]:
         place = _task().partitionId() << _PARTITION_SHIFT
+        layout = self.settings.layout
+        fields = layout.keys + layout.values
         for batch in batches:
-            for label, array in zip(self.labels, batch.columns, strict=True):
-                if array.null_count:
-                    raise ValueError(f"{label} has a null; drop or fill the nulls first")
-            keys, values = to_columns(tuple(map(read_array, batch.columns[:2])), options)
+            rows = tuple(read_array(batch.column(i), name, type_.length) for i, (name, type_) in enumerate(fields))
+            keys, values = layout.convert(rows, options, None)
             places = None
-            if batch.num_columns > 2:  # flipping the sign keeps the order
-                places = _core.column_of_array(
-                    batch.column(2).to_numpy().view("uint64") ^ np.uint64(1 << 63), "u", True
-                )
+            if batch.num_columns > len(fields):  # flipping the sign keeps the order
+                order = batch.column(len(fields))
+                if order.null_count:
+                    raise ValueError("the order_by column has a null; drop or fill the nulls first")
+                places = _core.column_of_array(order.to_numpy().view("uint64") ^ np.uint64(1 << 63), "u", True)
             yield keys, values, places, place, self.is_excluded, self.are_sequences
             place += len(batch)
 
@@ -101,7 +100,9 @@ class Reader:
         for batch in batches:
             yield batch
             records = batch.column(0).nbytes if self.are_sequences else len(batch)
-            size += records * _RECORD_BYTES + (batch.column(1).nbytes if self.settings.value_type else 0)
+            size += records * _RECORD_BYTES + sum(
+                array.nbytes for array in batch.columns[len(self.settings.layout.keys) :]
+            )
             if size >= _ROUND_BYTES:
                 return
 
