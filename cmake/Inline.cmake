@@ -2,7 +2,7 @@
 #
 #     cmake -DOUTPUT=keyless_inline.h -P cmake/Inline.cmake
 
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 4.4)
 set(root ${CMAKE_CURRENT_LIST_DIR}/..)
 
 # Gives the text of a header of src/, with each header that it includes in place of the first line that names it.

@@ -1,5 +1,5 @@
 # A user's project, which `run` builds against an installed copy.
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 4.4)
 project(user C CXX)
 
 find_package(keyless 0.1 REQUIRED)
