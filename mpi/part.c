@@ -119,7 +119,7 @@ bool take_part(team *ranks, input_set *set, problem *why) {
 
 /* Returns the sum of `count` over the earlier ranks that put it in the group `wanted`. */
 static uint64_t sum_before(const team *ranks, uint64_t count, uint64_t group, uint64_t wanted) {
-    uint64_t(*all)[2] = allocate((size_t)ranks->size, sizeof *all), sum = 0;
+    uint64_t (*all)[2] = allocate((size_t)ranks->size, sizeof *all), sum = 0;
     all[ranks->rank][0] = group;
     all[ranks->rank][1] = count;
     combine(*all, 2 * ranks->size, MPI_SUM);

@@ -63,10 +63,16 @@ LOOKUPS(MEMBERSHIP, keyless_contains, keyless_contains_many, (bool *)answers)
 LOOKUPS(VALUES, value, keyless_get_many, answers, NULL)
 
 #define ONE_SORT(name, build, kind, sort)                                                                              \
-    {                                                                                                                  \
-        name, BENCH_##sort, BENCH_##kind, bench_build_##build, bench_table_bytes, loop_##kind##_##sort,                \
-            batch_##kind##_##sort, destroy, NULL, chain_##kind##_##sort                                                \
-    }
+    {name,                                                                                                             \
+     BENCH_##sort,                                                                                                     \
+     BENCH_##kind,                                                                                                     \
+     bench_build_##build,                                                                                              \
+     bench_table_bytes,                                                                                                \
+     loop_##kind##_##sort,                                                                                             \
+     batch_##kind##_##sort,                                                                                            \
+     destroy,                                                                                                          \
+     NULL,                                                                                                             \
+     chain_##kind##_##sort}
 #define BOTH_SORTS(name, method, kind) ONE_SORT(name, method, kind, INTEGERS), ONE_SORT(name, method, kind, STRINGS)
 #define FILTER_AND_MAP(name, method) BOTH_SORTS(name, method, MEMBERSHIP), BOTH_SORTS(name, method, VALUES)
 

@@ -5,9 +5,9 @@
 
 /* Escapes what roff would obey, or set as a character that cannot be pasted into a shell. */
 static void print_escaped(keyless_bytes text) {
-    static const char *const ESCAPES[UCHAR_MAX + 1] = {
-        ['\\'] = "\\e",  ['-'] = "\\-",   ['\''] = "\\(aq", ['"'] = "\\(dq",
-        ['`'] = "\\(ga", ['^'] = "\\(ha", ['~'] = "\\(ti",  ['.'] = "\\&."};
+    static const char *const ESCAPES[UCHAR_MAX + 1] = {['\\'] = "\\e",  ['-'] = "\\-",   ['\''] = "\\(aq",
+                                                       ['"'] = "\\(dq", ['`'] = "\\(ga", ['^'] = "\\(ha",
+                                                       ['~'] = "\\(ti", ['.'] = "\\&."};
     for (const unsigned char *at = text.data, *end = at + text.size; at < end; at++) {
         if (ESCAPES[*at])
             printf("%s", ESCAPES[*at]);

@@ -10,8 +10,7 @@ typedef struct foreign_format {
     const char *advice;
 } foreign_format;
 
-#define MAGIC(text)                                                                                                    \
-    { text, sizeof(text) - 1 }
+#define MAGIC(text) {text, sizeof(text) - 1}
 #define PIPE(command) "pipe it in, as in `" command " | keyless ... -`"
 #define DUCKDB(table) PIPE("duckdb -csv -c \"from " table "\"") ", with --key"
 #define ARROW(function)                                                                                                \

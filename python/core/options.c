@@ -6,7 +6,7 @@
 typedef struct histogram {
     struct histogram_row {
         uint64_t count, keys;
-    } * rows;
+    } *rows;
     size_t size, capacity;
     bool is_out_of_memory;
 } histogram;

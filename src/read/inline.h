@@ -9,7 +9,7 @@
 
 // The commonest variants for this call go into the caller's code, and the others stay behind one call.
 #define KL_FIND_IF_INLINED(variant, calls, METHOD, name)                                                               \
-    if (KL_HAS_PATH(METHOD, variant) && (calls)&call && KL_LIKELY(path == KL_PATH(METHOD, variant)))                   \
+    if (KL_HAS_PATH(METHOD, variant) && (calls) & call && KL_LIKELY(path == KL_PATH(METHOD, variant)))                 \
         return kl_##name##_find(&table->reader, signature, variant);
 
 KL_INLINE kl_answer kl_find_u64(const keyless_table *table, uint64_t key, unsigned call) {

@@ -55,7 +55,7 @@ static inline bool kl_method_serves(unsigned method, unsigned kind, bool is_muta
     if (kind < KEYLESS_MAP || kind > KEYLESS_MPHF || (is_mutable && kind != KEYLESS_MAP)) return false;
     const unsigned wanted = is_mutable ? (unsigned)KL_MUTABLE_MAPS : 1u << kind;
 #define KL_CHECK_KINDS(METHOD, name, kinds, ...)                                                                       \
-    if (method == KEYLESS_METHOD_##METHOD) return (kinds)&wanted;
+    if (method == KEYLESS_METHOD_##METHOD) return (kinds) & wanted;
     KL_EACH_METHOD(KL_CHECK_KINDS)
     return false;
 }

@@ -70,7 +70,7 @@ static inline void kl_make_split_shapes(kl_split_shapes *shapes, uint64_t table_
 KL_INLINE uint32_t kl_split_group_salt(uint32_t seed) { return (seed | (KL_SPLIT_GROUP - 1)) * 0x9e3779b9u; }
 
 // An odd number of 16 bits, for each seed of a group. It takes vectors too.
-#define KL_SPLIT_FACTOR(number) ((number)*0x5bd2 ^ 0x9e37)
+#define KL_SPLIT_FACTOR(number) ((number) * 0x5bd2 ^ 0x9e37)
 
 KL_INLINE uint32_t kl_split_toss(uint32_t hash, uint32_t seed) {
     return (hash * kl_split_group_salt(seed) & 0xffff0000u) * KL_SPLIT_FACTOR(seed % KL_SPLIT_GROUP) >> 16;

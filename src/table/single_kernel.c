@@ -11,7 +11,7 @@
     KL_INLINE kl_answer name##_##variant##_bytes(const keyless_table *table, const void *key, size_t size,             \
                                                  unsigned call) {                                                      \
         return kl_##name##_find(&table->reader,                                                                        \
-                                (calls)&call ? kl_sign_plain_inline(key, size) : kl_sign_plain(key, size), variant);   \
+                                (calls) & call ? kl_sign_plain_inline(key, size) : kl_sign_plain(key, size), variant); \
     }                                                                                                                  \
     KL_DEFINE_SINGLE_CALLS(static, name##_##variant, name##_##variant##_u64, name##_##variant##_bytes)
 

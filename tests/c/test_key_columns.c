@@ -5,8 +5,7 @@
 
 #define TYPE(...) (&(const keyless_column){.dtype = KEYLESS_DTYPE_##__VA_ARGS__})
 #define ITEMS(type, ...) ((const type[]){__VA_ARGS__})
-#define TEXT(literal)                                                                                                  \
-    { literal, sizeof(literal) - 1 }
+#define TEXT(literal) {literal, sizeof(literal) - 1}
 
 static keyless_status read_batch(void *batch, keyless_builder *builder, keyless_error *error) {
     return keyless_builder_add(builder, batch, error);

@@ -5,8 +5,7 @@
 #include "support/cluster.h"
 #include "support/frames.h"
 
-#define TYPE(...)                                                                                                      \
-    { .dtype = KEYLESS_DTYPE_##__VA_ARGS__ }
+#define TYPE(...) {.dtype = KEYLESS_DTYPE_##__VA_ARGS__}
 
 static const frame_column every_type[] = {
     {TYPE(BOOL, .name = "flag"), 2, 3},

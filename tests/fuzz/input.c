@@ -166,8 +166,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     return 0;
 }
 
-#define SEED(format, choices, file)                                                                                    \
-    { format, choices file, sizeof(choices file) - 1 }
+#define SEED(format, choices, file) {format, choices file, sizeof(choices file) - 1}
 
 void make_seeds(void (*keep)(const void *data, size_t size)) {
     static const struct {

@@ -47,8 +47,7 @@ typedef struct promise {
     unsigned traits;
 } promise;
 
-#define PROMISE(function, traits)                                                                                      \
-    { #function, function, traits }
+#define PROMISE(function, traits) {#function, function, traits}
 
 /* The case that a promise is being checked for, from cmocka's state. */
 const test_case *case_of(void **state);
