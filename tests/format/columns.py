@@ -65,5 +65,4 @@ def read_item(table, column, field_at, slot):
 
 def read_row(table, slot):
     at = table.sections["Rows"] + 8
-    row = tuple(read_item(table, each, at + 48 * i, slot) for i, each in enumerate(table.value_columns or [None]))
-    return row if table.value_type == "row" else row[0]
+    return tuple(read_item(table, each, at + 48 * i, slot) for i, each in enumerate(table.value_columns or [None]))

@@ -7,7 +7,7 @@ It checks the frame and trusts the sections, so it is not for files that someone
 
 import struct
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, batched
 
 import xxhash
 
@@ -83,7 +83,10 @@ class Table:
         self.keys, self.seed, self.value_base, _, self.root = self.fields(24, "5Q")
         self.strings, self.strings_at, self.string_bytes = self.fields(64, "3Q")
         self.cell_bits = self.check_bits + self.value_bits
-        self.sections = dict(self.read_directory())
+        directory = list(self.read_directory())
+        self.sections = {name: at for name, at, _ in directory}
+        strings = b"".join(content[at : at + size] for name, at, size in directory if name == "meta").split(b"\0")
+        self.metadata = list(batched((string.decode() for string in strings[:-1]), 2, strict=True))
         if "Rows" in self.sections:
             self.cell_bits = self.word(self.sections["Rows"])
         self.layout = LAYOUTS[self.method](self) if self.keys else None
@@ -92,10 +95,10 @@ class Table:
 
     def read_directory(self):
         for back in range(self.content[21], 0, -1):
-            name, at, _ = self.fields(len(self.content) - 8 - 24 * back, "8sQQ")
+            name, at, size = self.fields(len(self.content) - 8 - 24 * back, "8sQQ")
             if name[:1].isupper() and name.rstrip(b"\0") not in (b"Columns", b"Rows"):
                 raise FormatError("unknown section")
-            yield name.rstrip(b"\0").decode(), at
+            yield name.rstrip(b"\0").decode(), at, size
 
     @property
     def dtype(self):
@@ -135,14 +138,23 @@ class Table:
         """None for an absent key; else a map's value, an mphf's number, or True from a filter.
 
         A key of type int is an int, and any other is bytes, well spelled. Text values come as bytes too.
-        A key of several columns is a tuple of items, and so is a row.
+        A table with rows or nulls needs get_row.
         """
         answer = self.layout.find(self.sign(key)) if self.layout else None
         if answer is None or self.kind == "mphf":
             return answer
+        return True if self.kind == "filter" else self.decode(answer & WORD)
+
+    def get_row(self, fields):
+        """For a map that records its columns: a tuple of values for a tuple of fields, or None for an absent key."""
+        is_plain = len(fields) == 1 and self.key_columns[0].dtype not in ("decimal", "uuid")
+        answer = self.layout.find(self.sign(fields[0] if is_plain else fields))
+        if answer is None:
+            return None
         if "Rows" in self.sections:
             return columns.read_row(self, answer)
-        return True if self.kind == "filter" else self.decode(answer & WORD)
+        is_null = self.value_columns[0].has_nulls and answer & WORD == self.word(self.sections["Columns"] + 8)
+        return (None if is_null else self.decode(answer & WORD),)
 
     def sign(self, key):
         if isinstance(key, tuple):

@@ -6,11 +6,12 @@ from array import array
 import pytest
 
 from .cases import CASES, GOLDEN, LARGE_CASES, STORED_CASES, each
+from .frames import FRAMES
 from .program import build, digest, get, lines, run
 
 
 def test_no_golden_file_is_left_out():
-    assert set(GOLDEN.glob("*/*.kl")) == {case.path for case in STORED_CASES}
+    assert set(GOLDEN.glob("*/*.kl")) == {case.path for case in [*STORED_CASES, *FRAMES]}
 
 
 @each(STORED_CASES)

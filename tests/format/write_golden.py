@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .cases import CASES, LARGE_CASES
+from .frames import FRAMES, LARGE_FRAME
 from .program import build, digest, write_records
 
 
@@ -29,6 +30,11 @@ def main(folder):
     for case in LARGE_CASES:
         if not case.digest_path.exists():
             case.digest_path.write_text(digest(build(case, folder / f"{case.name}.kl")))
+    for frame in FRAMES:
+        if not frame.path.exists():
+            frame.path.write_bytes(frame.build(folder / f"{frame.name}.kl"))
+    if not LARGE_FRAME.digest_path.exists():
+        LARGE_FRAME.digest_path.write_text(digest(LARGE_FRAME.build(folder / "large.kl")))
 
 
 if __name__ == "__main__":
