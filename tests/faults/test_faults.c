@@ -5,9 +5,10 @@
 
 #include "support/cluster.h"
 #include "support/files.h"
+#include "support/frames.h"
 #include "trial.h"
 
-enum { FEW_KEYS = 300, SEVERAL_PARTS = 300000, LEAST_BUDGET = 16 << 20 };
+enum { FEW_KEYS = 300, MANY_STRINGS = 100000, SEVERAL_PARTS = 300000, LEAST_BUDGET = 16 << 20 };
 
 typedef enum route { ARRAYS, STREAM, SOURCE, CLUSTER } route;
 
@@ -19,6 +20,17 @@ typedef struct job {
 
 static job make_job(void **state, size_t count) {
     job made = {.options = case_of(state)->options, .way = SOURCE};
+    made.options.threads = 2;
+    made.options.tmpdir = ".";
+    made.set = make_records(&made.options, 0, count);
+    return made;
+}
+
+/* A map with the default method, for add_frame. */
+static job make_map_job(void **state, size_t count) {
+    job made = {.options = case_of(state)->options};
+    made.options.kind = KEYLESS_MAP;
+    made.options.method = KEYLESS_METHOD_AUTO;
     made.options.threads = 2;
     made.options.tmpdir = ".";
     made.set = make_records(&made.options, 0, count);
@@ -43,6 +55,14 @@ static void check_job(job *self, route way, trial subject) {
     subject.expected = expected;
     assert_survives_faults(subject);
     keyless_free(expected);
+}
+
+static void assert_needs_scratch(const job *self) {
+    job lost = *self;
+    lost.options.tmpdir = "missing";
+    lost.way = STREAM;
+    keyless_error error = {0};
+    assert_failure(run_job(&lost, &(keyless_output){.path = "t"}, &error), &error, KEYLESS_ERROR_IO);
 }
 
 static void a_build_to_memory(void **state) {
@@ -73,6 +93,33 @@ static void a_build_with_string_values(void **state) {
     check_job(&self, STREAM, (trial){.to_file = self.options.key_type == KEYLESS_KEY_INT});
     if (case_of(state)->leading) check_job(&self, CLUSTER, (trial){0});
     free_records(&texts);
+    free_records(&self.set);
+}
+
+static void a_build_of_rows(void **state) {
+    static const frame_column columns[] = {
+        {.type = {"count", KEYLESS_DTYPE_INT32}, .null_every = 3},
+        {.type = {"city", KEYLESS_DTYPE_TEXT}, .variety = 5},
+        {.type = {"link", KEYLESS_DTYPE_TEXT}},
+        {.type = {"vector", KEYLESS_DTYPE_FLOAT32, .length = 3}, .null_every = 9},
+    };
+    job self = make_map_job(state, FEW_KEYS);
+    self.options.metadata = &(keyless_pair){"as_of", "today"};
+    self.options.metadata_count = 1;
+    frame *values = add_frame(&self.set, &self.options, columns, COUNT(columns));
+    for (route way = STREAM; way <= CLUSTER; way++) check_job(&self, way, (trial){.to_file = way == SOURCE});
+    free_frame(values);
+    free_records(&self.set);
+}
+
+/* There are more strings than a dictionary holds in the budget, so they go to scratch. */
+static void a_build_of_strings_that_outgrow_memory(void **state) {
+    job self = make_map_job(state, MANY_STRINGS);
+    self.options.memory = LEAST_BUDGET;
+    frame *values = add_frame(&self.set, &self.options, &(frame_column){.type.dtype = KEYLESS_DTYPE_TEXT}, 1);
+    assert_needs_scratch(&self);
+    check_job(&self, STREAM, (trial){.to_file = true, .is_slow = true});
+    free_frame(values);
     free_records(&self.set);
 }
 
@@ -130,12 +177,7 @@ static void check_large(void **state, keyless_method method, bool no_spill, unsi
     self.options.memory = LEAST_BUDGET;
     self.options.no_spill = no_spill;
     self.set = make_records(&self.options, 0, MANY_KEYS);
-    if (!no_spill) {
-        self.options.tmpdir = "missing";
-        self.way = STREAM;
-        keyless_error error = {0};
-        assert_failure(run_job(&self, &(keyless_output){.path = "t"}, &error), &error, KEYLESS_ERROR_IO);
-    }
+    if (!no_spill) assert_needs_scratch(&self);
     self.options.tmpdir = ".";
     check_job(&self, no_spill ? SOURCE : STREAM, (trial){.to_file = true, .is_slow = true, .lacks = lacks});
     free_records(&self.set);
@@ -264,6 +306,8 @@ int main(int argc, char **argv) {
         PROMISE(a_build_to_a_file, PLAIN_EVERY_CASE),
         PROMISE(a_build_of_no_keys, LEADING),
         PROMISE(a_build_with_string_values, MAPS | IMMUTABLE | PLAIN_EVERY_CASE),
+        PROMISE(a_build_of_rows, ONCE),
+        PROMISE(a_build_of_strings_that_outgrow_memory, ONCE),
         PROMISE(a_build_with_repeats, PLAIN_EVERY_CASE),
         PROMISE(a_build_with_a_conflict, NOT_FILTERS | PLAIN_EVERY_CASE),
         PROMISE(a_build_with_exclusions, ONCE),

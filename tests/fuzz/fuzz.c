@@ -114,6 +114,66 @@ static void check_strings(const keyless_table *table, const keyless_bytes *keys,
     }
 }
 
+static uint64_t digest_of(keyless_bytes string) {
+    uint64_t digest = string.size;
+    for (size_t i = 0; i < string.size; i++) digest = digest * 31 + ((const uint8_t *)string.data)[i];
+    return digest;
+}
+
+static uint64_t digest_of_text(const char *text) { return digest_of((keyless_bytes){text, strlen(text)}); }
+
+/* Reads every byte of the column's items, from a block of just their size. */
+static uint64_t check_column(const keyless_table *table, unsigned index, const uint64_t *values, const bool *found,
+                             size_t count) {
+    const keyless_column column = keyless_value_column(table, index);
+    const size_t size = keyless_item_size(&column);
+    const bool holds_strings = column.dtype == KEYLESS_DTYPE_TEXT || column.dtype == KEYLESS_DTYPE_BYTES;
+    void *items = allocate_exactly(count * size);
+    bool is_null[QUERIES];
+    keyless_read_column(table, index, values, found, count, items, is_null);
+    uint64_t digest = digest_of_text(column.name) + digest_of_text(keyless_column_type(&column).text);
+    for (size_t i = 0; i < count; i++) {
+        REQUIRE(found[i] || is_null[i], "an absent key has an item in column %u", index);
+        const keyless_bytes item =
+            holds_strings ? ((keyless_bytes *)items)[i] : (keyless_bytes){(uint8_t *)items + i * size, size};
+        digest = digest * 31 + is_null[i] + digest_of(item);
+    }
+    free(items);
+    return digest;
+}
+
+/* Asks with integers for each key column, or with strings where the column needs them. */
+static void check_columns(const keyless_table *table, uint64_t *digest) {
+    static const keyless_column integer = {.dtype = KEYLESS_DTYPE_UINT64};
+    const keyless_info *info = keyless_describe(table);
+    char rooms[QUERIES][KEY_ROOM];
+    keyless_bytes strings[QUERIES];
+    uint64_t ids[QUERIES], values[QUERIES];
+    bool found[QUERIES];
+    for (size_t id = 0; id < QUERIES; id++) {
+        ids[id] = id;
+        strings[id] = spell_key(info->key_type, info->kmer_length, id, rooms[id]);
+    }
+    keyless_array keys[KEYLESS_MOST_KEY_COLUMNS];
+    for (unsigned i = 0; i < info->key_columns; i++) {
+        const keyless_column column = keyless_key_column(table, i);
+        const bool takes_strings = column.dtype == KEYLESS_DTYPE_TEXT || column.dtype == KEYLESS_DTYPE_BYTES ||
+                                   column.dtype == KEYLESS_DTYPE_HEX || column.dtype == KEYLESS_DTYPE_KMER;
+        keys[i] = takes_strings ? (keyless_array){.items = strings} : (keyless_array){.items = ids, .type = &integer};
+        *digest += digest_of_text(column.name);
+    }
+    for (unsigned i = 0; i < info->metadata; i++)
+        *digest += digest_of_text(keyless_metadata(table, i).name) + digest_of_text(keyless_metadata(table, i).text);
+
+    keyless_error error;
+    const keyless_status status =
+        keyless_get_many_columns(table, keys, info->key_columns, QUERIES, values, found, &error);
+    if (status != KEYLESS_OK) require_one_line(error.message);
+    if (status != KEYLESS_OK && status != KEYLESS_ERROR_KEY) return;
+    for (unsigned i = 0; i < info->value_columns; i++)
+        *digest = *digest * 31 + check_column(table, i, values, found, QUERIES);
+}
+
 uint64_t check_lookups(const keyless_table *table) {
     static const char sequence[] = "ACAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAcgtNGATTAC";
     _Static_assert(sizeof sequence - 1 <= QUERIES, "there is room for each window");
@@ -132,5 +192,6 @@ uint64_t check_lookups(const keyless_table *table) {
     const size_t windows = keyless_get_kmers(table, sequence, sizeof sequence - 1, values, found, NULL);
     for (size_t i = 0; i < windows; i++) keys[i] = (keyless_bytes){sequence + i, info->kmer_length};
     check_strings(table, keys, values, found, windows, &digest);
+    check_columns(table, &digest);
     return digest;
 }

@@ -62,7 +62,7 @@ bool same_tables(const keyless_table *one, const keyless_table *other);
 void require_one_line(const char *message);
 
 /* Makes every sort of look-up, and checks what even a forged table keeps to: single and batch calls agree, an mphf
- * stays in [0, n), and string values can be read. Returns a digest of the answers. */
+ * stays in [0, n), and columns and strings can be read. Returns a digest of the answers. */
 uint64_t check_lookups(const keyless_table *table);
 
 #endif

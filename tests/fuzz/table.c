@@ -85,6 +85,72 @@ static keyless_table *build_seed(const keyless_options *options, size_t count) {
     return table;
 }
 
+static void keep_and_free(keyless_table *table, void (*keep)(const void *data, size_t size)) {
+    void *bytes = serialize(table);
+    keep(bytes, keyless_size_bytes(table));
+    free(bytes);
+    keyless_free(table);
+}
+
+/* A map from ids, or from pairs of an id and its spelling. One value in five is null, but none of type bytes. */
+static keyless_table *build_column_seed(unsigned key_count, const keyless_column *columns, unsigned count) {
+    enum { ROWS = 60, MOST_COLUMNS = 16 };
+    static const keyless_column keys[] = {{.name = "id", .dtype = KEYLESS_DTYPE_INT64},
+                                          {.name = "name", .dtype = KEYLESS_DTYPE_TEXT}};
+    const keyless_options options = {.size = sizeof options,
+                                     .kind = KEYLESS_MAP,
+                                     .fp_rate = 0.25,
+                                     .threads = 1,
+                                     .key_columns = keys,
+                                     .key_column_count = key_count,
+                                     .value_columns = columns,
+                                     .value_column_count = count,
+                                     .metadata = &(keyless_pair){"as_of", "today"},
+                                     .metadata_count = 1};
+    keyless_builder *builder;
+    keyless_table *table;
+    keyless_error error;
+    REQUIRE(count <= MOST_COLUMNS, "%u columns", count);
+    REQUIRE(!keyless_builder_new(&options, &builder, &error), "%s", error.message);
+    for (uint64_t id = 0; id < ROWS; id++) {
+        char room[KEY_ROOM];
+        const keyless_bytes name = spell_key(KEYLESS_KEY_TEXT, 0, id, room), prefix = {"abc", id % 4};
+        const uint64_t number[2] = {id << 8 | id % 2};
+        const bool is_null = id % 5 == 0;
+        keyless_array values[MOST_COLUMNS];
+        for (unsigned i = 0; i < count; i++) {
+            values[i] = (keyless_array){.items = number, .is_null = &is_null};
+            if (columns[i].dtype == KEYLESS_DTYPE_TEXT) values[i].items = &prefix;
+            if (columns[i].dtype == KEYLESS_DTYPE_BYTES) values[i] = (keyless_array){.items = &name};
+        }
+        const keyless_array fields[] = {{.items = &id}, {.items = &name}};
+        const keyless_batch batch = {.count = 1, .key_arrays = fields, .value_arrays = values};
+        REQUIRE(!keyless_builder_add(builder, &batch, &error), "%s", error.message);
+    }
+    REQUIRE(!keyless_builder_finish(builder, &(keyless_output){.table = &table}, &error), "%s", error.message);
+    keyless_builder_free(builder);
+    return table;
+}
+
+/* Each column alone, and then all together. The text makes a dictionary, and the bytes lie in their slots. */
+static void make_column_seeds(void (*keep)(const void *data, size_t size)) {
+    static const keyless_column columns[] = {
+        {.name = "flag", .dtype = KEYLESS_DTYPE_BOOL},
+        {.name = "count", .dtype = KEYLESS_DTYPE_INT16},
+        {.name = "weight", .dtype = KEYLESS_DTYPE_FLOAT32},
+        {.name = "city", .dtype = KEYLESS_DTYPE_TEXT},
+        {.name = "link", .dtype = KEYLESS_DTYPE_BYTES},
+        {.name = "since", .dtype = KEYLESS_DTYPE_TIMESTAMP, .scale = 6, .time_zone = "UTC"},
+        {.name = "price", .dtype = KEYLESS_DTYPE_DECIMAL, .scale = 2, .precision = 20},
+        {.name = "uuid", .dtype = KEYLESS_DTYPE_UUID},
+        {.name = "vector", .dtype = KEYLESS_DTYPE_UINT16, .length = 3},
+    };
+    for (unsigned key_count = 1; key_count <= 2; key_count++) {
+        for (size_t i = 0; i < COUNT(columns); i++) keep_and_free(build_column_seed(key_count, columns + i, 1), keep);
+        keep_and_free(build_column_seed(key_count, columns, COUNT(columns)), keep);
+    }
+}
+
 void make_seeds(void (*keep)(const void *data, size_t size)) {
     static const keyless_options shapes[] = {
         {.kind = KEYLESS_MPHF},
@@ -113,11 +179,9 @@ void make_seeds(void (*keep)(const void *data, size_t size)) {
             options.kmer_length = options.key_type != KEYLESS_KEY_KMER ? 0 : made % 2 ? 21 : 40;
             keyless_table *table = build_seed(&options, count);
             if (!table) continue;
-            void *bytes = serialize(table);
-            keep(bytes, keyless_size_bytes(table));
-            free(bytes);
-            keyless_free(table);
+            keep_and_free(table, keep);
             made++;
         }
     }
+    make_column_seeds(keep);
 }
