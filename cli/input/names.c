@@ -49,13 +49,21 @@ static bool apply_header(input_set *set, const input_chunk *chunk, problem *why)
     return true;
 }
 
+/* A pipe's comments before its header have to be kept for the next reading, and may exceed the memory for that. */
+static chunk_result find_header(chunker *self, input_chunk *chunk, problem *why) {
+    for (;;) {
+        const chunk_result result = chunker_next(self, chunk, why);
+        if (result != CHUNK_READY || chunk->header.size) return result;
+        stream *bytes = &chunk->source->stream;
+        if (bytes->kept.size > self->set->options.sample_bytes && !stream_spill(bytes, why)) return CHUNK_FAILED;
+    }
+}
+
 bool name_columns(input_set *set, problem *why) {
     if (set->options.table || !set->options.header || set->has_sequences) return true;
     chunker self = chunker_start(set, true, -1);
     input_chunk chunk = {0};
-    chunk_result result;
-    do result = chunker_next(&self, &chunk, why);
-    while (result == CHUNK_READY && !chunk.header.size);
+    const chunk_result result = find_header(&self, &chunk, why);
     const bool is_named = result == CHUNK_READY ? apply_header(set, &chunk, why) : result == CHUNK_NONE_LEFT;
     chunker_free(&self);
     chunk_free(&chunk);

@@ -7,6 +7,7 @@
 
 #include "support/interrupt.h"
 #include "support/platform.h"
+#include "support/spill_buffer.h"
 
 static bool cannot_read(const stream *bytes, int error, problem *why) {
     return fail(why, "%s: cannot read: %s", bytes->name, strerror(error));
@@ -29,6 +30,8 @@ static void stream_close(stream *bytes) {
 
 void stream_free(stream *bytes) {
     stream_close(bytes);
+    if (bytes->spilled) (void)fclose(bytes->spilled);
+    bytes->spilled = NULL;
     buffer_free(&bytes->kept);
 }
 
@@ -90,11 +93,35 @@ static ssize_t read_when_ready(const stream *bytes, char *out, size_t most, int 
     return -1;
 }
 
+static bool cannot_spill(const stream *bytes, problem *why) {
+    return fail(why, "%s: cannot hold the start of %s there: %s; set TMPDIR to another folder", scratch_folder(),
+                bytes->name, strerror(errno));
+}
+
+bool stream_spill(stream *bytes, problem *why) {
+    const size_t size = bytes->kept.size;
+    if (!bytes->spilled) bytes->spilled = open_scratch();
+    if (!bytes->spilled || fwrite(bytes->kept.data, 1, size, bytes->spilled) != size || fflush(bytes->spilled) != 0)
+        return cannot_spill(bytes, why);
+    bytes->spilled_size += size;
+    bytes->kept.size = 0;
+    return true;
+}
+
+static bool replay_spilled(stream *bytes, buffer *out, size_t most, problem *why) {
+    const ssize_t size = pread(fileno(bytes->spilled), buffer_reserve(out, most), most, (off_t)bytes->replayed);
+    if (size <= 0) return cannot_spill(bytes, why);
+    out->size += (size_t)size;
+    bytes->replayed += (size_t)size;
+    return true;
+}
+
 bool stream_read(stream *bytes, buffer *out, size_t most, int cancel, problem *why) {
-    size_t waiting = bytes->kept.size - bytes->replayed;
+    if (bytes->replayed < bytes->spilled_size) return replay_spilled(bytes, out, most, why);
+    const size_t used = bytes->replayed - bytes->spilled_size, waiting = bytes->kept.size - used;
     if (waiting > 0) {
         size_t size = waiting < most ? waiting : most;
-        buffer_append(out, bytes->kept.data + bytes->replayed, size);
+        buffer_append(out, bytes->kept.data + used, size);
         bytes->replayed += size;
         return true;
     }
@@ -110,7 +137,7 @@ bool stream_read(stream *bytes, buffer *out, size_t most, int cancel, problem *w
     bytes->is_spent = size == 0 && !stream_is_repeatable(bytes);
     if (bytes->keep) {
         buffer_append(&bytes->kept, room, (size_t)size);
-        bytes->replayed = bytes->kept.size;
+        bytes->replayed += (size_t)size;
     }
     return true;
 }

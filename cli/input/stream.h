@@ -2,6 +2,7 @@
 #ifndef KEYLESS_CLI_STREAM_H
 #define KEYLESS_CLI_STREAM_H
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "support/buffer.h"
@@ -18,8 +19,10 @@ typedef struct stream {
     /* A pipe is read once. What is read while `keep` is set comes again after the next stream_start. */
     bool keep;
     bool is_spent;
+    FILE *spilled; /* the kept bytes before those in `kept`, or NULL */
+    size_t spilled_size;
     buffer kept;
-    size_t replayed;
+    size_t replayed; /* of both */
 } stream;
 
 bool stream_init(stream *bytes, const char *path, problem *why);
@@ -33,6 +36,9 @@ size_t stream_peek(const stream *bytes, char *out, size_t most);
 /* Begin and end one reading. A file that changed since its last reading is an error. */
 bool stream_start(stream *bytes, bool keep, problem *why);
 void stream_stop(stream *bytes);
+
+/* Moves the kept bytes from memory to a scratch file. */
+bool stream_spill(stream *bytes, problem *why);
 
 /* Limits the reading of a file, just after its start, to the bytes from `begin` up to `end`. */
 bool stream_narrow(stream *bytes, uint64_t begin, uint64_t end, problem *why);

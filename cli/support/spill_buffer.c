@@ -9,7 +9,7 @@
 
 enum { MOST_IN_MEMORY = 4 << 20, COPY_SIZE = 64 << 10 };
 
-static const char *scratch_folder(void) {
+const char *scratch_folder(void) {
     const char *folder = getenv("TMPDIR");
     return folder && *folder ? folder : "/var/tmp";
 }
@@ -19,7 +19,7 @@ static bool cannot_hold(problem *why) {
                 strerror(errno));
 }
 
-static FILE *open_scratch(void) {
+FILE *open_scratch(void) {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/keyless-XXXXXX", scratch_folder());
     const int descriptor = mkstemp(path);

@@ -6,6 +6,10 @@
 
 #include "support/output.h"
 
+/* Returns a nameless file in scratch_folder(), or NULL with errno set. */
+FILE *open_scratch(void);
+const char *scratch_folder(void);
+
 typedef struct spill_buffer {
     FILE *older; /* or NULL */
     buffer newer;

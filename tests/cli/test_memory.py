@@ -283,3 +283,4 @@ def test_comments_before_a_header_in_a_pipe_stay_within_the_cap(keyless):
     text = b"## a comment of fifty letters, as in a VCF file..\n" * 10**6 + b"id\tv\n1\t2\n"
     build_within(keyless, 32, "map", "-", "--header", "--comment", "##", input=text)
     assert keyless.get(1) == ["2"]
+    assert keyless.info()["key_columns"][0]["name"] == "id"
