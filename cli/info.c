@@ -82,6 +82,15 @@ static void print_metadata(const keyless_table *table, bool json) {
     if (json) printf("}");
 }
 
+/* For a lone column of plain numbers this is `uint`, `int` or `float`, whatever their dtype, which has its own field.
+ */
+static phrase name_stored_values(const keyless_table *table) {
+    const keyless_info *info = keyless_describe(table);
+    const bool is_time = info->value_dtype >= KEYLESS_DTYPE_DATE && info->value_dtype <= KEYLESS_DTYPE_DURATION;
+    if (is_time || info->value_type == KEYLESS_VALUE_ROW) return name_value_type(table);
+    return phrase_of("%s", keyless_value_type_name(info->value_type));
+}
+
 static void print_info(const keyless_table *table, bool json) {
     const keyless_info *info = keyless_describe(table);
     listing list = {.json = json};
@@ -92,7 +101,7 @@ static void print_info(const keyless_table *table, bool json) {
     print_field(&list, "method", keyless_method_name(info->method), true);
     print_count(&list, "keys", info->keys);
     print_field(&list, "key_type", name_key_type(table).text, true);
-    print_field(&list, "value_type", info->value_type ? name_value_type(table).text : NULL, true);
+    print_field(&list, "value_type", info->value_type ? name_stored_values(table).text : NULL, true);
     print_field(&list, "value_dtype", info->value_dtype ? keyless_dtype_name(info->value_dtype) : NULL, true);
     print_count(&list, "value_bits", info->value_bits);
     print_count(&list, "strings", info->strings);

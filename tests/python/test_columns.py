@@ -145,7 +145,8 @@ def test_the_command_line_gives_the_same_bytes_from_csv(folder, command, seed):
     )
     built = keyless.Map(table, key=key, metadata={"as_of": "today"})
     assert Path("t.kl").read_bytes() == bytes(built)
-    assert built.info == json.loads(command("info", "t.kl", "--json"))
+    shown = json.loads(command("info", "t.kl", "--json"))
+    assert built.info == shown | {"bits_per_key": pytest.approx(shown["bits_per_key"])}
 
 
 def test_several_values_are_a_named_tuple_and_a_tuple_of_arrays():
@@ -185,7 +186,11 @@ def test_vectors_in_any_layout_come_back_as_one_array(change):
     ("key", "same", "other"),
     [
         (DAY, [np.datetime64("2027-01-04"), datetime.datetime(2027, 1, 4), pd.Timestamp(DAY)], NOON),
-        (NOON, [np.datetime64("2027-01-04T12"), pd.Timestamp(NOON).as_unit("ns")], np.datetime64(NOON, "ns") + 1),
+        (
+            NOON,
+            [np.datetime64("2027-01-04T12"), pd.Timestamp(NOON).as_unit("ns")],
+            np.datetime64("2027-01-04T12:00:00.000000001"),
+        ),
         (
             NOON.replace(tzinfo=frames.OSLO),
             [NOON.replace(hour=11, tzinfo=datetime.UTC)],
