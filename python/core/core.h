@@ -4,8 +4,6 @@
 // Each file uses only those before it: core, guard, slices, objects, column_types, items, sequences, reads, column,
 // lists, capsules, arrow, table, files, queries, batches, values, rows, exports, options, building, cluster, module.
 // An add_ function gives the module a file's types and functions.
-//
-// No argument format may hold a "#". With the headers of Python 3.13 or later, those fail on 3.11 and 3.12.
 #ifndef CORE_H
 #define CORE_H
 
@@ -15,7 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <structmember.h>
 
 #define OUT_OF_MEMORY ((keyless_error){KEYLESS_ERROR_MEMORY, .message = "out of memory"})
 

@@ -94,7 +94,7 @@ item_type type_of_object(PyObject *object) {
 // Returns ITEM_INT for a negative integer, ITEM_UINT for another, or ITEM_NONE.
 static item_type to_integer(PyObject *object, item_type wanted, uint64_t *word) {
     if (!PyLong_CheckExact(object) && !PyBool_Check(object)) {
-        if (is_numpy_bool(object)) { // whose __index__ warns in NumPy 1, and is gone from 2
+        if (is_numpy_bool(object)) { // which has no __index__
             *word = PyObject_IsTrue(object) > 0;
             return ITEM_UINT;
         }

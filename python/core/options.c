@@ -178,15 +178,15 @@ bool add_options(PyObject *module) {
         {0},
     };
     static PyMemberDef members[] = {
-        {"threads", T_UINT, offsetof(options, fields.threads), 0, NULL},
-        {"memory", T_ULONGLONG, offsetof(options, fields.memory), 0, NULL},
-        {"no_spill", T_BOOL, offsetof(options, fields.no_spill), 0, NULL},
-        {"mutable", T_BOOL, offsetof(options, fields.is_mutable), 0, NULL},
-        {"counts", T_BOOL, offsetof(options, fields.counts_records), 0, NULL},
-        {"has_exclusions", T_BOOL, offsetof(options, fields.has_exclusions), 0, NULL},
-        {"usual_digits", T_ULONGLONG, offsetof(options, report.usual_digits), READONLY, NULL},
-        {"stray_keys", T_ULONGLONG, offsetof(options, report.stray_keys), READONLY, NULL},
-        {"first_stray_place", T_ULONGLONG, offsetof(options, report.first_stray_place), READONLY, NULL},
+        {"threads", Py_T_UINT, offsetof(options, fields.threads), 0, NULL},
+        {"memory", Py_T_ULONGLONG, offsetof(options, fields.memory), 0, NULL},
+        {"no_spill", Py_T_BOOL, offsetof(options, fields.no_spill), 0, NULL},
+        {"mutable", Py_T_BOOL, offsetof(options, fields.is_mutable), 0, NULL},
+        {"counts", Py_T_BOOL, offsetof(options, fields.counts_records), 0, NULL},
+        {"has_exclusions", Py_T_BOOL, offsetof(options, fields.has_exclusions), 0, NULL},
+        {"usual_digits", Py_T_ULONGLONG, offsetof(options, report.usual_digits), Py_READONLY, NULL},
+        {"stray_keys", Py_T_ULONGLONG, offsetof(options, report.stray_keys), Py_READONLY, NULL},
+        {"first_stray_place", Py_T_ULONGLONG, offsetof(options, report.first_stray_place), Py_READONLY, NULL},
         {0},
     };
     static PyGetSetDef fields[] = {

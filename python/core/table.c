@@ -450,10 +450,10 @@ bool add_tables(PyObject *module) {
         {"_metadata", .get = (getter)table_metadata},           {0},
     };
     static PyMemberDef members[] = {
-        {"_key_type", T_UINT, offsetof(table, key_type), READONLY, NULL},
-        {"_takes_packed_kmers", T_BOOL, offsetof(table, takes_packed_kmers), READONLY, NULL},
-        {"_value_type", T_UINT, offsetof(table, value_type), READONLY, NULL},
-        {"_value_dtype", T_UINT, offsetof(table, value_dtype), READONLY, NULL},
+        {"_key_type", Py_T_UINT, offsetof(table, key_type), Py_READONLY, NULL},
+        {"_takes_packed_kmers", Py_T_BOOL, offsetof(table, takes_packed_kmers), Py_READONLY, NULL},
+        {"_value_type", Py_T_UINT, offsetof(table, value_type), Py_READONLY, NULL},
+        {"_value_dtype", Py_T_UINT, offsetof(table, value_dtype), Py_READONLY, NULL},
         {0},
     };
     static PyType_Slot slots[] = {

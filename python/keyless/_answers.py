@@ -1,11 +1,12 @@
 """Batch look-ups, into NumPy arrays."""
 
-from __future__ import annotations
-
 import enum
 from collections.abc import Callable
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 from keyless import _core
 from keyless._chunks import Columns, Rows
@@ -15,9 +16,6 @@ from keyless._inputs import CHUNK_ITEMS, as_one_chunk
 from keyless._options import read_threads
 from keyless._queries import key_at, key_columns, look_up_rows, open_queries
 from keyless._values import to_arrays
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 class NoDefault(enum.Enum):
@@ -42,8 +40,6 @@ def _each_chunk(
     table: _core.Table, keys: Any, dtype: str, answer: Callable[[Rows, Columns, NDArray[Any], int], object]
 ) -> NDArray[Any]:
     """`answer` fills an array for each chunk, and is told the chunk's position."""
-    import numpy as np
-
     if (whole := as_one_chunk(keys)) is not None:
         result = np.empty(len(whole), dtype)
         answer((whole,), key_columns(table, (whole,), 0), result, 0)
@@ -82,8 +78,6 @@ def choose_dtype(table: _core.Table, default: object) -> tuple[str | None, int |
 
 def convert_answers(table: _core.Table, raw: NDArray[Any], dtype: str | None) -> NDArray[Any]:
     """Gives the answers of a dtype that the extension does not fill itself."""
-    import numpy as np
-
     if table._value_type < TEXT:
         return raw.astype(dtype) if dtype == "float16" else raw
     if len(raw) <= CHUNK_ITEMS:
@@ -93,20 +87,16 @@ def convert_answers(table: _core.Table, raw: NDArray[Any], dtype: str | None) ->
 
 
 def _get_typed(table: _core.Table, keys: Any, default: object, threads: int, strict: bool) -> Any:
-    import numpy as np
-
     source = open_queries(table, keys)
     chunks = list(source.read())
     found = np.empty(sum(len(rows[0]) for rows in chunks), "bool")
     columns = look_up_rows(table, chunks, source.names, threads, strict, found)
     if default is RAISE and not found.all():
-        raise KeyError(key_at(chunks, int(found.argmin())))
+        raise KeyError(key_at(chunks, int(np.argmin(found))))
     return to_arrays(table, columns, None if default is RAISE else ~found, default)
 
 
 def get_many(table: _core.Table, keys: Any, default: object, threads: int | None, strict: bool) -> Any:
-    import numpy as np
-
     workers = 0 if threads is None else read_threads(threads)
     if default is not RAISE:
         _core.check_default(table, strict)
@@ -123,7 +113,7 @@ def get_many(table: _core.Table, keys: Any, default: object, threads: int | None
         found = np.empty(len(out), "bool")
         _core.look_up_columns(table, columns, out, found, 0, workers, strict, first)
         if default is RAISE:
-            raise KeyError(key_at([rows], int(found.argmin())))
+            raise KeyError(key_at([rows], int(np.argmin(found))))
         absent.append(np.flatnonzero(~found) + first)
 
     values = _each_chunk(table, keys, raw_dtype(dtype), answer)

@@ -1,9 +1,9 @@
 """Columns over NumPy's arrays."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
+
+lazy import numpy as np
 
 from keyless import _core
 from keyless._objects import count_times
@@ -13,8 +13,6 @@ _CHECKED_ITEMS = 1 << 14
 
 
 def _check_is_text(array: Any) -> None:
-    import numpy as np
-
     controls = bytes(byte for byte in range(1, 32) if byte not in b"\t\n\r")
     for start in range(0, len(array), _CHECKED_ITEMS):
         chunk = array[start : start + _CHECKED_ITEMS]
@@ -22,7 +20,7 @@ def _check_is_text(array: Any) -> None:
         if (
             raw.decode(errors="replace").encode() != raw
             or len(raw.translate(None, controls)) != len(raw)
-            or len(raw) - raw.count(0) != np.char.str_len(chunk).sum()
+            or len(raw) - raw.count(0) != np.strings.str_len(chunk).sum()
         ):
             size = array.itemsize
             raise ValueError(
@@ -42,8 +40,6 @@ def make_readable(array: Any) -> Any:
 
 
 def _column_of_times(array: Any, name: str) -> _core.Column:
-    import numpy as np
-
     try:
         type_, times = count_times(array)
     except (TypeError, OverflowError) as error:
@@ -55,8 +51,6 @@ def _column_of_times(array: Any, name: str) -> _core.Column:
 
 
 def _column_of_masked(array: Any, name: str) -> _core.Column | None:
-    import numpy as np
-
     nulls = array.mask if array.ndim == 1 else array.mask.all(axis=1)
     if array.ndim == 2 and (is_partial := array.mask.any(axis=1) != nulls).any():
         raise ValueError(f"row {is_partial.argmax()} of {label(name)} is masked only in part; fill it or mask it all")
@@ -80,7 +74,7 @@ def column_of_array(array: Any, name: str = "") -> _core.Column | None:
     if masked and masked.is_masked(array):
         return _column_of_masked(array, name)
     if dtype.kind in "Mm":
-        return _column_of_times(array.view(sys.modules["numpy"].ndarray), name)
+        return _column_of_times(array.view(np.ndarray), name)
     if dtype.kind in "OT" or (dtype.kind == "f" and dtype.itemsize > 8):
         return None
     if array.ndim == 2 and not (dtype.isnative and array[:1].flags.c_contiguous):

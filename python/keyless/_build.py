@@ -1,7 +1,5 @@
 """Feeds a build's input to the extension."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping
@@ -18,9 +16,9 @@ from keyless._progress import Progress
 from keyless._records import Records, to_exclusions, to_keys, to_records, with_row_numbers
 
 # As keyless_batch: keys, values, places, first place, is_excluded, are_sequences.
-Batch = tuple[Columns, Columns, _core.Column | None, int, bool, bool]
+type Batch = tuple[Columns, Columns, _core.Column | None, int, bool, bool]
 # As keyless_source: read, repeatable, expected.
-Source = tuple[Callable[[], Iterator[Batch]], bool, int]
+type Source = tuple[Callable[[], Iterator[Batch]], bool, int]
 
 _SMALL_BUILD_MEMORY = 256 << 20
 

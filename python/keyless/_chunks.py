@@ -1,7 +1,5 @@
 """Chunks of one column: their types, and their conversion for the extension. Errors say where the bad item is."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import reduce
 from operator import itemgetter
@@ -12,9 +10,9 @@ from keyless._core import INT, INT_KEY, SMALL_UINT, STRING, TYPED, UINT
 from keyless._objects import column_of_objects, is_null, split
 from keyless._types import NO_TYPE, PLAIN_TYPES, ColumnType, merge_types
 
-Chunk = list[Any] | _core.Column
-Rows = tuple[Chunk, ...]  # a chunk of each column, equal in length
-Columns = tuple[_core.Column, ...]  # the same, as the extension takes them
+type Chunk = list[Any] | _core.Column
+type Rows = tuple[Chunk, ...]  # a chunk of each column, equal in length
+type Columns = tuple[_core.Column, ...]  # the same, as the extension takes them
 
 _ITEM_ERRORS = (TypeError, ValueError, OverflowError)
 

@@ -1,9 +1,9 @@
 # The extension, whose source is in python/core. `classes` holds the class to return for each keyless_kind.
 # `threads` is 0 for all.
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeAlias, final, overload
+from collections.abc import Buffer, Callable, Iterable, Iterator
+from typing import Any, final, overload
 
-from _typeshed import ReadableBuffer, StrOrBytesPath
+from _typeshed import StrOrBytesPath
 from typing_extensions import disjoint_base
 
 from keyless._build import Source
@@ -29,10 +29,10 @@ STRING: int
 INT_KEY: int
 TYPED: int
 
-_Type: TypeAlias = tuple[str, int, int, int, str]  # the fields of a ColumnType
-_Described: TypeAlias = tuple[str, _Type, bool, int]  # a column's name, type, has_nulls and bits
-_Classes: TypeAlias = tuple[type, ...]
-_Array: TypeAlias = Any
+type _Type = tuple[str, int, int, int, str]  # the fields of a ColumnType
+type _Described = tuple[str, _Type, bool, int]  # a column's name, type, has_nulls and bits
+type _Classes = tuple[type, ...]
+type _Array = Any
 
 @final
 class Column:
@@ -154,7 +154,7 @@ def build_table(
 ) -> Any: ...
 def import_bbhash(classes: _Classes, data: bytes, keys: Source, /) -> Any: ...
 def open_table(classes: _Classes, path: StrOrBytesPath, verify: bool, in_memory: bool, /) -> Any: ...
-def copy_table(classes: _Classes, data: ReadableBuffer, verify: bool, /) -> Any: ...
+def copy_table(classes: _Classes, data: Buffer, verify: bool, /) -> Any: ...
 def save_table(table: Table, path: StrOrBytesPath, /) -> None: ...
 def serialize_table(table: Table, /) -> bytes: ...
 def check_membership(table: Table, /) -> None: ...

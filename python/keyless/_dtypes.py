@@ -1,15 +1,12 @@
 """The dtype of answers that are mixed with a default."""
 
-from __future__ import annotations
-
 import math
 import numbers
 import struct
-import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 _WIDTHS = (8, 16, 32, 64)
 _RANGES = (
@@ -25,7 +22,7 @@ def _as_number(default: object) -> int | float | None:
     """The int or float that equals the default, if there is one."""
     if type(default) is int or type(default) is float:
         return default
-    if isinstance(default, numbers.Integral | sys.modules["numpy"].bool_):
+    if isinstance(default, numbers.Integral | np.bool_):
         return int(default)
     if isinstance(default, numbers.Real) and (float(default) == default or math.isnan(default)):
         return float(default)
@@ -68,8 +65,6 @@ def _widen_integers(values: NDArray[Any], number: float) -> NDArray[Any]:
 
 def merge_default(values: NDArray[Any], absent: NDArray[Any], default: object) -> NDArray[Any]:
     """Puts in a default that fit_default could not place. The dtype is one that holds it and these very values."""
-    import numpy as np
-
     number = _as_number(default)
     if number is not None and values.dtype.kind in "biu":
         values = _widen_integers(values, number)

@@ -1,7 +1,5 @@
 """Data frames and other sources of several columns, and the choice among their columns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -84,7 +82,7 @@ def with_uuids(rows: Rows, are_uuids: Sequence[bool]) -> Rows:
     def retype(chunk: Chunk, is_uuid: bool) -> Chunk:
         return chunk.with_type(ColumnType("uuid")) if is_uuid and not isinstance(chunk, list) else chunk
 
-    return tuple(map(retype, rows, are_uuids))
+    return tuple(map(retype, rows, are_uuids, strict=True))
 
 
 def _of_duckdb(relation: Any, no_spill: bool) -> Frame:

@@ -1,11 +1,11 @@
 """Cuts whatever holds one column of keys or values, or Arrow's columns, into chunks that the extension can read."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, Sequence, Set, Sized
 from itertools import chain
 from typing import Any, NamedTuple
+
+lazy import numpy as np
 
 from keyless import _core
 from keyless._arrays import column_of_array, make_readable
@@ -163,7 +163,7 @@ def _of_categories(array: Any, name: str) -> Input:
 
 def _of_pandas_column(data: Any, name: str) -> Input:
     """Reads a series, an index or an extension array."""
-    pandas, np = sys.modules["pandas"], sys.modules["numpy"]
+    pandas = sys.modules["pandas"]
     if isinstance(data, pandas.MultiIndex):
         data = data.to_flat_index()
     column = data if isinstance(data, pandas.Series) else pandas.Series(data, dtype=data.dtype, copy=False)

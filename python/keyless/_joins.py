@@ -1,11 +1,13 @@
 """Answers as Arrow arrays, and as more columns of the caller's own kind of data frame."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from typing import Any, NamedTuple
+
+lazy import narwhals.stable.v2 as nw
+lazy import numpy as np
+lazy import pyarrow
 
 from keyless import _core
 from keyless._frames import find_columns, open_frame, project_for_arrow, quote_sql, with_uuids
@@ -73,16 +75,12 @@ def _to_pandas(values: _core.Values) -> Any:
         numbers = numbers.astype("float32") if type_.dtype == "float16" else numbers  # pandas has no such array
         return getattr(pandas.arrays, cls)(numbers, find_nulls(values))
     if sys.modules.get("pyarrow", True) and find_spec("pyarrow"):
-        import pyarrow
-
         array = pyarrow.array(ArrowAnswers([values], [""], False))
         return array.to_pandas().array if type_.dtype == "text" else pandas.arrays.ArrowExtensionArray(array)
     return to_objects(values)
 
 
 def _join_frame(job: _Join, data: Any) -> Any:
-    import narwhals.stable.v2 as nw
-
     frame = nw.from_native(data, eager_only=True, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         open_frame(data, "join")
@@ -98,7 +96,7 @@ def _join_frame(job: _Join, data: Any) -> Any:
 
 def _join_arrow(job: _Join, data: Any, are_uuids: Sequence[bool] = ()) -> Any:
     """For pyarrow's record batches and tables."""
-    added = sys.modules["pyarrow"].record_batch(ArrowAnswers(*job.answer(data, are_uuids=are_uuids), True))
+    added = pyarrow.record_batch(ArrowAnswers(*job.answer(data, are_uuids=are_uuids), True))
     for field, array in zip(added.schema, added.columns, strict=True):
         data = data.append_column(field, array)
     return data
@@ -111,8 +109,6 @@ def _join_reader(job: _Join, reader: Any) -> Any:
 
 def _join_duckdb(job: _Join, relation: Any) -> Any:
     """The query runs once. Its columns are cast back to their types, some of which Arrow lacks."""
-    import pyarrow
-
     projected, are_uuids = project_for_arrow(relation, range(len(relation.columns)))
     joined = sys.modules["duckdb"].from_arrow(_join_arrow(job, pyarrow.table(projected), are_uuids))
     casts = [f"::{type_}" for type_ in relation.types] + [""] * (len(joined.columns) - len(relation.columns))
@@ -121,7 +117,6 @@ def _join_duckdb(job: _Join, relation: Any) -> Any:
 
 
 def _join_structured(job: _Join, array: Any) -> Any:
-    np = sys.modules["numpy"]
     columns = _join_mapping(job, {name: array[name] for name in array.dtype.names})
     joined = np.ma.zeros(len(array), [(name, column.dtype, column.shape[1:]) for name, column in columns.items()])
     for name, column in columns.items():

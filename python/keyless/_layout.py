@@ -1,7 +1,5 @@
 """Infers the columns of a build, declares them to the library, and converts chunks to them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

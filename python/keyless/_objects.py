@@ -1,14 +1,15 @@
 """Dates, times, decimals, UUIDs and vectors, between Python's objects and the numbers or bytes that a table holds."""
 
-from __future__ import annotations
-
 import datetime
 import re
 import sys
 from collections import namedtuple
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
+lazy import zoneinfo
+
+lazy import numpy as np
 
 from keyless import _core
 from keyless._core import BYTES, FLOAT, INT
@@ -28,7 +29,7 @@ _NUMPY_UNITS = {
 }
 
 # An object's own type, and its count of that type's units, or its bytes, or itself if it is plain.
-Item = tuple[ColumnType, Any]
+type Item = tuple[ColumnType, Any]
 _NULL: Item = NO_TYPE, None
 
 
@@ -54,21 +55,17 @@ def name_zone(zone: datetime.tzinfo) -> str:
 
 def find_zone(name: str) -> datetime.tzinfo:
     """A zone that this machine does not know counts as UTC, which keeps the instant."""
-    import zoneinfo
-
     if offset := re.fullmatch(r"([+-])([01]\d|2[0-3]):?([0-5]\d)", name):
         minutes = int(offset[1] + "1") * (60 * int(offset[2]) + int(offset[3]))
         return datetime.timezone(datetime.timedelta(minutes=minutes))
     try:
         return datetime.UTC if name == "UTC" else zoneinfo.ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         return datetime.UTC
 
 
 def count_times(times: Any) -> Item:
     """For NumPy's datetime64 or timedelta64, an array or a scalar: the type, and the same times in its unit."""
-    import numpy as np
-
     kind = times.dtype.kind
     own, step = np.datetime_data(times.dtype)
     unit = _NUMPY_UNITS[kind].get(own, own)
@@ -98,7 +95,7 @@ def _split_datetime(time: datetime.datetime) -> Item:
 
 
 def _name_any_zone(zone: datetime.tzinfo) -> str:
-    return name_zone(zone) if zone.__hash__ else name_zone.__wrapped__(zone)
+    return name_zone(zone) if isinstance(zone, Hashable) else name_zone.__wrapped__(zone)
 
 
 def _split_timedelta(span: datetime.timedelta) -> Item:
@@ -163,8 +160,6 @@ def split(item: Any) -> Item:
 
 
 def _pack_vector(vector: Any, dtype: str) -> bytes:
-    import numpy as np
-
     if isinstance(vector, list) or vector.dtype != dtype or isinstance(vector, np.ma.MaskedArray):
         numbers = vector if isinstance(vector, list) else vector.tolist()
         if None in numbers:
@@ -232,10 +227,8 @@ def _decode_time(type_: ColumnType, zone: datetime.tzinfo | None, count: int) ->
             return (
                 span if type_.dtype == "duration" else (_UTC_EPOCH + span).astimezone(zone) if zone else _EPOCH + span
             )
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         pass
-    import numpy as np
-
     return np.array(count).astype(type_.numpy_dtype)[()]
 
 
@@ -243,8 +236,6 @@ def _decode_time(type_: ColumnType, zone: datetime.tzinfo | None, count: int) ->
 def find_decoder(type_: ColumnType) -> Callable[[Any], Any] | None:
     """What makes an object from an item as the extension gives it. None if that is the object already."""
     if type_.length:
-        import numpy as np
-
         return lambda data: np.frombuffer(data, type_.dtype).copy()
     if type_.dtype == "decimal":
         from decimal import Decimal

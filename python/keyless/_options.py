@@ -1,7 +1,5 @@
 """The keywords of a build. The library parses their values, as it does the command line's."""
 
-from __future__ import annotations
-
 import operator
 import os
 from collections.abc import Mapping, Sequence
@@ -10,8 +8,8 @@ from typing import Any, Literal, TypedDict
 
 from keyless import _core
 
-Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
-Names = str | Sequence[str]  # of one column, or of several
+type Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+type Names = str | Sequence[str]  # of one column, or of several
 
 
 class Options(TypedDict, total=False):

@@ -1,7 +1,5 @@
 """A build's `output`: the table is streamed to a file, and comes back mapped."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -23,7 +21,7 @@ def refuse_emptying(output: str | None, is_input_empty: Callable[[], bool]) -> N
         return
     try:
         keys = len(_core.open_table((_core.Table,) * len(_core.KINDS), output, False, False))
-    except (FormatError, OSError):
+    except FormatError, OSError:
         return
     if keys and is_input_empty():
         raise ValueError(

@@ -1,7 +1,5 @@
 """The keys of a batch call, as columns for the extension."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -79,7 +77,7 @@ def key_columns(table: _core.Table, rows: Rows, first: int | None, names: Sequen
                 if isinstance(chunk, list)
                 else chunk.read_as(table._key_type),
             )
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             pass
     if len(rows) == 1:
         chunk, origin = rows[0], Origin("key", first, names[0])

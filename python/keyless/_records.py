@@ -1,9 +1,9 @@
 """Finds a build's key columns and value columns in its arguments."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
+
+lazy import numpy as np
 
 from keyless import _core
 from keyless._chunks import Origin, Rows, first_item, split_tuples
@@ -75,8 +75,6 @@ def _split_pairs(source: Input) -> Iterator[Rows]:
 
 
 def _number_rows(keys: Input) -> Iterator[Rows]:
-    import numpy as np
-
     first = 0
     for rows in keys.read():
         for start in range(0, len(rows[0]), SLICE_ITEMS):

@@ -1,11 +1,12 @@
 """Look-ups of the k-mers of one DNA sequence, or of many reads."""
 
-from __future__ import annotations
-
 import mmap
 import operator
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 from keyless import _core
 from keyless._answers import RAISE, choose_dtype, convert_answers, raw_dtype
@@ -15,9 +16,6 @@ from keyless._dtypes import merge_default
 from keyless._frames import open_data, select_keys
 from keyless._options import read_threads
 from keyless._values import to_arrays
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 def _require_kmers(table: _core.Table) -> None:
@@ -52,8 +50,6 @@ class _Reads:
     """The windows of many reads, one read after another."""
 
     def __init__(self, table: _core.Table, reads: Any, threads: int, strict: bool) -> None:
-        import numpy as np
-
         self.table, self.threads = table, threads
         self.chunks: list[tuple[int, Chunk, _core.Column]] = []  # with the position of each chunk's first read
         counts, first = [np.zeros(1, "int64")], 0
@@ -90,8 +86,6 @@ def _chunks_of(reads: Any) -> Iterator[Chunk]:
 
 
 def _to_windows(table: _core.Table, sequences: Any, threads: int | None, strict: bool) -> _Sequence | _Reads:
-    import numpy as np
-
     _require_kmers(table)
     workers = 0 if threads is None else read_threads(threads)
     is_one = isinstance(sequences, str | bytes | bytearray | memoryview | mmap.mmap)
@@ -100,8 +94,6 @@ def _to_windows(table: _core.Table, sequences: Any, threads: int | None, strict:
 
 
 def contains_kmers(table: _core.Table, sequences: Any, threads: int | None, strict: bool) -> Any:
-    import numpy as np
-
     _core.check_membership(table)
     windows = _to_windows(table, sequences, threads, strict)
     found = np.empty(windows.count, "bool")
@@ -110,14 +102,12 @@ def contains_kmers(table: _core.Table, sequences: Any, threads: int | None, stri
 
 
 def get_kmers(table: _core.Table, sequences: Any, default: object, threads: int | None, strict: bool) -> Any:
-    import numpy as np
-
     windows = _to_windows(table, sequences, threads, strict)
     is_typed = table._value_type == TYPED
     dtype, missing = (None, 0) if is_typed else choose_dtype(table, default)
     raw, found = np.empty(windows.count, raw_dtype(dtype)), np.empty(windows.count, "bool")
     if not windows.look_up(raw, found, missing or 0) and default is RAISE:
-        raise KeyError(windows.window(int(found.argmin())))
+        raise KeyError(windows.window(int(np.argmin(found))))
     if is_typed:
         columns = _core.read_rows(table, raw, found, windows.threads)
         return windows.result(to_arrays(table, columns, None if default is RAISE else ~found, default))
@@ -128,8 +118,6 @@ def get_kmers(table: _core.Table, sequences: Any, default: object, threads: int 
 def match_reads(
     table: _core.Table, reads: Any, min_match: int | None, threads: int | None, strict: bool
 ) -> NDArray[Any]:
-    import numpy as np
-
     _require_kmers(table)
     _core.check_membership(table)
     workers = 0 if threads is None else read_threads(threads)

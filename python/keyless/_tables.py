@@ -1,10 +1,11 @@
 """The three kinds of table, and the ways to get one from a file."""
 
-from __future__ import annotations
-
 import builtins
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NoReturn, Self, Unpack, overload
+from collections.abc import Buffer, Callable
+from typing import Any, NoReturn, Self, Unpack, overload
+
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 from keyless import _answers, _core, _joins, _sequences
 from keyless._answers import RAISE
@@ -17,12 +18,7 @@ from keyless._records import to_keys
 from keyless._types import NO_TYPE, ColumnType, Field
 from keyless._values import ArrowAnswers
 
-if TYPE_CHECKING:
-    import numpy as np
-    from _typeshed import ReadableBuffer
-    from numpy.typing import NDArray
-
-OneSequence = str | bytes | bytearray | memoryview
+type OneSequence = str | bytes | bytearray | memoryview
 
 
 def _show_columns(columns: list[dict[str, Any]]) -> str:
@@ -290,7 +286,7 @@ def open(path: Path, *, verify: bool = True, in_memory: bool = False) -> Any:
     return _core.open_table(CLASSES, path, verify, in_memory)
 
 
-def loads(data: ReadableBuffer, *, verify: bool = True) -> Any:
+def loads(data: Buffer, *, verify: bool = True) -> Any:
     """The Map, Filter or PerfectHash in a copy of `data`, which is what bytes(table) gives."""
     return _core.copy_table(CLASSES, data, verify)
 

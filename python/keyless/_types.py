@@ -1,7 +1,5 @@
 """The types of columns, as the library describes them."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from keyless import _core

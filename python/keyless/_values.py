@@ -1,17 +1,15 @@
 """A batch's answers, which the extension makes in Arrow's layout, for readers of Arrow and as NumPy's arrays."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
 from keyless import _core
 from keyless._dtypes import fit_default, merge_default
 from keyless._objects import encode, list_objects, make_row, split
 from keyless._types import ColumnType
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 
 class ArrowAnswers:
@@ -40,8 +38,6 @@ class ArrowAnswers:
 
 
 def _unpack_bits(bits: Any, count: int) -> NDArray[Any]:
-    import numpy as np
-
     return np.unpackbits(np.frombuffer(bits, "uint8"), count=count, bitorder="little").view("bool")
 
 
@@ -50,8 +46,6 @@ def find_nulls(values: _core.Values) -> NDArray[Any]:
 
 
 def to_objects(values: _core.Values) -> NDArray[Any]:
-    import numpy as np
-
     column = _core.column_of_arrow(*_core.export_array((values,), ("",), False), 0, "", 0)
     assert not isinstance(column, list)
     return np.fromiter(list_objects(column), object, len(values))
@@ -59,8 +53,6 @@ def to_objects(values: _core.Values) -> NDArray[Any]:
 
 def to_array(values: _core.Values) -> NDArray[Any]:
     """A null is None among objects and NaT among times. Among numbers it is arbitrary."""
-    import numpy as np
-
     type_ = ColumnType(*values.column_type)
     if type_.numpy_dtype is None:
         return to_objects(values)
@@ -78,7 +70,7 @@ def to_array(values: _core.Values) -> NDArray[Any]:
 def _fill_times(values: _core.Values, times: NDArray[Any], absent: NDArray[Any], default: object) -> NDArray[Any]:
     try:
         count = encode(split(default), ColumnType(*values.column_type))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return merge_default(to_objects(values), absent, default)
     if count is not None:
         times.view("int64")[absent] = count
@@ -87,8 +79,6 @@ def _fill_times(values: _core.Values, times: NDArray[Any], absent: NDArray[Any],
 
 def _fill_numbers(numbers: NDArray[Any], absent: NDArray[Any], default: Any) -> NDArray[Any]:
     """The default for vectors may be a vector too."""
-    import numpy as np
-
     if numbers.ndim == 2 and np.ndim(default):
         if np.shape(default) != numbers.shape[1:]:
             raise ValueError(f"the default must be a number, None or a vector of {numbers.shape[1]}")
@@ -105,8 +95,6 @@ def _fill_numbers(numbers: NDArray[Any], absent: NDArray[Any], default: Any) -> 
 
 
 def _to_answers(values: _core.Values, may_mask: bool, absent: NDArray[Any] | None, default: object) -> NDArray[Any]:
-    import numpy as np
-
     array = to_array(values)
     if array.dtype.kind in "OMm":
         if absent is None or default is None:

@@ -6,12 +6,10 @@ import sys
 import textwrap
 
 import keyless
-import numpy as np
 import pytest
 
 TIMEOUT = 120  # seconds; it turns a hang into a failure
 
-HAS_STRING_DTYPE = hasattr(np.dtypes, "StringDType")
 
 METHODS = {
     keyless.Map: ["auto", "slots", "ribbon", "peel", "entropy", "cascade"],

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from .support import HAS_STRING_DTYPE, Arrow, run_script, words
+from .support import Arrow, run_script, words
 
 INTEGERS = ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
 TEXT = ["", "a", "a\0b", "twelve bytes", "thirteen byte", "é€🔑" * 9, *words(40)]
@@ -73,7 +73,7 @@ def test_a_generator_may_refill_the_object_that_it_yields():
         ("U", TEXT),
         ("S", [text.encode() for text in PRINTABLE]),
         ("V20", DIGESTS),
-        pytest.param("T", TEXT, marks=pytest.mark.skipif(not HAS_STRING_DTYPE, reason="needs NumPy 2")),
+        ("T", TEXT),
         ("O", TEXT),
         ("O", BINARY),
         ("O", extremes("uint64")),

@@ -11,7 +11,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from .support import HAS_STRING_DTYPE, build, every_kind
+from .support import build, every_kind
 
 BAD_KEYS = {
     "none": None,
@@ -51,9 +51,8 @@ NULL_KEYS = {
     "pandas NA": [1, pd.NA],
     "pandas missing object": pd.Series(["a", np.nan], dtype=object),
     "pandas missing category": pd.Series(["a", None], dtype="category"),
+    "numpy missing string": np.array(["a", None], np.dtypes.StringDType(na_object=None)),
 }
-if HAS_STRING_DTYPE:
-    NULL_KEYS["numpy missing string"] = np.array(["a", None], np.dtypes.StringDType(na_object=None))
 
 
 @pytest.mark.parametrize("keys", BAD_KEYS.values(), ids=BAD_KEYS)

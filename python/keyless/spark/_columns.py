@@ -11,8 +11,8 @@ from keyless import _core
 from keyless._chunks import Chunk
 from keyless._types import label
 
-Name = str | Column
-Names = Name | Sequence[Name]
+type Name = str | Column
+type Names = Name | Sequence[Name]
 
 _FLOATS = (types.FloatType, types.DoubleType)
 _ORDERS = (types.IntegralType, types.DateType, types.TimestampType, types.TimestampNTZType)

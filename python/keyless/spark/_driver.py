@@ -1,7 +1,5 @@
 """The driver's side of a build: it infers the types and the shares, starts the jobs, and assembles the table."""
 
-from __future__ import annotations
-
 import operator
 import os
 from collections.abc import Generator, Iterable, Mapping, Sequence
@@ -31,7 +29,7 @@ _MOST_SHARES = 1 << 16
 # Records per share. Fewer do not pay for a task. More would not fit its default memory, where strings take the most.
 _FEWEST_RECORDS, _MOST_RECORDS, _MOST_STRINGS = 1 << 20, 1 << 23, 1 << 19
 
-Inputs = list[tuple[DataFrame, Reader]]
+type Inputs = list[tuple[DataFrame, Reader]]
 
 
 class _Source(NamedTuple):
@@ -85,7 +83,7 @@ def _regroup(parcels: RDD[Parcel], shares: int) -> RDD[Parcel]:
     return parcels if ratio == 1 else parcels.partitionBy(shares, lambda share: share // ratio)
 
 
-def _stream(messages: RDD[Message]) -> Generator[bytes, None, None]:
+def _stream(messages: RDD[Message]) -> Generator[bytes]:
     """Runs all partitions at once, and gives their messages in order. Large ones wait on the executors' disks."""
     most = _FETCH_BYTES // messages.getNumPartitions()
     messages.persist(StorageLevel.DISK_ONLY)

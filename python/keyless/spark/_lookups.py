@@ -72,7 +72,9 @@ def _to_spark_type(type_: ColumnType) -> types.DataType:
 
 def _type_of_answers(table: keyless.Table) -> types.DataType:
     each = [_to_spark_type(field.type) for field in value_fields(table)] or [types.LongType()]
-    return types.StructType(list(map(types.StructField, name_answers(table), each))) if len(each) > 1 else each[0]
+    if len(each) == 1:
+        return each[0]
+    return types.StructType(list(map(types.StructField, name_answers(table), each, strict=True)))
 
 
 def _answer(table: keyless.Table, keys: Sequence[Any], result: Any, strict: bool) -> Any:

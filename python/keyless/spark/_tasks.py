@@ -21,8 +21,8 @@ from keyless._options import read_options
 from keyless.spark._columns import read_array
 
 PARCELS = "share int, parcel binary"
-Parcel = tuple[int, bytes]
-Message = bytes | Exception
+type Parcel = tuple[int, bytes]
+type Message = bytes | Exception
 
 _FAILED = -1  # the share of a parcel that holds a pickled error
 _INPUT_ERRORS = (TypeError, ValueError, OverflowError, MemoryError)
