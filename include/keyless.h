@@ -52,6 +52,7 @@ typedef enum keyless_status {
     KEYLESS_ERROR_CANCELLED, /* the progress callback returned false */
     KEYLESS_ERROR_ABSENT,    /* a key to set is not in the table */
     KEYLESS_ERROR_KEY,       /* a record's key is not of the key type; see key and places[0] */
+    KEYLESS_ERROR_PATCH,     /* a patch for another table, or for another state of this one */
 } keyless_status;
 
 #define KEYLESS_UNKNOWN_PLACE UINT64_MAX
@@ -385,6 +386,10 @@ typedef struct keyless_info {
     char key_delimiters[8];
     unsigned key_columns, value_columns, metadata; /* how many there are; only a map has value columns */
     bool records_key_columns; /* they have names, are several, or have a type that the key type does not imply */
+    /* Of an updated table: the keys whose answers updates have changed, and the bytes that those take. Its count of
+     * keys goes by what the base answers, so it may be off by the fp-rate's share of the changes. */
+    uint64_t changes, change_bytes;
+    unsigned base_version; /* the format version that the table was built with, which an update may raise */
 } keyless_info;
 
 /* Valid until keyless_free. Later versions add fields at the end. */

@@ -167,7 +167,7 @@ typedef struct keyless_batch {
     const uint64_t *places;
     bool has_first_place;
     uint64_t first_place;
-    bool is_excluded; /* see options.has_exclusions */
+    bool is_excluded; /* see options.has_exclusions; in an update, the keys are removed, and have no values */
     /* For KEYLESS_KEY_KMER: keys_bytes holds sequences. Each window that has only bases is a record, with its
      * sequence's value and place. */
     bool are_sequences;
@@ -218,6 +218,34 @@ KEYLESS_API keyless_status keyless_build(const keyless_options *options, const k
  * that it was built from (as keys_u64, once each); it is refused unless they map one-to-one onto [0, n). */
 KEYLESS_API keyless_status keyless_import_bbhash(const void *data, size_t size, const keyless_source *keys,
                                                  keyless_table **table, keyless_error *error);
+
+/* ---- Updating ----
+ *
+ * An update adds, replaces and removes keys of a map or a filter, without the build's input. The result is a new table:
+ * the unchanged base, and each changed key's signature and value. Every key of the base and of each update gets the
+ * right answer, at any fp-rate, and a removed key is absent. The changes must fit in memory.
+ *
+ * The source's batches are as for a build of that table, and may always give their keys and values as arrays. Those
+ * with `is_excluded` hold keys to remove. A key that is both added and removed is a KEYLESS_ERROR_DUPLICATE.
+ *
+ * `options` may be NULL. Only these fields count: threads, memory, progress, skip_invalid and report; on_duplicate,
+ * for a key with two values in this update (error, first or last); and two for a lone column of numbers, whose dtype
+ * widens to hold the new values. value_columns says which dtype the arrays have, and value_type whether values_u64 are
+ * signed. Both default to the column's dtype.
+ *
+ * To replace the table's own file with no other writer's change lost, open it with KEYLESS_LOCK and give its path as
+ * the output. output.records is set to the number of keys that the update names. */
+
+KEYLESS_API keyless_status keyless_update(const keyless_table *table, const keyless_options *options,
+                                          const keyless_source *changes, keyless_output *output, keyless_error *error);
+
+/* The same in two steps. A patch holds only the changes, and applies to a table with these very bytes and no other. */
+KEYLESS_API keyless_status keyless_make_patch(const keyless_table *table, const keyless_options *options,
+                                              const keyless_source *changes, keyless_bytes *patch,
+                                              keyless_error *error);
+KEYLESS_API keyless_status keyless_apply_patch(const keyless_table *table, const keyless_options *options,
+                                               keyless_bytes patch, keyless_output *output, keyless_error *error);
+KEYLESS_API void keyless_free_patch(keyless_bytes patch);
 
 /* ---- Building on a cluster ----
  *

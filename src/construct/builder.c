@@ -97,11 +97,14 @@ static bool finish_in_memory(keyless_builder *builder, kl_image_fn *write, void 
 
 // The lock is taken only now, so that a long build does not hold up other writers. The build can be cancelled while it
 // waits.
-static bool commit_in_turn(kl_job *job, kl_replacement *replacement, const char *path) {
+static bool commit_in_turn(keyless_builder *builder, kl_replacement *replacement, const char *path) {
+    kl_job *job = &builder->job;
+    keyless_error error;
+    if (builder->updated && kl_table_of(builder->updated)->locked_file >= 0)
+        return !kl_commit_in_turn(builder->updated, replacement, path, &error) || kl_fail_with(job, &error);
     int lock;
     while (!kl_lock_to_replace(path, false, &lock))
         if (!kl_advance(job, 0)) return false;
-    keyless_error error;
     const bool ok = !kl_commit_replacement(replacement, &error) || kl_fail_with(job, &error);
     kl_unlock(lock);
     return ok;
@@ -119,7 +122,7 @@ static bool finish_in_file(keyless_builder *builder, kl_image_fn *write, void *c
     ok = ok && write(context, builder, &image) && kl_blob_flush(&image) && kl_begin_phase(job, "saving", 0);
     // By the time that the file has its name, another writer may have replaced it, so it is mapped first.
     if (ok && table && kl_map_written(replacement->file, path, table, &error)) ok = kl_fail_with(job, &error);
-    ok = ok && commit_in_turn(job, replacement, path);
+    ok = ok && commit_in_turn(builder, replacement, path);
     if (!ok && table) {
         keyless_free(*table);
         *table = NULL;

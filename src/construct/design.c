@@ -59,16 +59,12 @@ static bool check_sums(keyless_builder *builder, kl_cell_format cell) {
 // Whether an integer dtype holds every value that the map can give.
 static bool holds_values(const keyless_builder *builder, kl_cell_format cell, keyless_dtype dtype) {
     const keyless_value_type type = builder->job.options.value_type;
-    const unsigned bits =
-        dtype == KEYLESS_DTYPE_BOOL ? 1 : 8 * (unsigned)kl_item_size(&(keyless_column){.dtype = dtype});
-    const kl_i128 least = kl_is_signed(dtype) ? -((kl_i128)1 << (bits - 1)) : 0,
-                  greatest = least + ((kl_i128)1 << bits) - 1;
     const uint64_t bias = kl_value_bias(type);
     kl_value_range values = builder->values;
     if (builder->job.options.is_mutable)
         values = kl_range_between(cell.value_base ^ bias, (cell.value_base + cell.value_mask) ^ bias);
     return values.least > values.greatest ||
-           ((kl_i128)values.least - bias >= least && (kl_i128)values.greatest - bias <= greatest);
+           (kl_dtype_holds(dtype, type, values.least ^ bias) && kl_dtype_holds(dtype, type, values.greatest ^ bias));
 }
 
 static bool choose_dtype(keyless_builder *builder, kl_cell_format cell, keyless_dtype *dtype) {

@@ -9,7 +9,7 @@ static inline keyless_status kl_expect_key_arrays(const keyless_table *table, kl
                                                   const keyless_array *arrays, size_t count, keyless_error *error) {
     const keyless_info *info = &table->info;
     const bool has_tabs =
-        info->format_version == 1 ? info->key_type <= KEYLESS_KEY_BYTES : info->key_delimiters[0] == '\t';
+        info->base_version == 1 ? info->key_type <= KEYLESS_KEY_BYTES : info->key_delimiters[0] == '\t';
     const bool was_joined = has_tabs && !info->records_key_columns && count > 1 && count <= KEYLESS_MOST_KEY_COLUMNS;
     char wanted[KL_DECIMAL_ROOM], given[KL_DECIMAL_ROOM];
     if (count != info->key_columns && !was_joined)

@@ -16,7 +16,7 @@
         if (KL_HAS_PATH(METHOD, variant)) return kl_##name##_find(&table->reader, signature, variant);                 \
         break;
 
-KL_RARE kl_answer kl_find_by_path(const keyless_table *table, unsigned path, kl_signature signature) {
+KL_RARE kl_answer kl_find_in_base(const keyless_table *table, unsigned path, kl_signature signature) {
     // A small build has only the general variant, and the table may come from a file that was compiled with them all.
     if (KL_SMALL) path -= path % KL_MOST_VARIANTS;
     switch (path) {
@@ -25,6 +25,27 @@ KL_RARE kl_answer kl_find_by_path(const keyless_table *table, unsigned path, kl_
     }
     if (path) __builtin_trap(); // another file opened the table, with a method that this one leaves out
     return kl_answer_if(false, 0);
+}
+
+// An updated table's answer, where the base's comes from `find_in_base`.
+#define KL_FIND_IN_UPDATED(table, signature, find_in_base)                                                             \
+    const kl_changes *changes = &(table)->changes;                                                                     \
+    const uint8_t *change =                                                                                            \
+        KL_UNLIKELY(kl_may_have_changed(changes, (signature).high)) ? kl_find_change(changes, signature) : NULL;       \
+    if (KL_UNLIKELY(change)) return kl_change_answer(changes, change);                                                 \
+    return KL_UNLIKELY(changes->moves_null) ? kl_move_null(table, find_in_base) : (find_in_base)
+
+KL_INLINE kl_answer kl_move_null(const keyless_table *table, kl_answer answer) {
+    if (answer.found && answer.value == table->columns_head.null_value) answer.value = table->changes.head.null_value;
+    return answer;
+}
+
+KL_RARE kl_answer kl_find_in_updated(const keyless_table *table, kl_signature signature) {
+    KL_FIND_IN_UPDATED(table, signature, kl_find_in_base(table, table->base_path, signature));
+}
+
+KL_INLINE kl_answer kl_find_by_path(const keyless_table *table, unsigned path, kl_signature signature) {
+    return path == KL_UPDATED_PATH ? kl_find_in_updated(table, signature) : kl_find_in_base(table, path, signature);
 }
 
 // Returns false if the key cannot be one of this table's.
@@ -105,13 +126,39 @@ KL_EACH_VARIANT(KL_DEFINE_FIND_MANY)
         kl_##name##_many_##variant(&table->reader, query);                                                             \
         return;
 
-static inline void kl_find_many(const keyless_table *table, unsigned path, kl_query query) {
+static inline void kl_find_many_in_base(const keyless_table *table, unsigned path, kl_query query) {
     switch (KL_SMALL ? 0 : path) {
         KL_EACH_VARIANT(KL_CASE_FIND_MANY)
     default: break;
     }
     for (size_t i = 0; i < query.count; i++)
         kl_deliver(query, i, kl_find_by_path(table, path, kl_query_signature(&table->reader, query, i)));
+}
+
+// For answers that take the place of their keys, or whose nulls must move.
+KL_OUTLINE void kl_find_many_in_blocks(const keyless_table *table, kl_query query) {
+    uint64_t values[KL_CHANGE_BLOCK];
+    bool found[KL_CHANGE_BLOCK];
+    for (size_t first = 0; first < query.count; first += KL_CHANGE_BLOCK) {
+        const kl_query block = kl_query_slice(query, first, KL_CHANGE_BLOCK);
+        const kl_query aside = {block.keys, block.is_signed, block.count, values, found};
+        kl_find_many_in_base(table, table->base_path, aside);
+        for (size_t i = 0; table->changes.moves_null && i < block.count; i++)
+            values[i] = kl_move_null(table, (kl_answer){values[i], found[i]}).value;
+        kl_apply_changes(&table->changes, &table->reader, aside);
+        for (size_t i = 0; i < block.count; i++) kl_deliver(block, i, (kl_answer){values[i], found[i]});
+    }
+}
+
+static inline void kl_find_many(const keyless_table *table, unsigned path, kl_query query) {
+    if (KL_SMALL || path != KL_UPDATED_PATH) {
+        kl_find_many_in_base(table, path, query);
+    } else if (query.values == query.keys || table->changes.moves_null) {
+        kl_find_many_in_blocks(table, query);
+    } else {
+        kl_find_many_in_base(table, table->base_path, query);
+        kl_apply_changes(&table->changes, &table->reader, query);
+    }
 }
 
 // NOLINTBEGIN(readability-non-const-parameter): the answers are written through a query

@@ -41,7 +41,8 @@ enum {
 #define KL_READS(METHOD) ((KEYLESS_METHODS) >> KEYLESS_METHOD_##METHOD & 1)
 
 // A path is a method and one of its variants, as one number. Path 0 calls every key absent.
-enum { KL_MOST_VARIANTS = 8 };
+// KL_UPDATED_PATH looks among a table's changes, and then follows the path of its base.
+enum { KL_MOST_VARIANTS = 8, KL_UPDATED_PATH = 31 * KL_MOST_VARIANTS };
 #define KL_PATH(METHOD, variant) (KEYLESS_METHOD_##METHOD * KL_MOST_VARIANTS + (variant))
 #define KL_HAS_PATH(METHOD, variant) (KL_READS(METHOD) && (!KL_SMALL || (variant) == 0))
 

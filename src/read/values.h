@@ -2,6 +2,7 @@
 #ifndef KL_READ_VALUES_H
 #define KL_READ_VALUES_H
 
+#include "read/raw_row.h"
 #include "read/view.h"
 
 static inline keyless_column kl_key_column(const keyless_table *table, unsigned index) {
@@ -13,15 +14,28 @@ static inline keyless_column kl_key_column(const keyless_table *table, unsigned 
     return column;
 }
 
-static inline keyless_column kl_value_column(const keyless_table *table, unsigned index) {
+// A value column as the build left it.
+static inline keyless_column kl_base_column(const keyless_table *table, unsigned index) {
     if (index >= table->info.value_columns) return kl_plain_column(KEYLESS_DTYPE_DEFAULT);
     keyless_column column = table->columns ? kl_recorded_column(table->columns, table->columns_head.key_columns + index)
-                                           : kl_plain_column(table->info.value_dtype);
+                                           : kl_plain_column(kl_implied_dtype(&table->header));
     column.bits = table->info.value_bits;
     if (!table->rows) return column;
     const kl_row_field field = kl_row_field_at(table->rows, index);
     column.bits = kl_field_bits(&field) + (kl_is_vector(&column) ? 8 * (unsigned)kl_item_size(&column) : 0);
     return column;
+}
+
+static inline keyless_column kl_value_column(const keyless_table *table, unsigned index) {
+    keyless_column column = kl_base_column(table, index);
+    if (!table->info.changes || !column.dtype) return column;
+    column.has_nulls |= table->changes.null_columns[index / 8] >> index % 8 & 1;
+    if (table->info.value_dtype) column.dtype = table->info.value_dtype;
+    return column;
+}
+
+KL_INLINE uint64_t kl_null_value(const keyless_table *table) {
+    return table->info.changes ? table->changes.head.null_value : table->columns_head.null_value;
 }
 
 // The strings of a column that has them.
@@ -31,11 +45,19 @@ KL_INLINE kl_string_reader kl_strings_of_column(const keyless_table *table, unsi
     return kl_open_strings(table->bytes, field.array, field.in_slots);
 }
 
+// A lone column's string with this number, or a change's raw row.
+static inline keyless_bytes kl_stored_string(const keyless_table *table, uint64_t number) {
+    const uint64_t first_new = kl_count_base_strings(table);
+    const bool is_new = number >= first_new || table->info.value_type == KEYLESS_VALUE_ROW;
+    const kl_string_reader strings =
+        is_new ? kl_open_strings(table->bytes, table->changes.head.strings, false) : kl_strings_of_column(table, 0);
+    return kl_string_at(&strings, is_new ? number - first_new : number);
+}
+
 static inline keyless_bytes kl_value_bytes(const keyless_table *table, uint64_t value) {
     const keyless_value_type type = table->info.value_type;
     if (type != KEYLESS_VALUE_TEXT && type != KEYLESS_VALUE_BYTES) return (keyless_bytes){"", 0};
-    const kl_string_reader strings = kl_strings_of_column(table, 0);
-    const keyless_bytes string = kl_string_at(&strings, value);
+    const keyless_bytes string = kl_stored_string(table, value);
     return kl_is_null_string(string) && kl_value_column(table, 0).has_nulls ? (keyless_bytes){"", 0} : string;
 }
 
@@ -172,8 +194,9 @@ static inline void kl_read_value_block(const keyless_table *table, unsigned inde
         kl_read_fields(table, column, &field, block, uppers);
         if (kl_is_vector(column)) vectors += field.array.at;
     } else if (!kl_is_string(column->dtype)) {
+        const uint64_t null_value = kl_null_value(table);
         for (size_t i = 0; column->has_nulls && i < block->count; i++)
-            block->is_null[i] |= block->words[i] == table->columns_head.null_value;
+            block->is_null[i] |= block->words[i] == null_value;
         kl_narrow_floats(column->dtype, block);
     }
     if (kl_is_string(column->dtype)) {
@@ -186,6 +209,42 @@ static inline void kl_read_value_block(const keyless_table *table, unsigned inde
         kl_put_wide(block, uppers, items);
     } else {
         kl_put_numbers(block, kl_item_size(column), items);
+    }
+}
+
+// ---- The strings and rows of an update ----
+
+// Writes the item unless it is null, and returns whether it is. `at` is where it lies in a raw row.
+static inline bool kl_read_raw_item(const keyless_column *column, unsigned index, size_t at, keyless_bytes row,
+                                    uint8_t *item) {
+    if (row.size < at + kl_raw_item_size(column) || kl_is_raw_null(row, index)) return true;
+    const uint8_t *raw = (const uint8_t *)row.data + at;
+    if (!kl_is_string(column->dtype))
+        memcpy(item, raw, kl_item_size(column));
+    else if ((uint64_t)kl_load_32(raw) + kl_load_32(raw + sizeof(uint32_t)) <= row.size)
+        *(keyless_bytes *)(void *)item = kl_raw_string(row, at);
+    return false;
+}
+
+// The base has given these answers an empty item.
+KL_OUTLINE void kl_read_new_values(const keyless_table *table, unsigned index, const uint64_t *values,
+                                   const bool *found, size_t n, uint8_t *items, bool *is_null) {
+    const keyless_column column = kl_value_column(table, index);
+    const bool has_rows = table->info.value_type == KEYLESS_VALUE_ROW;
+    const uint64_t first = kl_count_base_strings(table), count = table->changes.head.strings.count;
+    size_t at = (size_t)kl_divide_up(table->info.value_columns, 8);
+    for (unsigned before = 0; before < index; before++) {
+        const keyless_column earlier = kl_base_column(table, before);
+        at += kl_raw_item_size(&earlier);
+    }
+    for (size_t i = 0; i < n; i++) {
+        if (KL_LIKELY(values[i] - first >= count) || (found && !found[i])) continue;
+        const keyless_bytes stored = kl_stored_string(table, values[i]);
+        uint8_t *item = items + i * kl_item_size(&column);
+        const bool is_missing = has_rows ? kl_read_raw_item(&column, index, at, stored, item)
+                                         : column.has_nulls && kl_is_null_string(stored);
+        if (!has_rows && !is_missing) memcpy(item, &stored, sizeof stored);
+        if (is_null) is_null[i] = is_missing;
     }
 }
 
@@ -202,6 +261,8 @@ static inline void kl_read_column(const keyless_table *table, unsigned index, co
         kl_read_value_block(table, index, &column, &block, (uint8_t *)items + first * kl_item_size(&column));
         if (is_null) memcpy(is_null + first, block.is_null, block.count);
     }
+    if (table->changes.head.strings.count && column.dtype && kl_has_string_values(table->info.value_type))
+        kl_read_new_values(table, index, values, found, n, (uint8_t *)items, is_null);
 }
 
 #endif

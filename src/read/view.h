@@ -2,14 +2,15 @@
 #ifndef KL_READ_VIEW_H
 #define KL_READ_VIEW_H
 
+#include "read/changes.h"
 #include "read/methods.h"
-#include "read/rows.h"
 
 #define KL_DECLARE_READER(METHOD, name, ...) kl_##name##_reader name;
 
 struct keyless_table {
     unsigned u64_path; // `path` for a table of integers, and else 0
-    unsigned path;
+    unsigned path;     // KL_UPDATED_PATH if it has changes
+    unsigned base_path;
     union {
         kl_reader reader;
         KL_EACH_METHOD(KL_DECLARE_READER)
@@ -20,6 +21,7 @@ struct keyless_table {
     const uint8_t *columns, *rows; // those sections, or NULL
     const char *metadata;
     kl_columns_head columns_head;
+    kl_changes changes;
     bool is_allocated; // by the inline reader's keyless_view
 };
 
@@ -65,7 +67,7 @@ static inline void kl_describe_header(const kl_header *header, keyless_info *inf
     info->method = (keyless_method)header->method;
     info->key_type = (keyless_key_type)header->key_type;
     info->value_type = (keyless_value_type)header->value_type;
-    info->format_version = header->version;
+    info->format_version = info->base_version = header->version;
     info->check_bits = header->check_bits;
     info->value_bits = header->value_bits;
     info->is_mutable = header->is_mutable;
@@ -95,7 +97,7 @@ static inline bool kl_open_method(keyless_table *table) {
     if (KL_READS(METHOD) && header->method == KEYLESS_METHOD_##METHOD) variant = kl_open_##name(reader, &image);
     KL_EACH_METHOD(KL_OPEN_IF_CHOSEN)
     if (variant == KL_UNSOUND) return false;
-    table->path = header->method * KL_MOST_VARIANTS + (KL_SMALL ? 0 : (unsigned)variant);
+    table->path = table->base_path = header->method * KL_MOST_VARIANTS + (KL_SMALL ? 0 : (unsigned)variant);
     if (header->key_type == KEYLESS_KEY_INT) table->u64_path = table->path;
     return true;
 }
@@ -111,8 +113,8 @@ static inline bool kl_read_keys_section(keyless_info *info, const kl_image *sect
 }
 
 // The named sections that this reader knows.
-enum { KL_KEYS_SECTION, KL_COLUMNS_SECTION, KL_ROWS_SECTION, KL_META_SECTION, KL_KNOWN_SECTIONS };
-static const char kl_section_names[KL_KNOWN_SECTIONS][8] = {"keys", "Columns", "Rows", "meta"};
+enum { KL_KEYS_SECTION, KL_COLUMNS_SECTION, KL_ROWS_SECTION, KL_META_SECTION, KL_CHANGES_SECTION, KL_KNOWN_SECTIONS };
+static const char kl_section_names[KL_KNOWN_SECTIONS][8] = {"keys", "Columns", "Rows", "meta", "Changes"};
 
 static inline keyless_status kl_find_sections(const keyless_table *table, const char *name, kl_image *sections,
                                               keyless_error *error) {
@@ -169,6 +171,51 @@ static inline bool kl_open_sections(keyless_table *table, const kl_image *sectio
     return kl_open_columns(table, sections + KL_COLUMNS_SECTION) && kl_open_rows(table, sections + KL_ROWS_SECTION);
 }
 
+static inline uint64_t kl_count_base_strings(const keyless_table *table) {
+    return table->rows ? table->header.keys : table->header.strings;
+}
+
+// An update may turn unsigned integers into signed ones, and widen a lone column.
+static inline bool kl_keeps_types(const keyless_info *info, const kl_changes_head *head) {
+    const keyless_dtype dtype = (keyless_dtype)head->dtype;
+    if (head->value_type == info->value_type &&
+        (!info->value_type || dtype == info->value_dtype || info->value_type == KEYLESS_VALUE_ROW))
+        return true;
+    const bool is_now_signed = info->value_type == KEYLESS_VALUE_UINT && head->value_type == KEYLESS_VALUE_INT;
+    if (head->value_type != info->value_type && !is_now_signed) return false;
+    return kl_is_float(info->value_dtype) ? kl_is_float(dtype)
+                                          : kl_is_integer(info->value_dtype) && kl_is_integer(dtype);
+}
+
+static inline bool kl_open_changes(keyless_table *table, const kl_image *section) {
+    keyless_info *info = &table->info;
+    kl_changes *changes = &table->changes;
+    const kl_changes_head *head = &changes->head;
+    const kl_image image = {table->bytes, table->header.size, 0, false, false};
+    if (!kl_read_section(section, 0, &changes->head, sizeof *head) || head->count - 1 >= UINT32_MAX) return false;
+    const kl_changes_layout layout = kl_lay_out_changes(changes, info);
+    if (layout.size != section->size || info->kind == KEYLESS_MPHF || !kl_keeps_types(info, head)) return false;
+    if (head->base_end < sizeof(kl_header) || head->base_end > (uint64_t)(section->bytes - table->bytes)) return false;
+    if (head->base_version - 1u >= KL_FORMAT_VERSION || !kl_check_strings(&image, head->strings, false)) return false;
+    changes->filter = section->bytes + sizeof *head;
+    changes->starts = section->bytes + layout.starts_at;
+    changes->entries = section->bytes + layout.entries_at;
+    changes->null_columns = section->bytes + layout.null_columns_at;
+    changes->moves_null = !kl_has_string_values(info->value_type) && info->value_columns && table->columns &&
+                          kl_recorded_column(table->columns, table->columns_head.key_columns).has_nulls &&
+                          head->null_value != table->columns_head.null_value;
+    info->keys = head->keys;
+    info->changes = head->count;
+    info->change_bytes = (uint64_t)(section->bytes - table->bytes) + section->size - head->base_end;
+    info->base_version = head->base_version;
+    info->value_type = (keyless_value_type)head->value_type;
+    if (info->value_dtype) info->value_dtype = (keyless_dtype)head->dtype;
+    if (info->value_type != KEYLESS_VALUE_ROW) info->strings += head->strings.count;
+    table->path = KL_UPDATED_PATH;
+    if (info->key_type == KEYLESS_KEY_INT) table->u64_path = table->path;
+    return true;
+}
+
 // Fills in a zeroed table. The checksum of its body is skipped if `sum` is NULL.
 static inline keyless_status kl_open_view(keyless_table *table, const void *buffer, size_t size, const char *name,
                                           kl_sum_fn *sum, keyless_error *error) {
@@ -185,7 +232,9 @@ static inline keyless_status kl_open_view(keyless_table *table, const void *buff
     memset(sections, 0, sizeof sections);
     if (kl_find_sections(table, name, sections, error)) return KEYLESS_ERROR_FORMAT;
     kl_describe_header(header, &table->info);
-    const bool is_sound = kl_open_sections(table, sections) && kl_open_method(table);
+    const kl_image *changes = sections + KL_CHANGES_SECTION;
+    const bool is_sound = kl_open_sections(table, sections) && kl_open_method(table) &&
+                          (!changes->bytes || kl_open_changes(table, changes));
     return is_sound ? KEYLESS_OK : kl_damaged(error, name, "its layout is impossible");
 }
 

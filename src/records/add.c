@@ -48,7 +48,8 @@ static bool make_records(keyless_builder *builder, kl_block *block) {
     if (strings && builder->pass.logs_values && builder->dictionary.is_frozen && !kl_log_values(builder, *block, made))
         return false;
     if (shape.has_value) {
-        for (size_t i = 0; builder->job.options.has_exclusions && i < block->count; i++) made[i] = !batch->is_excluded;
+        const bool is_mark = builder->job.options.has_exclusions || batch->is_excluded;
+        for (size_t i = 0; is_mark && i < block->count; i++) made[i] = !batch->is_excluded;
         const uint64_t *values = batch->values_u64 ? batch->values_u64 + block->first : made;
         uint64_t sum = 0;
         for (size_t i = 0; i < block->count; i++) sum += values[i];
@@ -122,8 +123,6 @@ static bool check_keys(kl_job *job, const keyless_batch *batch) {
     const keyless_key_type type = options->key_type;
     if (batch->are_sequences && (type != KEYLESS_KEY_KMER || !(batch->keys_bytes || batch->key_arrays)))
         return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "sequences are byte strings, and need key type kmer");
-    if (batch->is_excluded && !options->has_exclusions)
-        return kl_fail(job, KEYLESS_ERROR_ARGUMENT, "excluded keys need options.has_exclusions");
     if (batch->key_arrays) {
         const keyless_column *given = batch->key_arrays->type;
         const bool fits = options->key_column_count && !batch->keys_u64 && !batch->keys_bytes;
@@ -146,6 +145,9 @@ static bool check_values(kl_job *job, const keyless_batch *batch) {
     const keyless_options *options = &job->options;
     const bool has_plain_values = batch->values_u64 || batch->values_bytes,
                strings = kl_has_string_values(options->value_type);
+    if (batch->is_excluded && options->kind == KEYLESS_MAP)
+        return !(has_plain_values || batch->value_arrays) ||
+               kl_fail(job, KEYLESS_ERROR_ARGUMENT, "keys to remove take no values");
     if (options->kind != KEYLESS_MAP || options->counts_records)
         return !(has_plain_values || batch->value_arrays) ||
                kl_fail(job, KEYLESS_ERROR_ARGUMENT, "%s",
@@ -164,6 +166,8 @@ static bool check_values(kl_job *job, const keyless_batch *batch) {
 
 bool kl_check_batch(keyless_builder *builder, const keyless_batch *batch) {
     if (!builder->pass.take) return kl_fail(&builder->job, KEYLESS_ERROR_ARGUMENT, "the builder has finished");
+    if (batch->count && batch->is_excluded && !builder->job.options.has_exclusions && !builder->updated)
+        return kl_fail(&builder->job, KEYLESS_ERROR_ARGUMENT, "excluded keys need options.has_exclusions");
     return !batch->count || (check_keys(&builder->job, batch) && check_values(&builder->job, batch));
 }
 

@@ -2,7 +2,6 @@
 
 #include "read/key_columns.h"
 #include "records/intake.h"
-#include "records/raw_row.h"
 
 #include <inttypes.h>
 #include <math.h>

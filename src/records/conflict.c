@@ -29,8 +29,7 @@ static bool can_name_keys(const keyless_options *options) {
     return kl_is_integer(options->key_columns->dtype) || kl_is_string(options->key_columns->dtype);
 }
 
-// From the key as it is signed.
-static void name_key(kl_conflict *conflict, const keyless_options *options, keyless_bytes key) {
+void kl_name_key(kl_conflict *conflict, const keyless_options *options, keyless_bytes key) {
     char letters[sizeof conflict->key];
     if (!can_name_keys(options)) return;
     if (options->key_type == KEYLESS_KEY_INT) {
@@ -47,7 +46,7 @@ kl_conflict kl_start_conflict(const keyless_builder *builder, kl_signature culpr
     const keyless_options *options = &builder->job.options;
     kl_conflict conflict = {culprit, {{KEYLESS_UNKNOWN_PLACE, 0}, {KEYLESS_UNKNOWN_PLACE, 0}}, ""};
     const uint64_t integer = kl_unsign_u64(culprit, kl_salt(options->seed));
-    if (!builder->shape.wide) name_key(&conflict, options, (keyless_bytes){&integer, sizeof integer});
+    if (!builder->shape.wide) kl_name_key(&conflict, options, (keyless_bytes){&integer, sizeof integer});
     return conflict;
 }
 
@@ -75,7 +74,7 @@ static bool look_for_culprit(void *context, kl_block block) {
         const uint64_t value =
             string ? kl_checksum_portable(string->data, string->size, 0) : kl_record_value(record, shape);
         pthread_mutex_lock(&job->lock);
-        if (!self->conflict->key[0] && shape.wide) name_key(self->conflict, &job->options, batch->keys_bytes[item]);
+        if (!self->conflict->key[0] && shape.wide) kl_name_key(self->conflict, &job->options, batch->keys_bytes[item]);
         kl_note_sighting(self->conflict, &job->options, (kl_sighting){kl_place_in(batch, item), value});
         pthread_mutex_unlock(&job->lock);
     }

@@ -23,4 +23,7 @@ bool kl_locate_conflict(keyless_builder *builder, kl_conflict *conflict);
 void kl_note_sighting(kl_conflict *conflict, const keyless_options *options, kl_sighting seen);
 keyless_status kl_conflict_error(const keyless_options *options, const kl_conflict *conflict, keyless_error *error);
 
+// Sets the conflict's key, from the key as it is signed, if that means something to the user.
+void kl_name_key(kl_conflict *conflict, const keyless_options *options, keyless_bytes key);
+
 #endif

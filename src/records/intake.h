@@ -97,7 +97,8 @@ struct keyless_builder {
     kl_profile profile;
     kl_histogram histogram;
     bool finished;
-    bool infers_sign; // a column of signed integers gives value type uint, unless some value is negative
+    bool infers_sign;             // a column of signed integers gives value type uint, unless some value is negative
+    const keyless_table *updated; // if the records are changes to a table
     char *tmpdir;
     void *columns; // the copy of the columns and the metadata, which the options point to
 };

@@ -50,6 +50,12 @@ bool kl_fail_dtype(kl_job *job) {
                    keyless_dtype_name(job->options.value_dtype));
 }
 
+bool kl_fail_null_lookalike(kl_job *job) {
+    return kl_fail(job, KEYLESS_ERROR_RANGE,
+                   "one of the values is what stands for null in a lone column, which also has nulls; fill those, or "
+                   "add a column");
+}
+
 bool kl_fail_changed(kl_job *job) {
     return kl_fail(job, KEYLESS_ERROR_IO, "the input changed while it was being read; build again");
 }

@@ -47,6 +47,7 @@ bool kl_resume(kl_job *job);
 bool kl_fail_too_large(kl_job *job, keyless_status status, const char *message);
 
 bool kl_fail_dtype(kl_job *job);
+bool kl_fail_null_lookalike(kl_job *job);
 
 // A source has given other records than it did before.
 bool kl_fail_changed(kl_job *job);

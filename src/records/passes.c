@@ -4,18 +4,9 @@
 #include "records/add.h"
 #include "table/table.h"
 
-// Whether a double is also a float with this many bits after the point, and this greatest exponent.
-static bool is_narrow_float(uint64_t bits, int precision, int greatest_exponent) {
-    const int exponent = (int)(bits >> 52 & 0x7ff) - 1023, least_exponent = 1 - greatest_exponent;
-    if (bits << 1 == 0 || exponent == 1024) return true; // zero, infinite or not a number
-    if (exponent < least_exponent) precision -= least_exponent - exponent;
-    return exponent <= greatest_exponent && precision >= 0 && !(bits & kl_low_mask(52 - (unsigned)precision));
-}
-
 static bool check_floats_fit(kl_job *job, kl_block block) {
-    const bool is_half = job->options.value_dtype == KEYLESS_DTYPE_FLOAT16;
     for (size_t i = block.first; i < block.first + block.count; i++)
-        if (!is_narrow_float(block.batch->values_u64[i], is_half ? 10 : 23, is_half ? 15 : 127))
+        if (!kl_dtype_holds(job->options.value_dtype, KEYLESS_VALUE_FLOAT, block.batch->values_u64[i]))
             return kl_fail_dtype(job);
     return true;
 }

@@ -81,10 +81,7 @@ static bool refuse_input(kl_job *job, const kl_profile *profile, uint64_t record
 bool kl_judge_input(kl_job *job, const kl_profile *profile, uint64_t records) {
     if (profile->skipped > records * MOST_SKIPPED_PER_KEPT || (!records && profile->short_sequences))
         return refuse_input(job, profile, records);
-    if (profile->has_nulls && profile->null_lookalikes)
-        return kl_fail(job, KEYLESS_ERROR_RANGE,
-                       "one of the values is what stands for null in a lone column, which also has nulls; fill those, "
-                       "or add a column");
+    if (profile->has_nulls && profile->null_lookalikes) return kl_fail_null_lookalike(job);
     keyless_report report = {.skipped = profile->skipped, .short_sequences = profile->short_sequences};
     struct kl_length_tally strays;
     const unsigned usual_digits = find_usual_digits(profile, &strays);

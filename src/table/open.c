@@ -133,6 +133,12 @@ keyless_status keyless_load(const char *path, unsigned flags, keyless_table **ta
     return open_file(path, false, flags, table, error);
 }
 
+keyless_status kl_verify(const keyless_table *table, keyless_error *error) {
+    if (kl_table_of(table)->is_verified || kl_image_is_whole(table->bytes, table->header.size, kl_sum_in_parallel))
+        return KEYLESS_OK;
+    return kl_damaged(error, "the table", "its checksum is wrong");
+}
+
 void keyless_free(keyless_table *table) {
     if (!table) return;
     release_storage(kl_table_of(table)->storage);

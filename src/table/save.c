@@ -10,19 +10,18 @@ size_t keyless_size_bytes(const keyless_table *table) { return table->header.siz
 
 static size_t size_before_checksum(const keyless_table *table) { return table->header.size - KL_TRAILER_BYTES; }
 
-static uint64_t current_checksum(const keyless_table *table) {
+uint64_t kl_current_checksum(const keyless_table *table) {
     const size_t size = size_before_checksum(table);
     return kl_table_of(table)->is_changed ? kl_sum_in_parallel(table->bytes, size) : kl_load(table->bytes + size);
 }
 
 void keyless_serialize(const keyless_table *table, void *buffer) {
     memcpy(buffer, table->bytes, size_before_checksum(table));
-    kl_put((uint8_t *)buffer + size_before_checksum(table), current_checksum(table));
+    kl_put((uint8_t *)buffer + size_before_checksum(table), kl_current_checksum(table));
 }
 
-// A table that holds a lock has waited for its turn already.
-static keyless_status commit_in_turn(const keyless_table *table, kl_replacement *replacement, const char *path,
-                                     keyless_error *error) {
+keyless_status kl_commit_in_turn(const keyless_table *table, kl_replacement *replacement, const char *path,
+                                 keyless_error *error) {
     const int held = kl_table_of(table)->locked_file;
     int lock = -1;
     if (held >= 0 && !kl_is_at_path(held, path))
@@ -37,13 +36,13 @@ static keyless_status commit_in_turn(const keyless_table *table, kl_replacement 
 }
 
 keyless_status keyless_save(const keyless_table *table, const char *path, keyless_error *error) {
-    const uint64_t checksum = current_checksum(table), size = size_before_checksum(table);
+    const uint64_t checksum = kl_current_checksum(table), size = size_before_checksum(table);
     kl_replacement replacement;
     keyless_status status = kl_begin_replacement(&replacement, path, error);
     if (!status && !(kl_write_at(replacement.file, table->bytes, size, 0) &&
                      kl_write_at(replacement.file, &checksum, sizeof checksum, size)))
         status = kl_system_error(error, "cannot write %s", path);
-    if (!status) status = commit_in_turn(table, &replacement, path, error);
+    if (!status) status = kl_commit_in_turn(table, &replacement, path, error);
     kl_end_replacement(&replacement);
     return status;
 }

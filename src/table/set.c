@@ -16,18 +16,17 @@ keyless_status kl_misfit_error(keyless_error *error, uint64_t value, keyless_val
 
 static kl_field find_field(const keyless_table *table, kl_signature signature) {
 #define FIND_IF_CHOSEN(METHOD, name, kinds, find)                                                                      \
-    if (table->info.keys && table->info.method == KEYLESS_METHOD_##METHOD) return find(&table->reader, signature);
+    if (table->header.keys && table->info.method == KEYLESS_METHOD_##METHOD) return find(&table->reader, signature);
     KL_EACH_METHOD(FIND_IF_CHOSEN)
     return (kl_field){NULL, 0};
 }
 
-// A new checksum must not vouch for bytes that were never checked.
 static keyless_status make_writable(kl_table *table, keyless_error *error) {
     const kl_storage *storage = &table->storage;
     if (storage->ownership == KL_BORROWED)
         return kl_error(error, KEYLESS_ERROR_ARGUMENT, "a view cannot be changed; use keyless_copy");
-    if (!table->is_verified && !kl_image_is_whole(storage->bytes, storage->size, kl_sum_in_parallel))
-        return kl_damaged(error, "the table", "its checksum is wrong");
+    const keyless_status status = kl_verify(&table->view, error);
+    if (status) return status;
     if (storage->ownership == KL_MAPPED && mprotect((void *)storage->bytes, storage->size, PROT_READ | PROT_WRITE) != 0)
         return kl_out_of_memory(error);
     table->is_verified = true;
@@ -45,10 +44,16 @@ static keyless_status set_value(keyless_table *table, bool is_valid, kl_signatur
         kl_table_of(table)->is_changed ? KEYLESS_OK : make_writable(kl_table_of(table), error);
     if (status) return status;
 
-    const kl_field field = is_valid ? find_field(table, signature) : (kl_field){NULL, 0};
-    if (!field.bytes)
-        return kl_error(error, KEYLESS_ERROR_ABSENT, "the key is not in the table, and keys cannot be added");
+    const kl_changes *changes = &table->changes;
+    const uint8_t *change = is_valid && changes->head.count ? kl_find_change(changes, signature) : NULL;
+    const kl_field field = is_valid && !change ? find_field(table, signature) : (kl_field){NULL, 0};
+    if (change ? !kl_change_answer(changes, change).found : !field.bytes)
+        return kl_error(error, KEYLESS_ERROR_ABSENT, "the key is not in the table; add it with an update");
     kl_table_of(table)->is_changed = true;
+    if (change) {
+        kl_put((uint8_t *)change + changes->signature_bytes, value);
+        return KEYLESS_OK;
+    }
     const uint64_t difference = kl_load_bits(field.bytes, field.position) ^ (value - format->value_base);
     kl_flip_bits((uint8_t *)field.bytes, field.position, difference & format->value_mask);
     return KEYLESS_OK;

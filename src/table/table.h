@@ -2,6 +2,7 @@
 #ifndef KL_TABLE_TABLE_H
 #define KL_TABLE_TABLE_H
 
+#include "os/file.h"
 #include "os/isa.h"
 #include "read/view.h"
 
@@ -21,6 +22,7 @@ typedef struct kl_lookups {
     void (*match_reads)(const keyless_table *table, const keyless_bytes *reads, size_t n, unsigned run, bool *matches);
     void (*read_column)(const keyless_table *table, unsigned index, const uint64_t *values, const bool *found, size_t n,
                         void *items, bool *is_null);
+    kl_answer (*find_in_base)(const keyless_table *table, kl_signature signature); // as if it had no changes
 } kl_lookups;
 
 // These fill in the calls for one key, and for batches.
@@ -54,6 +56,16 @@ keyless_status kl_open_storage(kl_storage storage, const char *name, unsigned fl
 
 // Maps the table that a build has just written to this file.
 keyless_status kl_map_written(int file, const char *path, keyless_table **table, keyless_error *error);
+
+// The checksum that the table's file would end in.
+uint64_t kl_current_checksum(const keyless_table *table);
+
+// Checks a table that was opened without that, since a new checksum must not vouch for bytes that were never checked.
+keyless_status kl_verify(const keyless_table *table, keyless_error *error);
+
+// Waits for the file's lock, unless the table holds it, and then replaces the file.
+keyless_status kl_commit_in_turn(const keyless_table *table, kl_replacement *replacement, const char *path,
+                                 keyless_error *error);
 
 // As kl_sum_chunks, on all threads.
 kl_sum_fn kl_sum_in_parallel;

@@ -6,7 +6,6 @@
 #define KL_CONSTRUCT_ROWS_ROWS_H
 
 #include "construct/sections.h"
-#include "records/raw_row.h"
 
 // The image must hold a `slots` with no cells. This gives it its rows, and frees the log.
 bool kl_write_rows(keyless_builder *builder, kl_blob *image, kl_header *header, kl_directory *directory);

@@ -71,7 +71,7 @@ static unsigned make_case(size_t number, test_case *subject) {
     if (!(traits & MUTABLE)) traits |= IMMUTABLE;
     if (row->method != KEYLESS_METHOD_BBHASH && row->method != KEYLESS_METHOD_CASCADE) traits |= CLUSTERED;
     if (row->kind == KEYLESS_MAP) traits |= MAPS;
-    if (row->kind == KEYLESS_MPHF) traits |= MPHFS;
+    traits |= row->kind == KEYLESS_MPHF ? MPHFS : NOT_MPHFS;
     if (row->kind != KEYLESS_FILTER) traits |= NOT_FILTERS;
     if (row->check_bits > 0) traits |= CHECKED;
     if (row->method == KEYLESS_METHOD_BBHASH) traits |= BBHASH;

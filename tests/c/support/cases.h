@@ -39,6 +39,7 @@ enum {
     FOR_SKEW = 1 << 14,   /* `entropy` and `cascade`, which have no LEADING case */
     SLOTS = 1 << 15,
     EACH_KEY_TYPE = 1 << 16, /* as ONCE, but for both key types */
+    NOT_MPHFS = 1 << 17,
 };
 
 typedef struct promise {
