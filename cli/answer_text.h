@@ -63,6 +63,7 @@ static inline void seek_answer(answer_reader *reader, size_t index) {
 
 /* Returns an item of an answer in the block, or NULL for a null. Its column's flags follow the items. */
 static inline const void *item_of(const answer_reader *reader, const printed_column *column, size_t index) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): seek_answer has read a block
     const char *items = reader->block.data + column->offset;
     const bool *is_null = (const bool *)(items + reader->printer->block_length * column->item_size);
     const size_t at = index - reader->start;

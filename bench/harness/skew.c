@@ -55,6 +55,7 @@ static void read_categories(uint8_t *categories) {
         if (end == line) continue;
         const size_t last = end[0] == '.' ? strtoul(end + 2, NULL, 16) : first;
         for (size_t point = first; point <= last && point < CODE_POINTS; point++, listed++)
+            // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the loop stops at the array's size
             categories[point] = category;
     }
     fclose(file);

@@ -37,11 +37,12 @@ static void *visit_ranges(void *context) {
 
 void scale_visit_keys(const scale_settings *settings, scale_visitor *visit, void *context) {
     key_pass pass = {.settings = settings, .visit = visit, .context = context};
-    pthread_t *threads = calloc(settings->threads, sizeof *threads);
-    for (size_t i = 1; i < settings->threads; i++)
+    const size_t count = settings->threads;
+    pthread_t *threads = calloc(count, sizeof *threads);
+    for (size_t i = 1; i < count; i++)
         if (!threads || pthread_create(&threads[i], NULL, visit_ranges, &pass))
-            bench_fail("cannot start %zu threads", settings->threads);
+            bench_fail("cannot start %zu threads", count);
     visit_ranges(&pass);
-    for (size_t i = 1; i < settings->threads; i++) pthread_join(threads[i], NULL);
+    for (size_t i = 1; i < count; i++) pthread_join(threads[i], NULL);
     free(threads);
 }

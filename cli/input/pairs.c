@@ -320,6 +320,7 @@ bool read_pairs(input_set *set, const pair_consumer *target, problem *why) {
         .why = why,
     };
     for (size_t i = 0; i < set->count && !reader.has_failed; i++)
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a set of pairs has one file or two
         reader.has_failed = !mate_file_open(&reader.queues[i].file, set, i, threads, cancel[0], why);
     if (!reader.has_failed) run_threads(&reader, threads);
     free_reader(&reader);

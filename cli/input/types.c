@@ -201,7 +201,7 @@ static bool parse_list(const char *text, bool is_key, column_list *list, keyless
 }
 
 bool parse_key_types(input_options *options, const char *list, problem *why) {
-    keyless_options simple;
+    keyless_options simple = {};
     if (!parse_list(list, true, &options->key_types, &simple, why)) return false;
     const bool is_int = options->key_types.count == 1 && options->key_types.columns->dtype == KEYLESS_DTYPE_INT64;
     options->key_type = is_int ? KEYLESS_KEY_INT : simple.key_type;
@@ -211,7 +211,7 @@ bool parse_key_types(input_options *options, const char *list, problem *why) {
 }
 
 bool parse_value_types(input_options *options, const char *list, problem *why) {
-    keyless_options simple;
+    keyless_options simple = {};
     if (!parse_list(list, false, &options->value_types, &simple, why)) return false;
     options->value_type = simple.value_type;
     return true;

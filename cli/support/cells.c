@@ -66,6 +66,7 @@ enum { WORD_DIGITS = MOST_DIGITS - 1 }; /* that 64 bits always hold */
 
 static uint128 ten_to(unsigned power) {
     if (power <= WORD_DIGITS) return POWERS_OF_TEN[power];
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): no power is above a decimal's precision
     return (uint128)POWERS_OF_TEN[WORD_DIGITS] * POWERS_OF_TEN[power - WORD_DIGITS];
 }
 

@@ -31,6 +31,7 @@ static inline bool kl_set_bits(kl_window *window, uint64_t position, uint64_t va
 }
 
 static inline bool kl_add_to_list(kl_list_writer *list, uint64_t number) {
+    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): kl_lay_out_list gives fewer than 64 low bits
     const uint64_t index = list->count++, position = (number >> list->low_bits) + index;
     if (index % KL_LIST_SAMPLING == 0 && !kl_set_bits(&list->samples, index / KL_LIST_SAMPLING * 64, position))
         return false;

@@ -9,7 +9,6 @@ keyless_status kl_format_error(keyless_error *error, keyless_status status, int 
     if (!error) return status;
     *error = (keyless_error){
         .status = status, .system_error = system_error, .places = {KEYLESS_UNKNOWN_PLACE, KEYLESS_UNKNOWN_PLACE}};
-    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): started by the caller
     (void)vsnprintf(error->message, sizeof error->message, format, arguments);
     if (system_error) {
         const size_t used = strlen(error->message);

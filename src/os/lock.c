@@ -13,6 +13,7 @@ enum { OPEN_FLAGS = O_CLOEXEC | O_NOCTTY | O_NONBLOCK, MOMENT_NANOSECONDS = 2000
 
 bool kl_is_at_path(int file, const char *path) {
     struct stat opened, named;
+    // NOLINTNEXTLINE(clang-analyzer-unix.StdCLibraryFunctions): open_writable fails unless it has a file
     if (fstat(file, &opened) != 0 || stat(path, &named) != 0) return false;
     errno = ENOENT;
     return opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;

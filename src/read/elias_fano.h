@@ -57,6 +57,7 @@ KL_INLINE uint64_t kl_list_at(const kl_list *list, uint64_t index) {
     for (uint64_t at = sample / 64; at < list->unary_words; at++, wanted = UINT64_MAX) {
         const uint64_t word = kl_load_word(list->unary, at) & wanted;
         if (rank < kl_count_ones(word))
+            // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): kl_lay_out_list gives fewer than 64 low bits
             return kl_min((at * 64 + kl_select_one(word, rank) - index) << list->low_bits | low, list->largest);
         rank -= kl_count_ones(word);
     }

@@ -165,6 +165,7 @@ KL_INLINE uint64_t kl_reverse_bases(uint64_t bases) {
 
 // A packed k-mer as it is signed.
 KL_INLINE uint64_t kl_canonical_kmer(uint64_t packed, unsigned k) {
+    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): k is at least 1
     return kl_min(packed, kl_reverse_bases(~packed) >> (64 - 2 * k));
 }
 

@@ -327,6 +327,7 @@ static inline bool kl_encode_keys(kl_key_encoder *encoder, const keyless_array *
     const keyless_column *given = kl_given_type(encoder, arrays, 0);
     if (encoder->column_count > 1 && kl_join_string_keys(encoder, arrays, first)) {
         encoder->strings = encoder->joined;
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): a key has at least one column
     } else if (encoder->column_count > 1 || kl_is_wide(encoder->columns[0].dtype)) {
         if (!kl_reserve_keys(encoder, arrays, first)) return false;
         for (size_t c = 0; c < encoder->column_count; c++) kl_join_key_column(encoder, arrays, c, first);

@@ -92,6 +92,7 @@ KL_INLINE bool kl_give_value(kl_answer answer, uint64_t *value) {
 }
 
 // Defines the six calls for one key, as PREFIX_index_u64 and so on. The two functions take the key and then the call.
+// NOLINTBEGIN(bugprone-macro-parentheses): `storage` is a keyword
 #define KL_DEFINE_SINGLE_CALLS(storage, prefix, find_u64, find_bytes)                                                  \
     storage uint64_t prefix##_index_u64(const keyless_table *table, uint64_t key) {                                    \
         return find_u64(table, key, KL_IN_INDEX).value;                                                                \
@@ -111,6 +112,7 @@ KL_INLINE bool kl_give_value(kl_answer answer, uint64_t *value) {
     storage bool prefix##_get_bytes(const keyless_table *table, const void *key, size_t size, uint64_t *value) {       \
         return kl_give_value(find_bytes(table, key, size, KL_IN_GET), value);                                          \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 // ---- Batches ----
 

@@ -58,6 +58,7 @@ static bool make_records(keyless_builder *builder, kl_block *block) {
             records[i * shape.words + kl_value_word(shape)] = values[kept->indexes[i]];
     }
     for (size_t i = 0; shape.has_place && i < kept->count; i++)
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a record with a place has a word for it
         records[i * shape.words + kl_place_word(shape)] = kl_place_in(batch, block->first + kept->indexes[i]);
     builder->writers[block->writer].digest += kept->digest;
     block->count = kept->count;

@@ -117,6 +117,7 @@ static size_t reserve_rows(const conversion *self, size_t first, size_t count) {
     const keyless_options *options = &self->job->options;
     const size_t fixed = kl_raw_item_at(options, options->value_column_count);
     uint64_t *sizes = self->room->words, total = 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): a row has at least one column
     count = kl_min(count, BLOCK_BYTES / fixed + 1);
     for (size_t i = 0; i < count; i++) sizes[i] = fixed;
     for (unsigned c = 0; c < options->value_column_count; c++) {

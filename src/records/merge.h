@@ -33,15 +33,15 @@ typedef struct kl_merger {
 void kl_merger_init(kl_merger *merger, const keyless_options *options, kl_gathering gathering, kl_shape shape,
                     size_t capacity, size_t expected, kl_arena *arena);
 
-// These two are kl_records_fn. When `sums` is set, pass every record through the first and then through the second,
-// and end with kl_finish_sums.
-bool kl_merge_records(void *merger, const uint64_t *records, size_t count);
-bool kl_sum_records(void *merger, const uint64_t *records, size_t count);
+// These two are kl_records_fn, whose context is the merger. When `sums` is set, pass every record through the first and
+// then through the second, and end with kl_finish_sums.
+bool kl_merge_records(void *context, const uint64_t *records, size_t count);
+bool kl_sum_records(void *context, const uint64_t *records, size_t count);
 void kl_finish_sums(kl_merger *merger);
 
 // When merging has set `has_ties`, pass every record through this too. A tie is a fault only at the place that is kept,
 // so the order of arrival decides nothing.
-bool kl_check_ties(void *merger, const uint64_t *records, size_t count);
+bool kl_check_ties(void *context, const uint64_t *records, size_t count);
 
 // Leaves in the part the keys that the count limits and the rule for repeats keep. Returns the number of keys that it
 // had before, which it adds to the histogram unless that is NULL.

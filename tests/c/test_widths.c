@@ -6,6 +6,7 @@
 static void assert_cell_works(keyless_options options, records *set, unsigned check_bits, unsigned value_bits) {
     options.fp_rate = ldexp(1, -(int)check_bits);
     if (options.is_mutable) options.value_bits = value_bits;
+    // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): value_bits is from 1 to 64 here
     uint64_t mask = value_bits ? UINT64_MAX >> (64 - value_bits) : 0;
     for (size_t i = 0; set->values && i < set->count; i++) set->values[i] = (i < 2 ? -i : scramble(i)) & mask;
 

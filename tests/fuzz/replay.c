@@ -11,8 +11,9 @@ static void run_file(const char *path) {
     fprintf(stderr, "%s\n", path);
     FILE *file = fopen(path, "rbe");
     REQUIRE(file && fseek(file, 0, SEEK_END) == 0, "cannot read %s", path);
-    const size_t size = (size_t)ftell(file);
-    rewind(file);
+    const long end = ftell(file);
+    REQUIRE(end >= 0 && fseek(file, 0, SEEK_SET) == 0, "cannot read %s", path);
+    const size_t size = (size_t)end;
     uint8_t *data = malloc(size ? size : 1);
     REQUIRE(data && fread(data, 1, size, file) == size && fclose(file) == 0, "cannot read %s", path);
     LLVMFuzzerTestOneInput(data, size);

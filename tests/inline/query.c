@@ -97,6 +97,7 @@ static void compare_windows(const keyless_table *table, const keyless_bytes *kme
     for (size_t i = 0; i < count && size + kmers[i].size < MOST_BASES; i++) {
         memcpy(sequence + size, kmers[i].data, kmers[i].size);
         size += kmers[i].size;
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the loop leaves room for this letter
         if (i % 2) sequence[size++] = 'N';
     }
     const size_t windows = keyless_get_kmers(table, sequence, size, values, found, is_kmer);

@@ -160,8 +160,10 @@ static bool search(const split_solver *shared) {
         }
         furthest = at > furthest ? at : furthest;
         at->untried = try_group(&solver, at);
-        while (is_exhausted(at))
-            if (--at == solver.nodes || furthest - at > FURTHEST_BACK) return false;
+        while (is_exhausted(at)) {
+            at--;
+            if (at == solver.nodes || furthest - at > FURTHEST_BACK) return false;
+        }
         if (!at->untried) {
             at->seed = next_group(at);
             continue;

@@ -33,6 +33,6 @@ KL_DECLARE_KERNEL(kl_solve_sweep_fn, kl_solve_sweep);
 
 // Solves the tail, for 1 to KL_SWEEP_TAIL_KEYS records, in the manner of a solver. Fills in the root's tail fields
 // but for tail_at.
-bool kl_solve_tail(const kl_part *part, unsigned attempts, kl_arena *work, kl_tail *tail, kl_sweep_root *root);
+bool kl_solve_tail(const kl_part *part, unsigned attempts, kl_arena *arena, kl_tail *tail, kl_sweep_root *root);
 
 #endif
