@@ -3,11 +3,11 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "support/bytes.h"
+#include "support/folder.h"
 #include "support/output.h"
 #include "table.h"
 
@@ -24,9 +24,8 @@ static bool read_magic(const char *path, bool *is_table) {
 }
 
 static bool check_folder(const char *path, problem *why) {
-    char copy[PATH_MAX];
-    (void)snprintf(copy, sizeof copy, "%s", path);
-    return access(dirname(copy), W_OK | X_OK) == 0 || cannot_write(path, why);
+    char folder[PATH_MAX];
+    return access(folder_of(path, folder), W_OK | X_OK) == 0 || cannot_write(path, why);
 }
 
 /* An empty file, as from mktemp, has nothing to lose. */

@@ -1,9 +1,9 @@
 #include "histogram.h"
 
-#include <libgen.h>
 #include <stdio.h>
 
 #include "destination.h"
+#include "support/folder.h"
 #include "support/numbers.h"
 #include "support/same_file.h"
 
@@ -33,9 +33,8 @@ void histogram_connect(histogram_file *file, const arguments *given, keyless_opt
 }
 
 static bool stat_folder(const char *path, struct stat *folder) {
-    char copy[PATH_MAX];
-    (void)snprintf(copy, sizeof copy, "%s", path);
-    return stat(dirname(copy), folder) == 0;
+    char name[PATH_MAX];
+    return stat(folder_of(path, name), folder) == 0;
 }
 
 /* Whether two paths would be one file, although neither may exist yet. */

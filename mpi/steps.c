@@ -1,7 +1,6 @@
 #include "steps.h"
 
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdio.h>
 
 #include "build.h"
@@ -13,6 +12,7 @@
 #include "progress.h"
 #include "resources.h"
 #include "support/bytes.h"
+#include "support/folder.h"
 #include "support/interrupt.h"
 
 typedef struct job {
@@ -65,8 +65,7 @@ static bool prepare(job *self, const arguments *given) {
     if (!catch_interrupts(why)) return false;
     histogram_connect(&self->histogram, given, &self->options);
     if (self->ranks->rank == 0 && !histogram_open(&self->histogram, &self->set, why)) return false;
-    (void)snprintf(self->output_folder, sizeof self->output_folder, "%s", given->output);
-    if (!self->options.tmpdir) self->options.tmpdir = dirname(self->output_folder);
+    if (!self->options.tmpdir) self->options.tmpdir = folder_of(given->output, self->output_folder);
     self->options.progress = team_progress;
     self->options.progress_context = self->ranks;
     self->options.memory = self->memory.share;

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "support/folder.h"
 #include "support/platform.h"
 
 enum { MOST_LINKS = 40, MOST_HIDDEN_NAMES = 4096 };
@@ -16,8 +16,7 @@ static bool find_target(new_file *file, const char *path) {
     char text[PATH_MAX];
     int size = snprintf(file->target, PATH_MAX, "%s", path);
     for (int followed = 0; size < PATH_MAX && followed < MOST_LINKS; followed++) {
-        memcpy(text, file->target, sizeof text);
-        (void)snprintf(file->folder, PATH_MAX, "%s", dirname(text));
+        folder_of(file->target, file->folder);
         const ssize_t link_size = readlink(file->target, text, sizeof text - 1);
         if (link_size < 0) return errno == EINVAL || errno == ENOENT;
         text[link_size] = '\0';
