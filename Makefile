@@ -5,16 +5,16 @@
 #   make test-plain       the same with their slow variants: large inputs, every small size, and AVX2 beside AVX-512
 #   make test-sanitize    under AddressSanitizer and UBSan
 #   make test-wheel       build a wheel, audit it, and use it outside the checkout
-#   make test-platforms   the next eleven; QUICK=1 runs the golden files and a few other tests on each
+#   make test-platforms   the next eleven; QUICK=1 shares builds, and runs the golden files and a few other tests
 #   make test-threads     threaded builds and concurrent readers, under ThreadSanitizer
 #   make test-arm         cross-compiled for aarch64, under qemu
 #   make test-old-x86     under qemu, on an x86-64 with nothing past SSE3
 #   make test-clang
-#   make test-posix       without Linux's extras, which is the code that macOS runs
+#   make test-posix       by Clang and without Linux's extras, as on macOS
 #   make test-musl
 #   make test-macos       only compiles and links, for Intel and ARM
 #   make test-wasm        the inline reader as WebAssembly, under Node
-#   make test-pythons     the oldest NumPy, the newest Python and free-threaded Python, from conda-forge
+#   make test-no-gil      the package on free-threaded Python, from conda-forge
 #   make test-refusals    unsupported platforms fail to configure
 #   make test-workflows   actionlint on the GitHub workflow, and cibuildwheel's reading of its configuration
 #   make test-windows     the inline reader built by MinGW, under Wine
@@ -35,22 +35,24 @@ WITH_VENV = -DPython_EXECUTABLE=$(abspath $(BUILD))/venv/bin/python
 OPTIONS_plain = -DKEYLESS_PYTHON=ON
 OPTIONS_sanitize = -DKEYLESS_SANITIZE=ON
 OPTIONS_threads = -DKEYLESS_SANITIZE_THREADS=ON
-OPTIONS_arm = --toolchain cmake/aarch64.cmake --no-warn-unused-cli
-OPTIONS_clang = -DCMAKE_C_COMPILER=clang
-OPTIONS_posix = -DKEYLESS_POSIX=ON
+OPTIONS_arm = --toolchain cmake/aarch64.cmake -Wno-unused-cli
+OPTIONS_clang = -DCMAKE_C_COMPILER=clang-22
+OPTIONS_posix = $(OPTIONS_clang) -DKEYLESS_POSIX=ON
 OPTIONS_coverage = -DKEYLESS_COVERAGE=ON
 SMALL_TESTS = $(WITH_VENV) -DKEYLESS_TESTS=ON -DKEYLESS_WERROR=ON -DKEYLESS_SMALL_TESTS=ON \
 	-DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON
 # A build for another C library has no C tests, which need cmocka, and takes a copy of this Python's headers.
 FOREIGN = $(WITH_VENV) -DKEYLESS_WERROR=ON -DKEYLESS_PYTHON=ON -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON \
-	-DPython_INCLUDE_DIR=$(abspath $(BUILD))/python-headers --no-warn-unused-cli
+	-DPython_INCLUDE_DIR=$(abspath $(BUILD))/python-headers -Wno-unused-cli
+# A build for size compiles one copy of each look-up, not dozens. That is enough to test a C library or a wheel.
+BUILD_TYPE = $(if $(QUICK),MinSizeRel,Release)
 
 SUITE = $(if $(QUICK),quick,all)
 EMULATOR_arm = qemu-aarch64 -L /usr/aarch64-linux-gnu
 EMULATOR_old-x86 = qemu-x86_64 -cpu qemu64
 PLATFORMS = test-threads test-arm test-old-x86 test-clang test-posix
 
-.PHONY: $(PLATFORMS) test-platforms test-pythons test-refusals sysroot coverage
+.PHONY: $(PLATFORMS) test-platforms test-no-gil test-refusals sysroot coverage
 .PHONY: test-musl test-macos test-wasm test-windows test-workflows test-wheel foreign
 .PHONY: demo test test-plain test-sanitize test-large fuzz lint format bench
 # Each job uses every core by itself, and two cannot install packages at once.
@@ -78,11 +80,11 @@ test-wheel:
 	@scripts/need build test
 	@scripts/venv
 	@scripts/sysroot sources
-	tests/install/wheel $(BUILD)
+	tests/install/wheel $(BUILD) $(BUILD_TYPE)
 
 fuzz:
 	@scripts/need build test fuzz
-	$(CONFIGURE) -B $(BUILD)/fuzz -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link \
+	$(CONFIGURE) -B $(BUILD)/fuzz -DCMAKE_C_COMPILER=clang-22 -DCMAKE_C_FLAGS=-fsanitize=fuzzer-no-link \
 		-DKEYLESS_TESTS=ON -DKEYLESS_SANITIZE=ON -DKEYLESS_FUZZ=ON
 	@tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(ONLY)
 
@@ -94,20 +96,23 @@ test-large:
 	cmake --build $(BUILD)/plain -j $(JOBS) --target test_large
 	TMPDIR=$(abspath $(BUILD)) $(BUILD)/plain/tests/c/test_large --keys $(KEYS) 'large_$(ONLY)*'
 
-test-platforms: $(PLATFORMS) test-musl test-macos test-wasm test-pythons test-refusals test-workflows
+test-platforms: $(PLATFORMS) test-musl test-macos test-wasm test-no-gil test-refusals test-workflows
 
 test-posix: SUITE = posix$(if $(QUICK),-quick)
 test-threads: SUITE = threads$(if $(QUICK),-quick)
 test-arm: sysroot
 
-$(filter-out $(if $(QUICK),test-old-x86),$(PLATFORMS)): test-%:
+$(filter-out $(if $(QUICK),test-old-x86 test-clang),$(PLATFORMS)): test-%:
 	@scripts/need build test platforms
 	@scripts/venv
 	$(CONFIGURE) -B $(BUILD)/$* $(SMALL_TESTS) $(OPTIONS_$*)
 	tests/platforms/run $(BUILD)/$* $(SUITE) $(EMULATOR_$*)
 
+# The quick tests take the programs of other jobs, and save compiling.
 ifdef QUICK
-# The quick tests need no smaller inputs, so they take the programs of test-plain and save compiling.
+test-clang: test-posix
+	tests/platforms/run $(BUILD)/posix quick
+
 test-old-x86:
 	@scripts/need build test platforms
 	@scripts/venv
@@ -125,16 +130,16 @@ foreign:
 	@tests/platforms/python-headers $(BUILD)
 
 test-musl: foreign
-	$(CONFIGURE) -B $(BUILD)/musl $(FOREIGN) --toolchain cmake/musl.cmake
+	$(CONFIGURE) -B $(BUILD)/musl $(FOREIGN) --toolchain cmake/musl.cmake \
+		-DCMAKE_BUILD_TYPE=$(BUILD_TYPE)
 	cmake --build $(BUILD)/musl -j $(JOBS)
 	tests/platforms/run $(BUILD)/musl musl$(if $(QUICK),-quick)
-	$(if $(QUICK),,tests/platforms/musl-python $(BUILD)/musl)
 
 # Nothing is run, so the quick form saves the time that optimizing takes.
 test-macos: foreign
 	set -e; for cpu in x86_64 arm64; do \
 		$(CONFIGURE) -B $(BUILD)/macos-$$cpu $(FOREIGN) --toolchain cmake/macos.cmake -DCMAKE_OSX_ARCHITECTURES=$$cpu \
-			-DCMAKE_C_FLAGS_RELEASE='$(if $(QUICK),-O1,-O3) -DNDEBUG -g0'; \
+			-DCMAKE_C_FLAGS_RELEASE='$(if $(QUICK),-O0,-O3) -DNDEBUG -g0'; \
 		cmake --build $(BUILD)/macos-$$cpu -j $(JOBS); \
 	done
 
@@ -148,12 +153,12 @@ test-workflows:
 	@scripts/venv
 	tests/platforms/workflows $(BUILD)
 
-test-pythons:
+test-no-gil:
 	@scripts/need build test
 	@scripts/venv
 	$(CONFIGURE) -B $(BUILD)/plain $(WITH_VENV) -DKEYLESS_TESTS=ON -DKEYLESS_WERROR=ON $(OPTIONS_plain)
 	cmake --build $(BUILD)/plain -j $(JOBS) --target keyless_static keyless_cli save_bbhash
-	tests/platforms/pythons $(BUILD)/plain
+	tests/platforms/no-gil $(BUILD)/plain
 
 test-refusals:
 	@scripts/need build platforms

@@ -96,8 +96,6 @@ endif()
 find_library(BENCH_ROCKSDB_LIBRARY librocksdb.a)
 if(BENCH_ROCKSDB_LIBRARY)
     bench_add_peer(bench-rocksdb contenders/rocksdb.cpp)
-    # CMake would leave out a standard that is the default of the compiler, and clang-tidy needs it.
-    target_compile_options(bench-rocksdb PRIVATE -std=gnu++17)
     target_link_libraries(bench-rocksdb PRIVATE ${BENCH_ROCKSDB_LIBRARY} snappy z bz2 lz4 zstd ${CMAKE_DL_LIBS})
 endif()
 

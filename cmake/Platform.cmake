@@ -14,6 +14,15 @@ if(NOT CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
     message(FATAL_ERROR "keyless needs GCC or Clang, not ${CMAKE_C_COMPILER_ID}: it uses their built-in functions.")
 endif()
 
+# Apple numbers its Clang differently, so that one has no entry.
+set(oldest_GNU 16)
+set(oldest_Clang 22)
+if(CMAKE_C_COMPILER_VERSION VERSION_LESS "${oldest_${CMAKE_C_COMPILER_ID}}" AND NOT KEYLESS_OLDER_COMPILER)
+    message(FATAL_ERROR "keyless needs GCC ${oldest_GNU} or Clang ${oldest_Clang}, or later, and ${CMAKE_C_COMPILER} is "
+                        "version ${CMAKE_C_COMPILER_VERSION}: name a newer one in CC, and use a new build folder. "
+                        "-DKEYLESS_OLDER_COMPILER=ON tries this one, which must know C23.")
+endif()
+
 # The kernels are chosen for one processor, so a build for macOS follows its architecture and cannot have two.
 if(APPLE AND CMAKE_OSX_ARCHITECTURES)
     list(LENGTH CMAKE_OSX_ARCHITECTURES architecture_count)

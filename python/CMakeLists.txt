@@ -1,6 +1,11 @@
 # Builds keyless._core. The package can be imported from this folder's build folder.
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+# A cross build cannot run its target's Python, so it has only the headers.
+set(components Development.Module)
+if(NOT CMAKE_CROSSCOMPILING)
+    list(APPEND components Interpreter)
+endif()
+find_package(Python 3.15 REQUIRED COMPONENTS ${components})
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/keyless)
 

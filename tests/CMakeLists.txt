@@ -1,11 +1,9 @@
 add_subdirectory(c)
 add_subdirectory(fuzz)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/inline/CMakeLists.txt)
-    add_subdirectory(inline)
-endif()
+add_subdirectory(inline)
 
 if(KEYLESS_CLI)
-    find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+    find_package(Python 3.15 REQUIRED COMPONENTS Interpreter)
     set(programs "KEYLESS=$<TARGET_FILE:keyless_cli>" "SAVE_BBHASH=$<TARGET_FILE:save_bbhash>")
 
     # Runs the folder NAME, with any further arguments in the environment. The cost starts these long tests first.

@@ -1,12 +1,14 @@
 # Builds of query.c on the inline reader, and the pytest that runs them. ./platforms does the same for other systems.
 
 enable_language(CXX)
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(Python 3.15 REQUIRED COMPONENTS Interpreter)
 
 # Further arguments are compiler options. Debugging information would double the time to compile.
 function(keyless_inline_user target)
     target_link_libraries(${target} PRIVATE keyless_inline)
     target_compile_options(${target} PRIVATE -g0 -Wall -Wextra -pedantic ${ARGN})
+    # The test fuzz_table_inline has the fast code under sanitizers. It is slow to compile, so these take the small code.
+    target_compile_options(${target} PRIVATE $<$<BOOL:${KEYLESS_SANITIZE}>:-Os>)
 endfunction()
 
 add_executable(query_c query.c)

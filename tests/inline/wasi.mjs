@@ -2,6 +2,6 @@
 import { readFileSync } from "node:fs";
 import { WASI } from "node:wasi";
 
-const wasi = new WASI({ version: "preview1", returnOnExit: true });
+const wasi = new WASI({ version: "preview1" });
 const module = new WebAssembly.Module(readFileSync(process.argv[2]));
-process.exitCode = wasi.start(new WebAssembly.Instance(module, { wasi_snapshot_preview1: wasi.wasiImport }));
+process.exitCode = wasi.start(new WebAssembly.Instance(module, wasi.getImportObject()));

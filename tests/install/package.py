@@ -1,4 +1,4 @@
-"""Checks the package with nothing but NumPy installed, so that it can run on any platform."""
+"""Checks the package with nothing but its dependencies installed, so that it can run on any platform."""
 
 import tempfile
 from pathlib import Path
