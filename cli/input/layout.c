@@ -295,6 +295,15 @@ static bool check_quotes(const row_walk *walk, problem *why) {
                   keyless_quote(walk->row.text).text);
 }
 
+/* Reads the row at `start`. The walk keeps its buffers, since they are large and this is done for many rows. */
+static bool read_row_at(const head *text, const layout *found, const char *start, row_walk *walk) {
+    const row_walk before = *walk;
+    *walk = walk_from(text, found, start);
+    walk->field_storage = before.field_storage;
+    walk->spare = before.spare;
+    return next_row(walk);
+}
+
 /* Reads the row at `start` with the delimiter that finds the most column names in it, or else that splits it. */
 static bool read_best_row(const head *text, layout *found, const char *start, row_walk *best) {
     const phrase candidates = list_delimiters(text);
@@ -303,19 +312,15 @@ static bool read_best_row(const head *text, layout *found, const char *start, ro
     for (const char *delimiter = candidates.text; *delimiter; delimiter++) {
         if (delimiter > candidates.text && !strchr(USUAL_DELIMITERS, *delimiter)) break;
         use_delimiter(text, found, *delimiter);
-        row_walk walk = walk_from(text, found, start);
-        const bool is_sound = next_row(&walk) && !walk.row.is_misquoted;
+        const bool is_sound = read_row_at(text, found, start, best) && !best->row.is_misquoted;
         const size_t score =
-            is_sound ? 2 * columns_count_names(&found->columns, walk.fields, walk.count) + (walk.count > 1) : 0;
-        row_walk_free(&walk);
+            is_sound ? 2 * columns_count_names(&found->columns, best->fields, best->count) + (best->count > 1) : 0;
         if (score <= best_score) continue;
         chosen = *delimiter;
         best_score = score;
     }
     use_delimiter(text, found, chosen);
-    row_walk_free(best);
-    *best = walk_from(text, found, start);
-    return next_row(best);
+    return read_row_at(text, found, start, best);
 }
 
 static bool refuse_missing_name(const row_walk *walk, const chosen_column *missing, problem *why) {
