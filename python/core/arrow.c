@@ -40,15 +40,32 @@ static bool equals(keyless_bytes string, const char *text) {
     return string.size == strlen(text) && !memcmp(string.data, text, string.size);
 }
 
-static bool is_uuid(const arrow_schema *schema) {
-    if (!schema->metadata) return false;
-    const char *at = schema->metadata + 4;
-    for (uint32_t left = LOAD(uint32_t, schema->metadata); left; left--) {
+// The name of the field's extension type, which is empty if it has none.
+static keyless_bytes extension_of(const arrow_schema *schema) {
+    const char *at = schema->metadata ? schema->metadata + 4 : NULL;
+    for (uint32_t left = at ? LOAD(uint32_t, schema->metadata) : 0; left; left--) {
         const keyless_bytes name = next_in_metadata(&at);
         const keyless_bytes value = next_in_metadata(&at);
-        if (equals(name, ARROW_EXTENSION_NAME)) return equals(value, ARROW_UUID);
+        if (equals(name, ARROW_EXTENSION_NAME)) return value;
     }
-    return false;
+    return (keyless_bytes){"", 0};
+}
+
+static bool is_uuid(const arrow_schema *schema) { return equals(extension_of(schema), ARROW_UUID); }
+static bool is_bool8(const arrow_schema *schema) { return equals(extension_of(schema), "arrow.bool8"); }
+
+// An extension type gives its items a meaning that they lack by themselves, as a month has that is stored as 684.
+static bool check_extension(const char *label, const arrow_schema *schema) {
+    const keyless_bytes name = extension_of(schema);
+    if (name.size && !is_uuid(schema) && !is_bool8(schema) && !equals(name, "arrow.json")) {
+        PyErr_Format(PyExc_TypeError,
+                     "%s holds the extension type %s, which a table cannot; convert it to dates, numbers or strings, "
+                     "or cast it to its storage_type if that is what you mean",
+                     label, keyless_quote(name).text);
+        return false;
+    }
+    if (starts_with(schema->format, "+w:") && extension_of(schema->children[0]).size) return refuse_type(label, "+w");
+    return !schema->dictionary || check_extension(label, schema->dictionary);
 }
 
 static keyless_dtype number_dtype(const char *format) {
@@ -102,13 +119,13 @@ static bool parse_type(const arrow_schema *schema, item_run *run) {
         if (!type->dtype || !type->length) return false;
     } else if (!strcmp(format, "w:16") && is_uuid(schema)) {
         type->dtype = KEYLESS_DTYPE_UUID;
-    } else if (!strcmp(format, "b")) {
+    } else if (!strcmp(format, "b") || (!strcmp(format, "c") && is_bool8(schema))) {
         type->dtype = KEYLESS_DTYPE_BOOL;
     } else if (!type->dtype) {
         return parse_strings(format, run);
     }
     run->items = run->is_in_milliseconds ? view_of_numbers(ITEM_INT, NULL, 8, 8) : view_of_type(type, NULL);
-    if (type->dtype == KEYLESS_DTYPE_BOOL) run->items.layout = LAYOUT_BITS;
+    if (!strcmp(format, "b")) run->items.layout = LAYOUT_BITS;
     return true;
 }
 
@@ -195,6 +212,10 @@ static void point_at(const arrow_array *array, size_t skipped, const keyless_col
     view->data = (const char *)numbers->buffers[1] + (size_t)numbers->offset * (view->width / type->length);
 }
 
+static bool are_bool8(const item_run *run) {
+    return run->type.dtype == KEYLESS_DTYPE_BOOL && run->items.layout != LAYOUT_BITS;
+}
+
 // Returns what would keep an item from coming back exactly, or NULL.
 static const char *find_flaw(const item_run *run, validity numbers, size_t row) {
     uint64_t word = row;
@@ -203,15 +224,17 @@ static const char *find_flaw(const item_run *run, validity numbers, size_t row) 
     for (size_t i = 0; i < length; i++)
         if (is_null(numbers, (run->items.first + entry) * length + i))
             return "a vector with a null in it; fill that in, as with NaN, or make the whole vector null";
-    if (!run->is_in_milliseconds) return NULL;
-    const int64_t time = (int64_t)*read_numbers(&(item_run){.items = run->items}, entry, 1, &word);
-    const bool is_date = time == (int64_t)(int32_t)(time / MILLISECONDS_PER_DAY) * MILLISECONDS_PER_DAY;
+    if (length) return NULL;
+    const int64_t number = (int64_t)*read_numbers(&(item_run){.items = run->items}, entry, 1, &word);
+    if (are_bool8(run)) return number <= 1 ? NULL : "a bool8 that is neither 0 nor 1; cast the column to booleans";
+    const bool is_date = number == (int64_t)(int32_t)(number / MILLISECONDS_PER_DAY) * MILLISECONDS_PER_DAY;
     return is_date ? NULL : "a date64 that is not a whole day; cast the column to a timestamp";
 }
 
 static bool check_items(const item_run *run, const arrow_field *field, const arrow_array *items) {
     const validity numbers = validity_of(run->type.length ? items->children[0] : NULL, 0);
-    for (size_t row = 0; (numbers.bits || run->is_in_milliseconds) && row < run->count; row++) {
+    const bool may_have_flaws = numbers.bits || run->is_in_milliseconds || are_bool8(run);
+    for (size_t row = 0; may_have_flaws && row < run->count; row++) {
         const char *flaw = run->is_null && run->is_null[row] ? NULL : find_flaw(run, numbers, row);
         if (!flaw) continue;
         PyErr_Format(PyExc_ValueError, "row %zu of %s is %s", field->first_row + row, field->label, flaw);
@@ -224,6 +247,7 @@ static bool view_field(column *self, const arrow_field *field) {
     item_run *run = &self->run;
     const arrow_schema *schema = field->schema, *items_schema = schema->dictionary ? schema->dictionary : schema;
     if (items_schema->dictionary) return refuse_type(field->label, "+r");
+    if (!check_extension(field->label, schema)) return false;
     if (!parse_type(items_schema, run)) return refuse_type(field->label, items_schema->format);
     if (!run->count) return true;
     const size_t skipped = field->batch ? (size_t)field->batch->offset : 0;
@@ -254,7 +278,7 @@ static PyObject *new_chunk(PyObject *owner, const arrow_field *field) {
     return (PyObject *)self;
 }
 
-static bool is_batch(const arrow_schema *schema) { return !strcmp(schema->format, "+s"); }
+static bool is_batch(const arrow_schema *schema) { return !strcmp(schema->format, "+s") && !extension_of(schema).size; }
 
 static PyObject *column_of_arrow(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *described, *data;

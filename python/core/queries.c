@@ -15,16 +15,16 @@ static void locate_malformed(const queries *self, size_t position, keyless_error
                    self->first_position + position);
 }
 
-// A malformed key is absent, so only the keys from the first absent one on need this check.
+// A malformed key is absent, so only the keys from the first absent one on need this check. A joined key is plain text
+// to the library, so with a weak check it may be found.
 static void check_queries(const queries *self, const void *keys, size_t at, size_t count, const bool *found,
                           keyless_error *error) {
     const item_run *run = self->keys.runs[0];
-    const bool *absent = memchr(found, false, count);
+    const bool *absent = self->table->has_joined_keys ? found : memchr(found, false, count);
     for (size_t i = absent ? (size_t)(absent - found) : count; i < count; i++) {
         keyless_error flaw;
-        i += is_string(run->wanted)
-                 ? keyless_check_keys(self->table->handle, (const keyless_bytes *)keys + i, count - i, &flaw)
-                 : check_packed_kmers(self->table, (const uint64_t *)keys + i, count - i, &flaw);
+        i += is_string(run->wanted) ? check_strings(self->table, (const keyless_bytes *)keys + i, count - i, &flaw)
+                                    : check_packed_kmers(self->table, (const uint64_t *)keys + i, count - i, &flaw);
         if (i == count || (run->is_null && run->is_null[at + i])) continue;
         *error = flaw;
         locate_malformed(self, at + i, error);
@@ -46,8 +46,8 @@ static void look_up_plain(const queries *self, size_t at, size_t count, block *r
                : keyless_contains_many_u64(handle, keys, count, found);
     const bool *restrict nulls = run->is_null;
     for (size_t i = 0; nulls && i < count; i++) found[i] &= !nulls[at + i];
-    const bool can_be_malformed =
-        is_string(run->wanted) ? self->table->has_encoded_keys : self->table->takes_packed_kmers;
+    const bool can_be_malformed = is_string(run->wanted) ? self->table->has_encoded_keys || self->table->has_joined_keys
+                                                         : self->table->takes_packed_kmers;
     if (self->is_strict && can_be_malformed) check_queries(self, keys, at, count, found, error);
 }
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 PyTypeObject *table_type;
-static PyObject *encode_name, *decode_name; // of two methods of the package's classes
+static PyObject *encode_name, *decode_name, *arrange_name; // of methods of the package's classes
 
 // A key of several text columns is also the text of its fields, joined by tabs.
 static item_type type_of_table_keys(const keyless_table *handle, const keyless_info *info) {
@@ -37,6 +37,7 @@ PyObject *wrap_table(PyObject *classes, keyless_table *handle, const keyless_err
     self->value_type = type_of_table_values(handle, info);
     self->value_dtype = info->value_dtype;
     self->has_encoded_keys = info->key_type == KEYLESS_KEY_HEX || info->key_type == KEYLESS_KEY_KMER;
+    self->has_joined_keys = info->key_columns > 1 && self->key_type != ITEM_TYPED;
     self->takes_packed_kmers = takes_packed_kmers(info->kmer_length);
     self->guard.table = (PyObject *)self;
     return (PyObject *)self;
@@ -52,6 +53,21 @@ static void table_dealloc(table *self) {
 static inline bool is_integer_query(const table *self, PyObject *key) {
     if (self->key_type == ITEM_INT_KEY) return true;
     return self->takes_packed_kmers && !PyUnicode_CheckExact(key) && PyIndex_Check(key) && !PyBool_Check(key);
+}
+
+size_t check_strings(const table *self, const keyless_bytes *keys, size_t count, keyless_error *error) {
+    if (!self->has_joined_keys) return keyless_check_keys(self->handle, keys, count, error);
+    for (size_t i = 0; i < count; i++) {
+        size_t fields = 1;
+        for (size_t at = 0; at < keys[i].size; at++) fields += ((const char *)keys[i].data)[at] == '\t';
+        if (fields == self->info->key_columns) continue;
+        *error = (keyless_error){.status = KEYLESS_ERROR_KEY};
+        (void)snprintf(error->message, sizeof error->message,
+                       "the table's key is a tuple of %u strings, or those joined by tabs, and %s has %zu",
+                       self->info->key_columns, keyless_quote(keys[i]).text, fields);
+        return i;
+    }
+    return count;
 }
 
 size_t check_packed_kmers(const table *self, const uint64_t *kmers, size_t count, keyless_error *error) {
@@ -79,7 +95,7 @@ static void raise_malformed(keyless_error *error) {
 static __attribute__((noinline)) bool check_query(const table *self, uint64_t word, const keyless_bytes *string) {
     keyless_error error;
     const size_t well_formed =
-        string ? keyless_check_keys(self->handle, string, 1, &error) : check_packed_kmers(self, &word, 1, &error);
+        string ? check_strings(self, string, 1, &error) : check_packed_kmers(self, &word, 1, &error);
     if (!well_formed) raise_malformed(&error);
     return well_formed;
 }
@@ -97,6 +113,7 @@ void look_up_arrays(const table *self, const keyless_array *keys, size_t columns
 // A key as the library's calls for columns take it.
 typedef struct typed_key {
     size_t count;
+    PyObject *arranged; // a named tuple's fields, in the order of the table's columns
     keyless_array arrays[KEYLESS_MOST_KEY_COLUMNS];
     struct key_field {
         keyless_column type;
@@ -148,14 +165,20 @@ static bool to_field(table *self, PyObject *object, unsigned index, struct key_f
 }
 
 static void free_typed_key(typed_key *key) {
+    Py_XDECREF(key->arranged);
     for (size_t i = 0; i < key->count; i++) Py_XDECREF(key->fields[i].held);
 }
 
 // The caller frees the key, even after a failure.
 static bool to_typed_key(table *self, PyObject *object, typed_key *key) {
     const bool is_tuple = PyTuple_Check(object);
-    const Py_ssize_t count = is_tuple ? PyTuple_Size(object) : object == Py_None ? self->info->key_columns : 1;
     key->count = 0;
+    key->arranged = NULL;
+    if (is_tuple && !PyTuple_CheckExact(object)) {
+        object = key->arranged = PyObject_CallMethodObjArgs((PyObject *)self, arrange_name, object, NULL);
+        if (!object) return false;
+    }
+    const Py_ssize_t count = is_tuple ? PyTuple_Size(object) : object == Py_None ? self->info->key_columns : 1;
     if (count < 1 || count > KEYLESS_MOST_KEY_COLUMNS)
         return PyErr_Format(PyExc_TypeError, "a key has 1 to %d columns, not %zd", KEYLESS_MOST_KEY_COLUMNS, count);
     for (unsigned i = 0; i < count; i++) {
@@ -204,7 +227,8 @@ static inline int look_up_unlocked(table *self, PyObject *key, uint64_t *value, 
     if (!to_string(&held, self->key_type, &string)) return look_up_other(self, key, value, is_strict);
     int found = value ? keyless_get_bytes(self->handle, string.data, string.size, value)
                       : keyless_contains_bytes(self->handle, string.data, string.size);
-    if (self->has_encoded_keys && is_strict && !found && !check_query(self, 0, &string)) found = -1;
+    const bool may_be_malformed = (self->has_encoded_keys && !found) || self->has_joined_keys;
+    if (may_be_malformed && is_strict && !check_query(self, 0, &string)) found = -1;
     if (held != key) Py_DECREF(held);
     return found;
 }
@@ -336,6 +360,7 @@ static bool to_any_key(table *self, PyObject *object, typed_key *key) {
     const bool is_text = is_string(self->key_type) && (PyUnicode_CheckExact(object) || PyBytes_CheckExact(object));
     if (!is_word && !is_text) return to_typed_key(self, object, key);
     key->count = 0;
+    key->arranged = NULL;
     key->fields->type.dtype = is_word ? KEYLESS_DTYPE_INT64 : KEYLESS_DTYPE_BYTES;
     return is_word ? to_int_key(object, &key->fields->word, &self->saw_negative)
                    : to_string(&object, self->key_type, &key->fields->string);
@@ -435,7 +460,7 @@ static PyObject *table_metadata(table *self, void *Py_UNUSED(closure)) {
 
 // Whether every key may hold a tab. A table of format version 1 does not say.
 static PyObject *table_has_tabs(table *self, void *Py_UNUSED(closure)) {
-    return PyBool_FromLong(self->info->format_version == 1 || strchr(self->info->key_delimiters, '\t'));
+    return PyBool_FromLong(self->info->base_version == 1 || strchr(self->info->key_delimiters, '\t'));
 }
 
 static PyObject *table_kmer_length(table *self, void *Py_UNUSED(closure)) {
@@ -477,6 +502,7 @@ bool add_tables(PyObject *module) {
     static PyType_Spec keyed = {"keyless._core.KeyedTable", sizeof(table), 0, Py_TPFLAGS_BASETYPE, keyed_slots};
     encode_name = PyUnicode_InternFromString("_encode");
     decode_name = PyUnicode_InternFromString("_decode");
-    table_type = encode_name && decode_name ? add_type(module, &plain, NULL) : NULL;
+    arrange_name = PyUnicode_InternFromString("_arrange");
+    table_type = encode_name && decode_name && arrange_name ? add_type(module, &plain, NULL) : NULL;
     return table_type && add_type(module, &keyed, table_type);
 }

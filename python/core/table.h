@@ -12,6 +12,7 @@ typedef struct table {
     item_type key_type, value_type; // ITEM_TYPED for those that only the library's calls for columns can pass
     keyless_dtype value_dtype;
     bool has_encoded_keys; // hex digits or k-mers, so that a query can be malformed
+    bool has_joined_keys; // several text columns, so that a query may be one string, which needs a tab between each two
     bool takes_packed_kmers;
     _Atomic bool saw_negative;
     table_guard guard;
@@ -29,7 +30,10 @@ static inline table_guard *guard_of(table *self) { return self->info->is_mutable
 bool check_membership(const table *self);
 bool check_default(const table *self, bool is_strict);
 
-// As keyless_check_keys, for packed k-mers.
+// As keyless_check_keys, and it counts the fields of a joined key too.
+size_t check_strings(const table *self, const keyless_bytes *keys, size_t count, keyless_error *error);
+
+// The same for packed k-mers.
 size_t check_packed_kmers(const table *self, const uint64_t *kmers, size_t count, keyless_error *error);
 
 // As keyless_get_many_columns. It leaves `error` alone unless the caller should raise it.

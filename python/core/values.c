@@ -238,15 +238,21 @@ static PyObject *values_column_type(values_object *self, void *Py_UNUSED(closure
     return from_type(&self->content->type);
 }
 
+static PyObject *values_use_utc(values_object *self, PyObject *Py_UNUSED(none)) {
+    char *zone = strdup("UTC");
+    if (!zone) return PyErr_NoMemory();
+    free((void *)self->content->type.time_zone);
+    self->content->type.time_zone = zone;
+    return Py_NewRef(Py_None);
+}
+
 bool add_values(PyObject *module) {
+    static PyMethodDef methods[] = {{"use_utc", (PyCFunction)values_use_utc, METH_NOARGS, NULL}, {0}};
     static PyGetSetDef fields[] = {
         {"validity", .get = (getter)values_validity}, {"column_type", .get = (getter)values_column_type}, {0}};
     static PyType_Slot slots[] = {
-        {Py_tp_dealloc, values_dealloc},
-        {Py_mp_length, values_length},
-        {Py_bf_getbuffer, values_buffer},
-        {Py_tp_getset, fields},
-        {0},
+        {Py_tp_dealloc, values_dealloc}, {Py_mp_length, values_length}, {Py_bf_getbuffer, values_buffer},
+        {Py_tp_methods, methods},        {Py_tp_getset, fields},        {0},
     };
     static PyType_Spec spec = {"keyless._core.Values", sizeof(values_object), .slots = slots};
     values_type = add_type(module, &spec, NULL);

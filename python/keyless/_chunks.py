@@ -1,14 +1,14 @@
 """Chunks of one column: their types, and their conversion for the extension. Errors say where the bad item is."""
 
-from collections.abc import Callable
-from functools import reduce
+from collections.abc import Callable, Sequence
+from functools import lru_cache, reduce
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from keyless import _core
 from keyless._core import INT, INT_KEY, SMALL_UINT, STRING, TYPED, UINT
 from keyless._objects import column_of_objects, is_null, split
-from keyless._types import NO_TYPE, PLAIN_TYPES, ColumnType, merge_types
+from keyless._types import NO_TYPE, PLAIN_TYPES, ColumnType, match_names, merge_types
 
 type Chunk = list[Any] | _core.Column
 type Rows = tuple[Chunk, ...]  # a chunk of each column, equal in length
@@ -137,16 +137,33 @@ def type_of_kmers(chunk: Chunk) -> int:
     return INT_KEY if SMALL_UINT <= own <= INT else STRING
 
 
-def split_tuples(chunk: Chunk, width: int, origin: Origin) -> Rows:
-    """A chunk for each field. A null stands for a tuple of nulls."""
+@lru_cache
+def find_fields(cls: type, names: tuple[str, ...]) -> list[int] | None:
+    """Where a named tuple of this class has each of the names, or None if its fields count in order."""
+    return match_names(getattr(cls, "_fields", ()), names)
+
+
+def arrange(item: tuple[Any, ...], names: tuple[str, ...]) -> tuple[Any, ...]:
+    """Picks a named tuple's fields by the names, as a frame's columns are picked."""
+    positions = find_fields(item.__class__, names)
+    return item if positions is None else tuple([item[i] for i in positions])
+
+
+def split_tuples(chunk: Chunk, names: Sequence[str], origin: Origin) -> Rows:
+    """A chunk for each name, which may be "". A null stands for a tuple of nulls."""
+    width, wanted = len(names), tuple(names)
 
     def check(items: list[Any]) -> list[Any]:
-        if not all(issubclass(cls, tuple) for cls in set(map(type, items))):
+        classes = set(map(type, items))
+        if not all(issubclass(cls, tuple) for cls in classes):
             items = [(None,) * width if is_null(item) else item for item in items]
             if not all(isinstance(item, tuple) for item in items):
                 raise TypeError(f"expected a tuple of {width}")
+        moved = [cls for cls in classes if find_fields(cls, wanted) and getattr(cls, "_fields", ()) != wanted]
+        if moved:
+            items = [arrange(item, wanted) for item in items]
         if set(map(len, items)) - {width}:
-            raise ValueError(f"expected a tuple of {width}, as the first one is")
+            raise ValueError(f"expected a tuple of {width}, as the others are")
         return items
 
     tuples = _located(chunk, check, origin)

@@ -1,12 +1,13 @@
 """Data frames and other sources of several columns, and the choice among their columns."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from typing import Any
 
-from keyless._chunks import Chunk, Rows
+from keyless._chunks import Rows
+from keyless._duckdb import select_for_table, with_uuids
 from keyless._inputs import BUILT_IN_COLLECTIONS, Frame, Input, counted_input, open_arrow, open_column, to_input
 from keyless._objects import is_instance
-from keyless._types import ColumnType
+from keyless._types import match_names
 
 
 def _zip_chunks(parts: Sequence[Input], titles: Sequence[str]) -> Iterator[Rows]:
@@ -65,31 +66,12 @@ def _of_pandas(frame: Any) -> Frame:
     return _of_columns(labels + [frame.index.names[i] for i in levels], get, False, len(levels))
 
 
-def quote_sql(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def project_for_arrow(relation: Any, positions: Sequence[int]) -> tuple[Any, list[bool]]:
-    """Some columns of a DuckDB relation, and which are UUIDs. Those become bytes, where Arrow would get their text."""
-    names = relation.columns
-    are_uuids = [str(relation.types[i]) == "UUID" for i in positions]
-    casts = zip(positions, are_uuids, strict=True)
-    columns = [f"#{i + 1}{'::BLOB' * is_uuid} AS {quote_sql(names[i])}" for i, is_uuid in casts]
-    return relation.project(", ".join(columns)), are_uuids
-
-
-def with_uuids(rows: Rows, are_uuids: Sequence[bool]) -> Rows:
-    def retype(chunk: Chunk, is_uuid: bool) -> Chunk:
-        return chunk.with_type(ColumnType("uuid")) if is_uuid and not isinstance(chunk, list) else chunk
-
-    return tuple(map(retype, rows, are_uuids, strict=True))
-
-
 def _of_duckdb(relation: Any, no_spill: bool) -> Frame:
     """The query starts only when it is read, because that ends any other on its connection."""
 
     def select(positions: Sequence[int]) -> Input:
-        projected, are_uuids = project_for_arrow(relation, positions)
+        projected = relation.project(", ".join(select_for_table(relation, positions)))
+        types = [relation.types[i] for i in positions]
 
         def start(query: Any) -> Input:
             frame = open_arrow(query, False)
@@ -97,13 +79,28 @@ def _of_duckdb(relation: Any, no_spill: bool) -> Frame:
             return frame.select(range(len(positions)))
 
         return counted_input(
-            lambda: (with_uuids(rows, are_uuids) for rows in start(projected).read()),
+            lambda: (with_uuids(rows, types) for rows in start(projected).read()),
             len(relation) if no_spill else None,
-            lambda: with_uuids(start(projected.limit(0)).empty(), are_uuids),
+            lambda: with_uuids(start(projected.limit(0)).empty(), types),
             tuple(relation.columns[i] for i in positions),
         )
 
     return Frame(relation.columns, select)
+
+
+def is_column(data: Any) -> bool:
+    return (
+        isinstance(data, Sized)
+        and not isinstance(data, str | bytes | bytearray | memoryview | Mapping)
+        and bool(getattr(data, "ndim", 1))
+    )
+
+
+def holds_columns(data: Any, names: Sequence[str]) -> bool:
+    """Whether the data is a mapping with a column for each of the names."""
+    if not isinstance(data, Mapping) or not all(name and name in data for name in names):
+        return False
+    return all(is_column(data[name]) or isinstance(data[name], Iterator) for name in names)
 
 
 def open_data(data: Any, no_spill: bool = False, has_names: bool = False) -> Input | Frame:
@@ -118,6 +115,8 @@ def open_data(data: Any, no_spill: bool = False, has_names: bool = False) -> Inp
         return _of_columns(fields, lambda i: data[fields[i]], False) if fields else open_column(data)
     if is_instance(data, "pandas", "DataFrame"):
         return _of_pandas(data)
+    if is_instance(data, "pandas", "MultiIndex"):
+        return _of_columns(["" if name is None else name for name in data.names], data.get_level_values, False)
     if is_instance(data, "polars", "DataFrame"):
         return _of_columns(data.columns, data.to_series, False)
     if is_instance(data, "polars", "LazyFrame"):
@@ -166,8 +165,8 @@ def select_keys(source: Input | Frame, names: Sequence[str]) -> Input:
     if isinstance(source, Input):
         return source
     labels = [str(each) for each in source.labels]
-    if all(name and labels.count(name) == 1 for name in names):
-        return source.select([labels.index(name) for name in names])
+    if named := match_names(labels, names):
+        return source.select(named)
     positions = plain_columns(source)
     if len(positions) != len(names):
         wanted = list(names) if all(names) else f"{len(names)} column{'s' * (len(names) > 1)}"

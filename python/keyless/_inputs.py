@@ -164,7 +164,7 @@ def _of_categories(array: Any, name: str) -> Input:
 def _of_pandas_column(data: Any, name: str) -> Input:
     """Reads a series, an index or an extension array."""
     pandas = sys.modules["pandas"]
-    if isinstance(data, pandas.MultiIndex):
+    if isinstance(data, pandas.MultiIndex):  # as one of a frame's columns
         data = data.to_flat_index()
     column = data if isinstance(data, pandas.Series) else pandas.Series(data, dtype=data.dtype, copy=False)
     dtype = column.dtype

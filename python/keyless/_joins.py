@@ -10,7 +10,9 @@ lazy import numpy as np
 lazy import pyarrow
 
 from keyless import _core
-from keyless._frames import find_columns, open_frame, project_for_arrow, quote_sql, with_uuids
+from keyless._duckdb import quote_sql, select_for_return, select_for_table, with_uuids
+from keyless._frames import find_columns, open_frame
+from keyless._inputs import Frame, Input
 from keyless._objects import find_zone, is_instance
 from keyless._options import read_threads
 from keyless._queries import key_names, look_up_rows, open_queries
@@ -48,19 +50,24 @@ class _Join(NamedTuple):
     threads: int
     strict: bool
 
-    def answer(
-        self, data: Any, has_views: bool = False, are_uuids: Sequence[bool] = ()
-    ) -> tuple[list[_core.Values], list[str]]:
-        """The new columns and their names. `are_uuids` marks those of the data's columns whose bytes are UUIDs."""
-        frame = open_frame(data, "join")
+    def locate(self, frame: Frame) -> tuple[list[int], list[str]]:
+        """The positions of the frame's key columns, and the names for the new columns."""
         positions, names = find_columns(frame, self.on, "on="), name_answers(self.table, frame.labels, self.suffix)
         if len(positions) < (needed := len(self.table._key_columns)):
             raise ValueError(f"the table's key has {needed} columns, not {len(positions)}; name each of them in on=")
-        source = frame.select(positions)
-        chunks = list(source.read()) or [source.empty()]
-        if are_uuids:
-            chunks = [with_uuids(rows, [are_uuids[i] for i in positions]) for rows in chunks]
-        return look_up_rows(self.table, chunks, source.names, self.threads, self.strict, None, has_views), names
+        return positions, names
+
+    def look_up(self, keys: Input, has_views: bool = False, duckdb_types: Sequence[Any] = ()) -> list[_core.Values]:
+        chunks = list(keys.read()) or [keys.empty()]
+        if duckdb_types:
+            chunks = [with_uuids(rows, duckdb_types) for rows in chunks]
+        return look_up_rows(self.table, chunks, keys.names, self.threads, self.strict, None, has_views)
+
+    def answer(self, data: Any, has_views: bool = False) -> tuple[list[_core.Values], list[str]]:
+        """The new columns and their names."""
+        frame = open_frame(data, "join")
+        positions, names = self.locate(frame)
+        return self.look_up(frame.select(positions), has_views), names
 
 
 def _to_pandas(values: _core.Values) -> Any:
@@ -86,6 +93,9 @@ def _join_frame(job: _Join, data: Any) -> Any:
         open_frame(data, "join")
         raise TypeError(f"join cannot make a {type(data).__name__}; pass a data frame, or call get_arrow")
     columns, names = job.answer(data, has_views=frame.implementation.is_polars())
+    for values in columns:
+        if frame.implementation.is_polars() and ColumnType(*values.column_type).time_zone.startswith(("+", "-")):
+            values.use_utc()  # Polars has no zones that are fixed offsets
     if frame.implementation.is_pandas():
         arrays = dict(zip(names, map(_to_pandas, columns), strict=True))
         added = nw.from_native(sys.modules["pandas"].DataFrame(arrays, data.index, copy=False), eager_only=True)
@@ -94,9 +104,9 @@ def _join_frame(job: _Join, data: Any) -> Any:
     return frame.with_columns(*added.iter_columns()).to_native()
 
 
-def _join_arrow(job: _Join, data: Any, are_uuids: Sequence[bool] = ()) -> Any:
+def _join_arrow(job: _Join, data: Any) -> Any:
     """For pyarrow's record batches and tables."""
-    added = pyarrow.record_batch(ArrowAnswers(*job.answer(data, are_uuids=are_uuids), True))
+    added = pyarrow.record_batch(ArrowAnswers(*job.answer(data), True))
     for field, array in zip(added.schema, added.columns, strict=True):
         data = data.append_column(field, array)
     return data
@@ -107,12 +117,32 @@ def _join_reader(job: _Join, reader: Any) -> Any:
     return type(reader).from_batches(schema, (_join_arrow(job, batch) for batch in reader))
 
 
+def _to_duckdb(values: _core.Values, name: str) -> Any:
+    """DuckDB has no 16-bit floats, and would round nanoseconds out of a duration."""
+    array, type_ = pyarrow.array(ArrowAnswers([values], [""], False)), ColumnType(*values.column_type)
+    if type_.dtype == "float16":
+        return array.cast(pyarrow.list_(pyarrow.float32(), type_.length) if type_.length else pyarrow.float32())
+    try:
+        return array.cast(pyarrow.duration("us")) if type_.dtype == "duration" else array
+    except pyarrow.ArrowInvalid:
+        raise ValueError(
+            f"column {name!r} has a duration that DuckDB's microseconds cannot hold; join the relation's Arrow table"
+        ) from None
+
+
 def _join_duckdb(job: _Join, relation: Any) -> Any:
-    """The query runs once. Its columns are cast back to their types, some of which Arrow lacks."""
-    projected, are_uuids = project_for_arrow(relation, range(len(relation.columns)))
-    joined = sys.modules["duckdb"].from_arrow(_join_arrow(job, pyarrow.table(projected), are_uuids))
-    casts = [f"::{type_}" for type_ in relation.types] + [""] * (len(joined.columns) - len(relation.columns))
-    columns = [f"#{i + 1}{casts[i]} AS {quote_sql(name)}" for i, name in enumerate(joined.columns)]
+    """The query runs once, and gives each key column twice: to be looked up, and to be given back."""
+    positions, names = job.locate(open_frame(relation, "join"))
+    types, count = relation.types, len(relation.types)
+    rows = pyarrow.table(
+        relation.project(", ".join(select_for_return(relation) + select_for_table(relation, positions)))
+    )
+    keys = open_frame(rows, "join").select(range(count, rows.num_columns))
+    added = map(_to_duckdb, job.look_up(keys, duckdb_types=[types[i] for i in positions]), names, strict=True)
+    arrays = [*rows.columns[:count], *added]
+    joined = sys.modules["duckdb"].from_arrow(pyarrow.table(arrays, [f"column{i}" for i in range(len(arrays))]))
+    casts = [f"::{type_}" for type_ in types] + [""] * len(names)
+    columns = [f"#{i + 1}{casts[i]} AS {quote_sql(name)}" for i, name in enumerate(relation.columns + names)]
     return joined.project(", ".join(columns))
 
 

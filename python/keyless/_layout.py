@@ -20,6 +20,7 @@ from keyless._chunks import (
 )
 from keyless._core import BYTES, FLOAT, INT, SMALL_UINT, TEXT, TYPED, UINT
 from keyless._inputs import Input
+from keyless._objects import find_zone
 from keyless._records import Records
 from keyless._types import NO_TYPE, PLAIN_TYPES, ColumnType, Field, merge_types
 
@@ -49,7 +50,7 @@ class Layout(NamedTuple):
     def _convert_keys(self, rows: Rows, options: _core.Options, first: int | None) -> Columns:
         origins = [Origin("key", first, field.name) for field in self.keys]
         if len(rows) == 1 and isinstance(first_item(rows[0]), tuple):  # as exclusions may be
-            rows = split_tuples(rows[0], len(self.keys), Origin("key", first))
+            rows = split_tuples(rows[0], [key.name for key in self.keys], Origin("key", first))
         if len(rows) != len(self.keys):
             raise TypeError(f"expected keys of {len(self.keys)} columns, such as tuples")
         if options.key_type:
@@ -89,6 +90,8 @@ def _find_field(source: Input, index: int, role: str, default: str) -> Field:
     if role == "key" and (type_.length or type_.item_type == FLOAT or type_.dtype == "duration"):
         cure = "give a tuple, or several columns" if type_.length else "cast it to integers, decimals or strings"
         raise TypeError(f"{Origin(role, None, name).describe(None)}: a key cannot be {type_}; {cure}")
+    if type_.time_zone:
+        find_zone(type_.time_zone)  # refuses a zone that no reader could apply
     return Field(name, type_ if type_.dtype else ColumnType(default))
 
 

@@ -4,7 +4,7 @@ import datetime
 import re
 import sys
 from collections import namedtuple
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 lazy import zoneinfo
@@ -43,25 +43,30 @@ def is_null(item: object) -> bool:
     return item is None or (pandas is not None and (item is pandas.NA or item is pandas.NaT))
 
 
-@lru_cache
 def name_zone(zone: datetime.tzinfo) -> str:
     """As Arrow names it. A zone that has no such name counts as UTC, which keeps the instant."""
     name = getattr(zone, "key", None) or getattr(zone, "zone", None)
-    minutes, rest = divmod(zone.utcoffset(None) or datetime.timedelta(), datetime.timedelta(minutes=1))
     if isinstance(name, str):
         return name
+    return _name_offset(zone.utcoffset(None) or datetime.timedelta())
+
+
+@lru_cache
+def _name_offset(offset: datetime.timedelta) -> str:
+    minutes, rest = divmod(offset, datetime.timedelta(minutes=1))
     return f"{'+-'[minutes < 0]}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}" if minutes and not rest else "UTC"
 
 
 def find_zone(name: str) -> datetime.tzinfo:
-    """A zone that this machine does not know counts as UTC, which keeps the instant."""
     if offset := re.fullmatch(r"([+-])([01]\d|2[0-3]):?([0-5]\d)", name):
         minutes = int(offset[1] + "1") * (60 * int(offset[2]) + int(offset[3]))
         return datetime.timezone(datetime.timedelta(minutes=minutes))
     try:
         return datetime.UTC if name == "UTC" else zoneinfo.ZoneInfo(name)
     except KeyError, ValueError, OSError:
-        return datetime.UTC
+        raise ValueError(
+            f"the time zone {name!r} is unknown; correct its name, or install tzdata if this machine lacks it"
+        ) from None
 
 
 def count_times(times: Any) -> Item:
@@ -85,17 +90,13 @@ def _split_numpy_time(time: Any) -> Item:
 
 
 def _split_datetime(time: datetime.datetime) -> Item:
-    zone = "" if time.utcoffset() is None or not time.tzinfo else _name_any_zone(time.tzinfo)
+    zone = "" if time.utcoffset() is None or not time.tzinfo else name_zone(time.tzinfo)
     if not datetime.MINYEAR <= time.year <= datetime.MAXYEAR:  # pandas's
         raise OverflowError(f"{time} does not fit a datetime; pass it in an array")
     count = datetime.datetime.__sub__(time, _UTC_EPOCH if zone else _EPOCH) // _MICROSECOND
     if nanoseconds := getattr(time, "nanosecond", 0):  # pandas's
         return ColumnType("timestamp", 9, 0, 0, zone), count * 1000 + nanoseconds
     return ColumnType("timestamp", 6, 0, 0, zone), count
-
-
-def _name_any_zone(zone: datetime.tzinfo) -> str:
-    return name_zone(zone) if isinstance(zone, Hashable) else name_zone.__wrapped__(zone)
 
 
 def _split_timedelta(span: datetime.timedelta) -> Item:

@@ -9,6 +9,7 @@ from keyless._chunks import (
     Columns,
     Origin,
     Rows,
+    arrange,
     find_type,
     first_item,
     split_tuples,
@@ -19,7 +20,7 @@ from keyless._chunks import (
     type_of_kmers,
 )
 from keyless._core import BOOL, FLOAT, INT, INT_KEY, TYPED
-from keyless._frames import open_data, select_keys
+from keyless._frames import holds_columns, open_data, select_keys
 from keyless._inputs import Frame, Input
 from keyless._objects import WHOLE_DECIMAL, list_objects
 from keyless._types import ColumnType, Field
@@ -34,9 +35,7 @@ def key_names(table: _core.Table) -> list[str]:
 
 
 def open_queries(table: _core.Table, keys: Any) -> Input:
-    is_mapping = isinstance(keys, Mapping)
-    names = key_names(table) if is_mapping else []
-    source = open_data(keys, has_names=len(names) > 1 and all(name in keys for name in names))
+    source = open_data(keys, has_names=isinstance(keys, Mapping) and holds_columns(keys, key_names(table)))
     if not isinstance(source, Frame):
         return source
     names = key_names(table)
@@ -84,7 +83,9 @@ def key_columns(table: _core.Table, rows: Rows, first: int | None, names: Sequen
         sample = first_item(chunk)
         own = _core.type_of_list([sample]) if isinstance(chunk, list) else chunk.type
         if isinstance(sample, tuple):
-            rows = split_tuples(chunk, len(sample), origin)
+            wanted = tuple(key_names(table))
+            width = len(arrange(sample, wanted))
+            rows = split_tuples(chunk, wanted if width == len(wanted) else [""] * width, origin)
         elif table._key_type != TYPED and own != TYPED and (own or sample is None):
             return (_plain_column(table, chunk, origin),)
         elif sample is None and isinstance(chunk, list):

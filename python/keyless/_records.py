@@ -1,14 +1,27 @@
 """Finds a build's key columns and value columns in its arguments."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 lazy import numpy as np
 
 from keyless import _core
 from keyless._chunks import Origin, Rows, first_item, split_tuples
-from keyless._frames import find_columns, open_data, open_frame, plain_columns, select_keys, side_by_side
+from keyless._frames import (
+    find_columns,
+    holds_columns,
+    is_column,
+    open_data,
+    open_frame,
+    plain_columns,
+    select_keys,
+    side_by_side,
+)
 from keyless._inputs import SLICE_ITEMS, Frame, Input
+from keyless._objects import is_instance
+
+_MOST_COLUMNS = 16 + 1024  # of a key and its values
 
 
 class Records(NamedTuple):
@@ -25,14 +38,15 @@ def _spread(source: Input, index: int, role: str) -> Input:
     if not sample:
         raise ValueError(f"a {role} cannot be an empty tuple")
 
+    names = tuple(getattr(sample, "_fields", [""] * len(sample)))
+
     def read() -> Iterator[Rows]:
         position = 0
         for rows in source.read():
-            fields = split_tuples(rows[index], len(sample), Origin(role, position, source.names[index]))
+            fields = split_tuples(rows[index], names, Origin(role, position, source.names[index]))
             yield rows[:index] + fields + rows[index + 1 :]
             position += len(rows[0])
 
-    names = tuple(getattr(sample, "_fields", [""] * len(sample)))
     return Input(read, source.count, names=source.names[:index] + names + source.names[index + 1 :])
 
 
@@ -47,7 +61,9 @@ def _to_records(source: Input, key_count: int) -> Records:
 
 def _open_keys(data: Any, key: Any, no_spill: bool) -> Input:
     if key is None:
-        return select_keys(open_data(data, no_spill), [""])
+        source = open_data(data, no_spill)
+        is_index = isinstance(source, Frame) and is_instance(data, "pandas", "MultiIndex")
+        return select_keys(source, [""] * (data.nlevels if is_index else 1))
     frame = open_frame(data, "key=", no_spill)
     return frame.select(find_columns(frame, key, "key="))
 
@@ -60,8 +76,7 @@ def to_keys(data: Any, key: Any = None, no_spill: bool = False) -> Records:
 def to_exclusions(data: Any, members: Records, no_spill: bool) -> Input:
     """They are read only after the members, since one query may end another on the same connection."""
     names = members.source.names
-    has_names = isinstance(data, Mapping) and all(name and name in data for name in names)
-    return select_keys(open_data(data, no_spill, has_names), names)
+    return select_keys(open_data(data, no_spill, holds_columns(data, names)), names)
 
 
 def _split_pairs(source: Input) -> Iterator[Rows]:
@@ -105,6 +120,22 @@ def _of_frame(frame: Frame, key: Any, value: Any) -> Records:
     return _to_records(frame.select(keys + values), len(keys))
 
 
+def _may_be_keys(column: Any) -> bool:
+    return len(column) > 0 and not isinstance(next(iter(column)), float | np.floating)
+
+
+def _refuse_columns(data: Mapping[Any, Any]) -> None:
+    """A dict from strings to lists may hold columns, or vectors. Floats cannot be keys, so those are vectors."""
+    if len(data) < 2 or not isinstance(next(iter(data)), str):
+        return
+    are_columns = all(is_column(each) and not isinstance(each, tuple) for each in islice(data.values(), _MOST_COLUMNS))
+    if are_columns and any(map(_may_be_keys, islice(data.values(), _MOST_COLUMNS))):
+        raise TypeError(
+            f"the dict may hold columns or vectors; for columns, name the key's, as in key={next(iter(data))!r}, "
+            "and for a vector under each key, pass its items()"
+        )
+
+
 def to_records(data: Any, values: Any, key: Any, value: Any, no_spill: bool) -> Records:
     if values is None and (key is not None or value is not None):
         return _of_frame(open_frame(data, "value=" if key is None else "key=", no_spill), key, value)
@@ -120,6 +151,7 @@ def to_records(data: Any, values: Any, key: Any, value: Any, no_spill: bool) -> 
     if values is not data and isinstance(values, Mapping | set | frozenset):
         raise TypeError("the values must be in the order of the keys; pass a list, or a mapping alone as Map(mapping)")
     if values is None:
+        _refuse_columns(data)
         data, values = data.keys(), data.values()
     left, right = _open_keys(data, key, no_spill), open_data(values, no_spill)
     if isinstance(right, Frame):

@@ -10,10 +10,11 @@ lazy from numpy.typing import NDArray
 from keyless import _answers, _core, _joins, _sequences
 from keyless._answers import RAISE
 from keyless._build import build, to_source
+from keyless._chunks import arrange
 from keyless._layout import Layout
 from keyless._objects import encode, encode_field, row_decoder, split
 from keyless._options import HashOptions, MapOptions, Names, Options, Path, read_options
-from keyless._queries import value_fields
+from keyless._queries import key_names, value_fields
 from keyless._records import to_keys
 from keyless._types import NO_TYPE, ColumnType, Field
 from keyless._values import ArrowAnswers
@@ -55,8 +56,11 @@ class Table(_core.Table):
     __module__ = "keyless"
     _decoder: Callable[[list[Any]], Any]
 
-    # The extension calls these three for a single key or value that is not a plain number or string.
+    # The extension calls these four for a single key or value that is not a plain number or string.
     _encode = staticmethod(encode_field)
+
+    def _arrange(self, key: tuple[Any, ...]) -> tuple[Any, ...]:
+        return arrange(key, tuple(key_names(self)))
 
     def _count(self, duration: object) -> object:
         return encode(split(duration), value_fields(self)[0].type)

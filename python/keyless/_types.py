@@ -1,5 +1,6 @@
 """The types of columns, as the library describes them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from keyless import _core
@@ -76,6 +77,20 @@ def merge_types(first: ColumnType, second: ColumnType) -> ColumnType:
     if first.dtype in _NUMBERS and second.dtype in _NUMBERS:
         return max(first, second, key=lambda each: _NUMBERS.index(each.dtype))
     return first
+
+
+def match_names(labels: Sequence[str], names: Sequence[str]) -> list[int] | None:
+    """Where each name is among the labels. If some are not there, the labels count in order, and this is None."""
+    if all(name and labels.count(name) == 1 for name in names):
+        return [labels.index(name) for name in names]
+    if len(labels) == len(names):
+        for own, name in zip(labels, names, strict=True):
+            if own and own != name and own in names:
+                raise ValueError(
+                    f"expected {list(names)}, and {list(labels)} has {own!r} in another place; "
+                    "give the columns the table's names"
+                )
+    return None
 
 
 def label(name: str) -> str:
