@@ -6,7 +6,7 @@
 
 void kl_dictionary_init(kl_dictionary *dictionary, kl_job *job) {
     *dictionary = (kl_dictionary){
-        .job = job, .lock = PTHREAD_MUTEX_INITIALIZER, .bytes = kl_side_blob(job), .salt = kl_secret_salt()};
+        .job = job, .lock = PTHREAD_RWLOCK_INITIALIZER, .bytes = kl_side_blob(job), .salt = kl_secret_salt()};
     dictionary->bytes.share = kl_string_budget(&job->options);
 }
 
@@ -25,7 +25,7 @@ void kl_dictionary_free(kl_dictionary *dictionary) {
     release_numbers(dictionary);
     kl_job_release(dictionary->job, dictionary->used, dictionary->count * sizeof *dictionary->used);
     kl_blob_free(&dictionary->bytes);
-    pthread_mutex_destroy(&dictionary->lock);
+    pthread_rwlock_destroy(&dictionary->lock);
 }
 
 void kl_empty_dictionary(kl_dictionary *dictionary) {
@@ -67,7 +67,7 @@ static bool grow(kl_dictionary *dictionary) {
 }
 
 static bool grow_or_freeze(kl_dictionary *dictionary) {
-    const bool has_no_repeats = dictionary->count >= KL_MANY_STRINGS && dictionary->count == dictionary->offered;
+    const bool has_no_repeats = dictionary->count >= KL_MANY_STRINGS && !dictionary->has_repeats;
     const bool is_full =
         2 * dictionary->capacity * KL_DICTIONARY_ENTRY_BYTES > kl_dictionary_budget(&dictionary->job->options);
     if (!dictionary->may_freeze || !(has_no_repeats || is_full)) return grow(dictionary);
@@ -82,8 +82,9 @@ static uint64_t find_id(const kl_dictionary *dictionary, kl_signature signature)
 
 static bool intern_one(kl_dictionary *dictionary, keyless_bytes string, kl_signature signature, uint64_t *id) {
     uint64_t *slot = find_slot(dictionary, signature);
-    dictionary->offered++;
-    if (!*slot) {
+    if (*slot) {
+        dictionary->has_repeats = true;
+    } else {
         if (dictionary->numbers) return kl_fail_changed(dictionary->job);
         dictionary->entries[dictionary->count] = (kl_string_entry){signature, dictionary->bytes.size, string.size};
         if (!kl_blob_append(&dictionary->bytes, string.data, string.size)) return false;
@@ -93,11 +94,32 @@ static bool intern_one(kl_dictionary *dictionary, keyless_bytes string, kl_signa
     return dictionary->count < dictionary->capacity || grow_or_freeze(dictionary);
 }
 
-static void prefetch_slots(const kl_dictionary *dictionary, const kl_signature *signatures, size_t n) {
+// Returns how many of the strings are outside the dictionary.
+static size_t find_ids(const kl_dictionary *dictionary, const kl_signature *signatures, size_t n, uint64_t *ids) {
+    size_t outside = 0;
     for (size_t i = 0; dictionary->count && i < n; i++)
         __builtin_prefetch(dictionary->slots + home_of(dictionary, signatures[i]));
+    for (size_t i = 0; i < n; i++) {
+        ids[i] = find_id(dictionary, signatures[i]);
+        outside += kl_is_outside(ids[i]);
+    }
+    return outside;
 }
 
+static bool intern_outsiders(kl_dictionary *dictionary, const keyless_bytes *strings, const kl_signature *signatures,
+                             size_t n, uint64_t *ids) {
+    if (kl_is_stopped(dictionary->job) || !(dictionary->capacity || grow(dictionary))) return false;
+    for (size_t i = 0; i < n; i++) {
+        if (!kl_is_outside(ids[i])) continue;
+        if (dictionary->is_frozen)
+            ids[i] = find_id(dictionary, signatures[i]);
+        else if (!intern_one(dictionary, strings[i], signatures[i], ids + i))
+            return false;
+    }
+    return true;
+}
+
+// Threads share the lock while they meet no new string, and a frozen dictionary needs none.
 bool kl_intern(kl_dictionary *dictionary, const keyless_bytes *strings, size_t n, uint64_t *ids) {
     kl_job *job = dictionary->job;
     union {
@@ -105,19 +127,19 @@ bool kl_intern(kl_dictionary *dictionary, const keyless_bytes *strings, size_t n
         kl_signature of[KL_SIGN_BLOCK];
     } signatures;
     KL_PICK_KERNEL(job->isa, kl_sign_strings)(strings, n, job->options.seed, (kl_spread){0}, signatures.words);
-    size_t i = 0;
-    if (!dictionary->is_frozen) {
-        pthread_mutex_lock(&dictionary->lock);
-        bool ok = !kl_is_stopped(job) && (dictionary->capacity || grow(dictionary));
-        if (ok) prefetch_slots(dictionary, signatures.of, n);
-        for (; ok && i < n && !dictionary->is_frozen; i++)
-            ok = intern_one(dictionary, strings[i], signatures.of[i], ids + i);
-        pthread_mutex_unlock(&dictionary->lock);
-        if (!ok) return false;
+    if (dictionary->is_frozen) {
+        find_ids(dictionary, signatures.of, n, ids);
+        return true;
     }
-    if (i < n) prefetch_slots(dictionary, signatures.of + i, n - i);
-    for (; i < n; i++) ids[i] = find_id(dictionary, signatures.of[i]); // a frozen dictionary needs no lock
-    return true;
+    pthread_rwlock_rdlock(&dictionary->lock); // A failed attempt to grow stops the job, and may leave no slots.
+    const size_t outside = kl_is_stopped(job) ? n : find_ids(dictionary, signatures.of, n, ids);
+    pthread_rwlock_unlock(&dictionary->lock);
+    if (outside < n && !dictionary->has_repeats) dictionary->has_repeats = true;
+    if (!outside) return true;
+    pthread_rwlock_wrlock(&dictionary->lock);
+    const bool ok = intern_outsiders(dictionary, strings, signatures.of, n, ids);
+    pthread_rwlock_unlock(&dictionary->lock);
+    return ok;
 }
 
 bool kl_track_used_strings(kl_dictionary *dictionary) {

@@ -25,7 +25,7 @@ KL_INLINE uint64_t kl_outside_id(kl_signature string) { return kl_check_word(str
 
 typedef struct kl_dictionary {
     kl_job *job;
-    pthread_mutex_t lock;
+    pthread_rwlock_t lock;
     kl_blob bytes;
     kl_string_entry *entries; // by id
     uint64_t count, capacity;
@@ -34,10 +34,9 @@ typedef struct kl_dictionary {
     atomic_bool *used; // by id; NULL means all
     uint64_t *numbers; // the numbers by id, then the ids by number
     uint64_t numbered;
-    uint64_t offered;     // strings, with their repeats
     unsigned shared_bits; // at the top of all the signatures
     bool may_freeze;
-    atomic_bool is_frozen;
+    atomic_bool is_frozen, has_repeats;
 } kl_dictionary;
 
 void kl_dictionary_init(kl_dictionary *dictionary, kl_job *job);
