@@ -50,6 +50,9 @@ endif()
 bench_add_program(bench-scale bench_scale scale/keyless.c)
 target_link_libraries(bench-scale PRIVATE keyless_static)
 
+bench_add_program(bench-bindings bench_system contenders/bindings.c)
+target_link_libraries(bench-bindings PRIVATE keyless_static m)
+
 add_library(bench-grid MODULE grid/calls.c)
 target_link_libraries(bench-grid PRIVATE keyless_shared)
 keyless_warnings(bench-grid)

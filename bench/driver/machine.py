@@ -15,7 +15,7 @@ UNKNOWN = "unknown"
 def _first_line(*command: str) -> str:
     try:
         output = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError):
+    except OSError, subprocess.CalledProcessError:
         return UNKNOWN
     return output.partition("\n")[0]
 

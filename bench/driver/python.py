@@ -194,7 +194,7 @@ def main() -> str | None:
         return "these rows have nothing to run with these jobs, peers, sorts, forms and sizes"
     try:
         versions = _versions(options.python)
-    except (subprocess.CalledProcessError, OSError):
+    except subprocess.CalledProcessError, OSError:
         return f"{options.python} cannot import keyless; install it there, or unset BENCH_PYTHON"
     results: dict[Trial, Result] = {}
     failure = run_rounds(plan, lambda trial: trial.command(options), options.rounds, results)
