@@ -57,6 +57,7 @@ static keyless_column column_at(const keyless_table *table, unsigned index) {
 uint64_t keyless_reader_get_number(const keyless_reader *reader, keyless_reader_number fact, unsigned column) {
     const keyless_info *info = keyless_describe(&reader->table);
     const keyless_column own = column_at(&reader->table, column);
+    const bool has_integer_values = info->value_type == KEYLESS_VALUE_UINT || info->value_type == KEYLESS_VALUE_INT;
     const uint64_t facts[] = {
         [READER_KIND] = info->kind,
         [READER_KEYS] = info->keys,
@@ -73,6 +74,7 @@ uint64_t keyless_reader_get_number(const keyless_reader *reader, keyless_reader_
         [READER_LENGTH] = own.length,
         [READER_HAS_NULLS] = own.has_nulls,
         [READER_ITEM_BYTES] = keyless_item_size(&own),
+        [READER_ANSWER_IS_ITEM] = has_integer_values && column == info->key_columns && !own.has_nulls,
     };
     return (size_t)fact < sizeof facts / sizeof *facts ? facts[fact] : 0;
 }

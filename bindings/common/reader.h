@@ -40,6 +40,7 @@ typedef enum keyless_reader_number {
     READER_LENGTH,
     READER_HAS_NULLS,
     READER_ITEM_BYTES,
+    READER_ANSWER_IS_ITEM, /* an answer's low bytes are the item, never a null, so keyless_reader_read may be skipped */
 } keyless_reader_number;
 
 READER_API uint64_t keyless_reader_get_number(const keyless_reader *reader, keyless_reader_number fact,
