@@ -15,6 +15,7 @@
 #include "progress.h"
 #include "support/bytes.h"
 #include "support/interrupt.h"
+#include "support/zones.h"
 
 static bool check_options(const keyless_options *options, keyless_value_type type, problem *why) {
     if (options->value_bits && !options->is_mutable)
@@ -26,6 +27,19 @@ static bool check_options(const keyless_options *options, keyless_value_type typ
         return fail(why, "--gamma, --rank-interval and --levels need an mphf with --method bbhash");
     if (options->has_exclusions && options->kind != KEYLESS_FILTER)
         return fail(why, "--exclude is for a filter; drop it, or start with `keyless build filter`");
+    return true;
+}
+
+/* The program itself has no use for a zone, but those who read the table in Python do. */
+static bool check_zones(column_list types, const char *option, problem *why) {
+    for (size_t i = 0; i < types.count; i++) {
+        const char *zone = types.columns[i].time_zone;
+        if (zone && !is_known_zone(zone))
+            return fail(why,
+                        "%s: this system knows no time zone %s; give UTC, an offset such as +05:30, or a name such as "
+                        "Europe/Berlin, which needs the package tzdata",
+                        option, keyless_quote(bytes_of(zone)).text);
+    }
     return true;
 }
 
@@ -62,6 +76,8 @@ bool prepare_build(const arguments *given, keyless_options *options, input_set *
     *set = (input_set){0};
     if (!parse_kind(given->operands.words[0], &options->kind, why)) return false;
     if (!check_options(options, given->input.value_type, why)) return false;
+    if (!check_zones(given->input.key_types, "--key-type", why)) return false;
+    if (!check_zones(given->input.value_types, "--value-type", why)) return false;
     if (!check_output(given, why)) return false;
 
     input_options reading = given->input;

@@ -2,6 +2,8 @@
 
 #include "support/cells.h"
 
+const char EMPTY_STRING[64] = "";
+
 /* A row has a byte for each of its columns, so a chunk of blank lines needs little room, however many are chosen. */
 static size_t find_room(const input_chunk *chunk) {
     if (chunk->set->options.for_queries || !chunk->format->has_columns || !chunk->columns.needed)

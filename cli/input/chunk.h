@@ -21,6 +21,13 @@ typedef struct records {
     keyless_bytes *spans; /* each record's bytes in the chunk, with its line end; NULL unless for_copying */
 } records;
 
+/* A key's field points here if it is the empty string, which CSV writes as "". Like a chunk, it has room after it. */
+extern const char EMPTY_STRING[64];
+
+static inline bool is_empty_cell(keyless_bytes key_field) {
+    return key_field.size == 0 && key_field.data != EMPTY_STRING;
+}
+
 static inline keyless_bytes *key_fields(const records *found, size_t column) {
     return found->keys + column * found->room;
 }

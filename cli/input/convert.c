@@ -2,6 +2,7 @@
 
 #include "input/fasta.h"
 #include "input/odd_queries.h"
+#include "input/quotes.h"
 #include "input/types.h"
 #include "support/cells.h"
 #include "support/scan.h"
@@ -199,10 +200,10 @@ static void mark_missing_keys(const input_chunk *chunk) {
     const records found = chunk->records;
     const bool takes_empty_key = reads_for_version_1(&chunk->set->options) && queries_strings(&chunk->set->options);
     for (size_t i = 0; i < found.count; i++)
-        found.lacks_key[i] = takes_empty_key ? !found.keys[i].data : found.keys[i].size == 0;
+        found.lacks_key[i] = takes_empty_key ? !found.keys[i].data : is_empty_cell(found.keys[i]);
     for (size_t column = 1; column < found.key_count; column++) {
         const keyless_bytes *fields = key_fields(&found, column);
-        for (size_t i = 0; i < found.count; i++) found.lacks_key[i] |= fields[i].size == 0;
+        for (size_t i = 0; i < found.count; i++) found.lacks_key[i] |= is_empty_cell(fields[i]);
     }
 }
 
@@ -275,11 +276,6 @@ bool convert_key(const input_options *options, keyless_bytes key, lone_record *r
 
 /* ---- Values ---- */
 
-/* In CSV, "" is an empty string. Its field then starts at its closing quote. */
-static inline bool is_quoted_empty(const input_chunk *chunk, keyless_bytes field) {
-    return chunk->format->has_quotes && *(const char *)field.data == '"';
-}
-
 /* A lone column of strings has no nulls. Nor has one whose type was inferred, as an empty cell would have made it text.
  */
 static bool has_null_cells(const input_options *options, const keyless_column *type) {
@@ -310,7 +306,7 @@ static bool parse_values(input_chunk *chunk, size_t column, keyless_array *array
     for (size_t i = 0; i < found.count; i++) {
         parse_result result = is_string ? PARSED : NOT_A_NUMBER;
         if (fields[i].size == 0 && may_be_null) {
-            is_null[i] = !is_string || !is_quoted_empty(chunk, fields[i]);
+            is_null[i] = !is_string || !chunk->format->has_quotes || !is_quoted_empty(fields[i]);
             if (is_null[i]) array->is_null = is_null;
             continue;
         }

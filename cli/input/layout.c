@@ -207,6 +207,11 @@ static bool has_columns_by(const head *text, const split_counts *rows, char deli
     return expects_columns && ((delimiter == ' ' && !text->is_live) || table_holds_fields(text, rows));
 }
 
+static bool refuse_implied_key(const head *text, keyless_bytes line, problem *why) {
+    return refuse(text, line, why, "the table's keys have several columns; choose them, as in --key %s",
+                  suggest_key_columns(text->set->options.key_types).text);
+}
+
 /* Refuses to read a whole line as one field where the lines seem to have columns, or quotes. */
 static bool check_one_column(const head *text, const layout *found, problem *why) {
     const input_options *options = &text->set->options;
@@ -225,7 +230,10 @@ static bool check_one_column(const head *text, const layout *found, problem *why
                 "%s has one column, but the rows below have more, separated by %s; skip a title with --comment "
                 "or name a column below it with --key, or take whole lines as keys with --format lines",
                 keyless_quote(rows.first).text, mark.text);
-        if (has_columns_by(text, &rows, *delimiter))
+        const bool has_columns = has_columns_by(text, &rows, *delimiter);
+        if (has_columns && options->table && options->key_types.count > 1 && !options->key_columns)
+            return refuse_implied_key(text, rows.first, why);
+        if (has_columns)
             return refuse(
                 text, rows.first, why,
                 "%s seems to have columns separated by %s; choose the key's, as in --key 1 --delimiter %s, or "
@@ -393,8 +401,7 @@ static bool match_table_keys(const row_walk *first, layout *found, problem *why)
     if (keys_hold(text, found->delimiter) && !memchr(field.data, found->delimiter, field.size))
         use_whole_lines(found);
     else if (keys_hold(text, '\t') && !memchr(field.data, '\t', field.size))
-        return refuse(text, first->row.text, why, "the table's keys have several columns; choose them, as in --key %s",
-                      suggest_key_columns(text->set->options.key_types).text);
+        return refuse_implied_key(text, first->row.text, why);
     return true;
 }
 
@@ -408,16 +415,45 @@ static void fix_width(const row_walk *first, layout *found) {
     if (!is_stated_tsv || columns_have_names(&found->columns)) found->columns.most_width = first->row.count;
 }
 
+static bool refuse_other_names(const row_walk *header, column_list recorded, const char *role, problem *why) {
+    return refuse(
+        header->text, header->row.text, why,
+        "the table's %s is named %s, which the header %s does not have exactly once; choose its column%s with --%s",
+        role, quote_names(recorded).text, keyless_quote(header->row.text).text, plural(recorded.count), role);
+}
+
+/* Where a header offers several columns, only the names that the table records can choose among them. */
+static bool match_key_names(const row_walk *header, layout *found, problem *why) {
+    const input_options *options = &header->text->set->options;
+    const column_list key = options->key_types;
+    const keyless_bytes line = header->row.text;
+    if (!found->columns.is_key_implied || !are_all_named(key) || options->format == &FORMAT_LINES) return true;
+    const bool has_choice = found->format->has_columns && header->row.filled > 1;
+    if (!has_choice && !(key.count > 1 && memchr(line.data, '\t', line.size))) return true;
+    if (!has_choice || !has_recorded_names(key, header->fields, header->count))
+        return refuse_other_names(header, key, "key", why);
+    columns_name_key(&found->columns, key);
+    return true;
+}
+
+/* A lone value needs no name, since a row may then have only one column besides its key. */
+static bool match_value_names(const row_walk *header, layout *found, problem *why) {
+    const column_list values = header->text->set->options.value_types;
+    if (!found->columns.is_value_implied) return true;
+    if (!has_recorded_names(values, header->fields, header->count))
+        return values.count == 1 || !are_all_named(values) || refuse_other_names(header, values, "value", why);
+    columns_name_values(&found->columns, values);
+    return true;
+}
+
 static bool take_header(const row_walk *walk, layout *found, problem *why) {
     const head *text = walk->text;
     const uint64_t place = place_in_head(text, walk->row.text.data);
     if (walk->row.is_misquoted) return refuse_misquoted(text->set, walk->row, place, why);
     found->header = bytes_between(walk->row.text.data, walk->row.next);
     if (walk->row.filled > 1) found->columns.header = fingerprint_header(walk->row.text);
-    const column_list values = text->set->options.value_types;
-    if (text->set->options.table && found->columns.is_value_implied &&
-        has_recorded_names(values, walk->fields, walk->count))
-        columns_name_values(&found->columns, values);
+    if (text->set->options.table && !(match_key_names(walk, found, why) && match_value_names(walk, found, why)))
+        return false;
     return columns_apply_header(&found->columns, walk->fields, walk->count, name_place(text->set, place).text, why);
 }
 

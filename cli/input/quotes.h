@@ -30,6 +30,9 @@ bool quotes_pass(quote_tracker *tracker, char byte);
 /* Takes many bytes, which a scanner may read, and returns the end of the last record that ends in them, or NULL. */
 const char *quotes_pass_all(quote_tracker *tracker, const char *start, const char *end);
 
+/* Whether a field of no bytes was written as "". It then starts at its closing quote. */
+static inline bool is_quoted_empty(keyless_bytes field) { return *(const char *)field.data == '"'; }
+
 /* Returns the quote that closes the field, or NULL. Content with doubled quotes is rewritten at `*spare`. */
 const char *unquote(const char *opening, const char *end, char **spare, keyless_bytes *content);
 

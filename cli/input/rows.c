@@ -82,6 +82,30 @@ static inline bool has_empty_key_cell(const columns *choice, const keyless_bytes
     return false;
 }
 
+/* In a file of one column, "" is also how a null is written. Only a table's check can then tell that it is a key. */
+static bool may_hold_empty_strings(const input_options *options, row found) {
+    return found.count > 1 || (options->for_queries && keyless_describe(options->table)->check_bits > 0);
+}
+
+/* Takes the record's key as it is, if each of its empty cells is written as "" in a column of text or bytes. */
+__attribute__((cold, noinline)) static bool take_empty_strings(const input_chunk *chunk, const keyless_bytes *fields,
+                                                               size_t index) {
+    const columns *choice = &chunk->columns;
+    const column_list types = chunk->set->options.key_types;
+    if (types.count > 1 && !has_key_fields(chunk)) return false;
+    for (size_t i = 0; i < choice->key_count; i++) {
+        const keyless_bytes field = fields[choice->chosen[i].index];
+        const keyless_dtype dtype = types.columns[i % types.count].dtype;
+        const bool takes_any_string = dtype == KEYLESS_DTYPE_TEXT || dtype == KEYLESS_DTYPE_BYTES;
+        if (field.size == 0 && !(takes_any_string && is_quoted_empty(field))) return false;
+    }
+    for (size_t i = 0; i < types.count; i++) {
+        keyless_bytes *field = &key_fields(&chunk->records, i)[index];
+        if (field->size == 0) field->data = EMPTY_STRING;
+    }
+    return true;
+}
+
 /* A query keeps its empty key, which the table then calls absent. */
 __attribute__((cold, noinline)) static bool take_missing_key(input_chunk *chunk, keyless_bytes *key, keyless_bytes line,
                                                              uint64_t place, problem *why) {
@@ -120,7 +144,7 @@ __attribute__((cold, noinline)) static bool check_header_order(const input_chunk
                    keyless_quote(text).text);
 }
 
-/* A line of spaces is a key only where one column makes a record. There, "" is an empty cell and not a blank line. */
+/* A line of spaces is a key only where one column makes a record. There, "" is a record and not a blank line. */
 static inline bool is_blank_row(row found, size_t least_width) {
     if (found.count < least_width && without_spaces(found.text).size == 0) return true;
     return found.filled == 0 && (found.count > 1 || found.text.size == 0 || least_width > 1);
@@ -173,10 +197,13 @@ __attribute__((always_inline)) static inline bool split_chunk(input_chunk *chunk
         }
         found.keys[found.count] = key;
         if (__builtin_expect(key.size == 0 || (!has_plain_key && has_empty_key_cell(&chunk->columns, fields)), 0)) {
-            if (is_blank_row(current, least)) {
-                if (!keep_blank) continue;
+            const bool is_blank = is_blank_row(current, least);
+            if (is_blank && !keep_blank) continue;
+            const bool may_have_key = has_quotes && fits && may_hold_empty_strings(&chunk->set->options, current);
+            const bool has_key = may_have_key && take_empty_strings(chunk, fields, found.count);
+            if (!has_key && is_blank) {
                 for (size_t i = 0; i < found.key_count; i++) key_fields(&found, i)[found.count] = (keyless_bytes){0};
-            } else {
+            } else if (!has_key) {
                 is_sound = fits ? take_missing_key(chunk, &found.keys[found.count], current.text, place, why)
                                 : refuse_row(chunk, current, place, why);
                 if (!is_sound) break;

@@ -96,17 +96,28 @@ phrase name_stated_values(const input_options *options) {
     return phrase_of("%s", keyless_value_type_name(options->value_type));
 }
 
-phrase suggest_key_columns(column_list key) {
+bool are_all_named(column_list list) {
+    for (size_t i = 0; i < list.count; i++)
+        if (!list.columns[i].name || !*list.columns[i].name) return false;
+    return list.count > 0;
+}
+
+keyless_quoted quote_names(column_list list) {
     buffer names = {0};
-    bool has_names = key.count > 1;
-    for (size_t i = 0; i < key.count; i++) {
-        has_names &= *key.columns[i].name != '\0';
+    for (size_t i = 0; i < list.count; i++) {
         if (i > 0) buffer_push(&names, ',');
-        buffer_append(&names, key.columns[i].name, strlen(key.columns[i].name));
+        buffer_append(&names, list.columns[i].name, strlen(list.columns[i].name));
     }
-    const phrase choice = phrase_of("%s", has_names ? keyless_quote(bytes_in(&names)).text : "1,2");
+    const keyless_quoted quoted = keyless_quote(bytes_in(&names));
     buffer_free(&names);
-    return choice;
+    return quoted;
+}
+
+phrase suggest_key_columns(column_list key) {
+    if (key.count > 1 && are_all_named(key)) return phrase_of("%s", quote_names(key).text);
+    phrase numbers = {"1,2"};
+    for (size_t number = 3; number <= key.count; number++) numbers = phrase_of("%s,%zu", numbers.text, number);
+    return numbers;
 }
 
 /* ---- Parsing ---- */

@@ -35,6 +35,10 @@ phrase name_value_type(const keyless_table *table);
 phrase name_types(column_list list);
 phrase name_stated_values(const input_options *options);
 
+/* Whether each column has a name, and if so those names with commas between them. */
+bool are_all_named(column_list list);
+keyless_quoted quote_names(column_list list);
+
 /* Gives an example of a --key for a compound key: its recorded names, or else numbers. */
 phrase suggest_key_columns(column_list key);
 

@@ -156,8 +156,9 @@ def test_a_tables_text_cannot_act_on_a_terminal_or_a_spreadsheet(keyless):
     names = ["\x1b[2J\n\x9b", "=1+1", 'a,"b']
     text = io.StringIO()
     csv.writer(text).writerows([["k", *names], ["ann", 1, 2, 3]])
-    options = ["--header", "--value", "2,3,4", "--value-type", "int,int,timestamp[s, \x1b]", "--meta", "\r=\x1b"]
-    keyless.build("map", text.getvalue().replace(",3", ","), *options, name="in.csv")
+    options = ["--header", "--value", "2,3,4", "--value-type", "int,int,timestamp[s, Z\x1b]", "--meta", "\r=\x1b"]
+    keyless.write("Z\x1b", "TZif")
+    keyless.build("map", text.getvalue().replace(",3", ","), *options, name="in.csv", env={"TZDIR": "."})
     assert [each["name"] for each in keyless.info()["value_columns"]] == names
     assert keyless.run("info", "t.kl").stdout.decode().replace("\n", "").isprintable()
     header = keyless.run("join", "t.kl", "--format", "csv", pipe="k\n").stdout.decode()
@@ -212,3 +213,66 @@ def test_many_rows_with_nulls_and_invalid_keys_join_back(keyless):
     keyless.run("verify", "t.kl", "in.txt", *options)
     joined = keyless.run("join", "t.kl", "in.txt", *options).stdout.decode().splitlines()
     assert joined == ["\t".join(row + (row[2:] if len(row[0]) > 1 else [""] * 3)) for row in rows]
+
+
+def test_a_quoted_empty_cell_in_a_key_is_the_empty_string(keyless):
+    records = 'k,j,v\na,"",1\n"",b,2\n"","",3\n'
+    for rate in ["2^-32", "1"]:
+        keyless.build("map", records, "--key", "k,j", "--value", "v", "--fp-rate", rate, name="in.csv")
+        assert keyless.get("a\t", "\tb", "\t") == ["1", "2", "3"]
+        joined = keyless.run("join", "t.kl", pipe='k,j\na,""\na,\n"",b\n"",""\n,\n').stdout
+        assert joined == b'k,j,v\na,"",1\na,,\n"",b,2\n"","",3\n,,\n'
+        assert b"3 records checked" in keyless.run("verify", "t.kl", "in.csv").stdout
+
+
+def test_a_lone_key_may_be_the_empty_string_if_it_is_text(keyless):
+    keyless.build("map", '"",1\na,2\n"",""\n', name="in.csv")
+    assert keyless.get("") == ["1"]
+    assert keyless.run("select", "t.kl", keyless.write("q.csv", '"",x\n,y\n')).stdout == b'"",x\n'
+    assert keyless.get("--format", "csv", pipe='""\n\na\n') == ["1", "", "2"]
+    for key_type in ["int", "hex", "date"]:
+        assert "empty cell" in keyless.refusal("build", "map", "in.csv", "--key-type", key_type, "-o", "t.kl")
+
+
+@pytest.mark.parametrize("command", ["join", "select", "verify"])
+@pytest.mark.parametrize("name", ["o.csv", "o.txt"])
+def test_a_header_without_the_keys_name_chooses_no_column(keyless, command, name):
+    keyless.build("map", "sku,price\na,7\n", "--header", name="in.csv")
+    assert "--key" in keyless.refusal(command, "t.kl", keyless.write(name, "order,product\n7,a\n"), "--header")
+    keyless.run(command, "t.kl", name, "--key", "product")
+
+
+def test_a_header_of_one_column_may_have_any_name(keyless):
+    keyless.build("map", "sku,price\na,7\n", "--header", name="in.csv")
+    assert keyless.get("--input", keyless.write("o.csv", "product\na\n"), "--header") == ["7"]
+
+
+@pytest.mark.parametrize("name", ["q.csv", "q.tsv", "-"])
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_a_compound_key_is_not_guessed_from_a_header_with_other_names(keyless, name, delimiter):
+    keyless.build("map", "src,dst,n\na,b,1\n", "--key", "src,dst", "--value", "n", name="in.csv")
+    text = "dst,from\nb,a\n".replace(",", "\t" if name == "q.tsv" else delimiter)
+    arguments = ["join", "t.kl", name if name == "-" else keyless.write(name, text)]
+    message = keyless.refusal(*arguments, "--header", pipe=text)
+    assert '"src,dst"' in message and "--key 1" not in message
+    assert keyless.run(*arguments, "--key", "from,dst", pipe=text).stdout.endswith(b"1\n")
+
+
+def test_the_advice_for_a_key_without_names_counts_all_its_columns(keyless):
+    keyless.build("filter", "a,b,c\n", "--key", "1,2,3", name="in.csv")
+    assert "--key 1,2,3" in keyless.refusal("select", "t.kl", pipe="a,b,c\n")
+
+
+def test_several_values_are_not_guessed_from_a_header_with_other_names(keyless):
+    keyless.build("map", "k,low,high\na,1,2\n", "--key", "k", "--value", "low,high", name="in.csv")
+    assert "--value" in keyless.refusal("verify", "t.kl", keyless.write("v.csv", "k,high,least\na,2,1\n"))
+    keyless.run("verify", "t.kl", keyless.write("v.csv", "Report\nhigh,k,least\n2,a,1\n"), "--value", "least,high")
+
+
+@pytest.mark.parametrize("option", ["--key-type", "--value-type"])
+def test_a_time_zone_must_exist(keyless, option):
+    arguments = ["build", "map", keyless.write("in.tsv", "2027-01-04T10:00Z\t2027-01-04T10:00Z\n"), "-o", "t.kl"]
+    for zone in ["Europe/Berln", "Europe", "zone.tab", "Europe/../UTC", "+25:00"]:
+        assert f'no time zone "{zone}"' in keyless.refusal(*arguments, option, f"timestamp[us, {zone}]")
+    for zone in ["Europe/Berlin", "UTC", "+05:30", "-23:00"]:
+        keyless.run(*arguments, option, f"timestamp[us, {zone}]")

@@ -109,7 +109,9 @@ def test_an_empty_cell_is_absent_even_with_no_check(keyless, key_type):
     key = MEMBERS.get(key_type, "a")
     queries = ["--input", keyless.write("a.csv", f'n,key\n1,\n2,""\n3,{key}\n'), "--key", "key"]
     keyless.build("mphf", key, "--key-type", key_type)
-    assert keyless.get(*queries, "--missing", "NA") == ["NA", "NA", "0"]
+    is_string = key_type in ("text", "bytes")  # so "" is a key
+    assert keyless.get(*queries, "--missing", "NA") == ["NA", "0" if is_string else "NA", "0"]
+    assert keyless.get("--format", "csv", "--missing", "NA", pipe='""\n') == ["NA"]
     keyless.build("filter", key, "--key-type", key_type)
     assert keyless.get(*queries, "--missing", "no") == ["no", "no", "1"]
 
