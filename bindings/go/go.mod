@@ -1,0 +1,3 @@
+module keyless.example/keyless
+
+go 1.27
