@@ -42,6 +42,14 @@ static bool refuse_input_after_exclude(const char *path, problem *why) {
                 keyless_quote(bytes_of(path)).text);
 }
 
+/* The same glob would add the keys that were to be removed. */
+static bool refuse_input_after_remove(const char *path, problem *why) {
+    return fail(why,
+                "--remove takes one file, so %s would be an input and its keys added; give each file its own "
+                "--remove, or put the inputs before it",
+                keyless_quote(bytes_of(path)).text);
+}
+
 bool parse_arguments(arguments *parsed, command_bit command, int argc, char **argv, problem *why) {
     *parsed = (arguments){.operands.words = allocate((size_t)argc, sizeof(char *)),
                           .input_paths.words = allocate((size_t)argc, sizeof(char *)),
@@ -61,6 +69,7 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
         if (code == 1 || (code >= '0' && code <= '9')) {
             const bool has_input = operands->count > 1; /* the first is a kind or a table */
             if (at == after_exclude && operands->count && !after_excluded_file) after_excluded_file = argv[at];
+            if (after_excluded_file && command == FOR_UPDATE) return refuse_input_after_remove(argv[at], why);
             if (after_excluded_file && has_input) return refuse_input_after_exclude(after_excluded_file, why);
             operands->words[operands->count++] = argv[at];
             continue;
@@ -73,7 +82,7 @@ bool parse_arguments(arguments *parsed, command_bit command, int argc, char **ar
                         "with a dash",
                         argv[0], argv[at], argv[0]);
         if (!apply_option(parsed, id, optarg, why)) return false;
-        if (id == EXCLUDE) after_exclude = optind;
+        if (id == EXCLUDE || id == REMOVE) after_exclude = optind;
     }
     while (optind < argc) operands->words[operands->count++] = argv[optind++];
     if (parsed->input.header && parsed->input.no_header) return fail(why, "give --header or --no-header, not both");
@@ -97,6 +106,12 @@ bool gather_inputs(input_set *set, const input_options *options, const arguments
     for (size_t i = included; i < set->count; i++) set->inputs[i].is_excluded = true;
     free(paths);
     return gathered;
+}
+
+bool use_first_row(input_set *set, const arguments *given, problem *why) {
+    set->part.rows_before = given->first_row;
+    return !given->has_first_row || numbers_rows(&set->options) ||
+           fail(why, "--first-row is for --row-numbers, or for --value record; add one, or drop it");
 }
 
 bool has_input_options(const arguments *given) {

@@ -14,6 +14,7 @@ typedef enum command_bit {
     FOR_SET = 32,
     FOR_IMPORT = 64,
     FOR_JOIN = 128,
+    FOR_UPDATE = 256,
 } command_bit;
 
 typedef struct word_list {
@@ -24,13 +25,16 @@ typedef struct word_list {
 typedef struct arguments {
     word_list operands;
     word_list input_paths;    /* from --input */
-    word_list excluded_paths; /* from --exclude */
+    word_list excluded_paths; /* from --exclude or --remove */
     keyless_pair *metadata;   /* from --meta, for `build` to point to */
     input_options input;
     keyless_options build;
     const char *output;
     const char *second_output; /* for the second mates of pairs */
     const char *histogram;
+    const char *patch_to_write, *patch_to_apply;
+    uint64_t first_row;
+    bool has_first_row;
     const char *missing;
     const char *column_names;     /* from --as */
     unsigned min_hits, min_match; /* 0 if not given */
@@ -50,6 +54,9 @@ word_list or_standard_input(word_list paths);
 
 /* Calls input_set_init for the operands after the first, followed by the files of --exclude. */
 bool gather_inputs(input_set *set, const input_options *options, const arguments *given, problem *why);
+
+/* Makes the numbers of the set's records start at --first-row. */
+bool use_first_row(input_set *set, const arguments *given, problem *why);
 
 /* Whether any option says where to find records, or how to read them. */
 bool has_input_options(const arguments *given);

@@ -8,8 +8,9 @@
 #include "help/help.h"
 #include "support/bytes.h"
 
-const command *const COMMANDS[] = {&COMMAND_BUILD, &COMMAND_GET,    &COMMAND_SELECT,        &COMMAND_JOIN, &COMMAND_SET,
-                                   &COMMAND_INFO,  &COMMAND_VERIFY, &COMMAND_IMPORT_BBHASH, NULL};
+const command *const COMMANDS[] = {
+    &COMMAND_BUILD,  &COMMAND_GET,  &COMMAND_SELECT, &COMMAND_JOIN,          &COMMAND_SET,
+    &COMMAND_UPDATE, &COMMAND_INFO, &COMMAND_VERIFY, &COMMAND_IMPORT_BBHASH, NULL};
 
 enum { MOST_SLIPS = 2, LETTERS_PER_SLIP = 3, SHORTEST_PREFIX = 3 };
 

@@ -14,8 +14,8 @@ typedef struct command {
     int (*run)(const arguments *given, problem *why);
 } command;
 
-extern const command COMMAND_BUILD, COMMAND_GET, COMMAND_SELECT, COMMAND_JOIN, COMMAND_SET, COMMAND_INFO,
-    COMMAND_VERIFY, COMMAND_IMPORT_BBHASH;
+extern const command COMMAND_BUILD, COMMAND_GET, COMMAND_SELECT, COMMAND_JOIN, COMMAND_SET, COMMAND_UPDATE,
+    COMMAND_INFO, COMMAND_VERIFY, COMMAND_IMPORT_BBHASH;
 
 /* Ends with NULL. */
 extern const command *const COMMANDS[];

@@ -9,16 +9,9 @@
 #include "support/interrupt.h"
 
 static bool read_whole(stream *file, const input_set *keys, buffer *content, problem *why) {
-    enum { STEP = 1 << 20 };
     if (input_set_find(keys, &file->status))
         return fail(why, "%s: is given both as the BBHash file and as its keys", file->name);
-    if (!stream_start(file, false, why)) return false;
-    size_t before;
-    do {
-        before = content->size;
-        if (!stream_read(file, content, STEP, -1, why)) return false;
-    } while (content->size > before);
-    return true;
+    return stream_read_all(file, content, why);
 }
 
 static bool convert(const char *path, input_set *keys, keyless_table **table, problem *why) {

@@ -111,6 +111,8 @@ static void print_info(const keyless_table *table, bool json) {
     print_field(&list, "mutable", info->is_mutable ? "true" : "false", false);
     print_count(&list, "bytes", keyless_size_bytes(table));
     print_field(&list, "bits_per_key", info->keys ? bits.text : NULL, false);
+    print_count(&list, "changes", info->changes);
+    print_count(&list, "change_bytes", info->change_bytes);
     print_count(&list, "seed", info->seed);
     print_count(&list, "format_version", info->format_version);
     print_columns(table, false, json);

@@ -60,6 +60,18 @@ static const char *store_option(arguments *parsed, option_id id, char *text) {
         parsed->excluded_paths.words[parsed->excluded_paths.count++] = text;
         parsed->build.has_exclusions = true;
         return *text ? NULL : "a file name";
+    case REMOVE:
+        parsed->excluded_paths.words[parsed->excluded_paths.count++] = text;
+        return *text ? NULL : "a file name";
+    case WRITE_PATCH: parsed->patch_to_write = text; return *text ? NULL : "a file name";
+    case APPLY:
+        if (parsed->patch_to_apply) return "one patch in each run";
+        parsed->patch_to_apply = text;
+        return *text ? NULL : "a file name";
+    case FIRST_ROW:
+        parsed->has_first_row = true;
+        const bool is_number = parse_uint(bytes_of(text), &parsed->first_row) == PARSED;
+        return is_number && parsed->first_row <= INT64_MAX ? NULL : "a number from 0 to 2^63-1";
     case KEY:
         if (reading->key_columns) return "all its columns at once, as in --key 1,2";
         reading->key_columns = text;

@@ -29,7 +29,7 @@ static bool set_value(editor *state, const records *changes, size_t index, probl
     if (changes->key_count > 1 && !is_plain_join(key, changes->key_count)) {
         why->library =
             (keyless_error){.status = KEYLESS_ERROR_ARGUMENT,
-                            .message = "one of its columns holds a tab or the byte 255; build the table again"};
+                            .message = "one of its columns holds a tab or the byte 255; use `keyless update`"};
         return false;
     }
     return keyless_set_bytes(state->table, key.data, key.size, value, &why->library) == KEYLESS_OK;
@@ -41,7 +41,7 @@ static bool refuse_change(editor *state, const char *where, const records *chang
         return fail(why, "%s: %s; nothing was changed", where, why->library.message);
     keyless_quoted key = keyless_quote(key_as_text(changes, index, &state->key));
     if (why->library.status == KEYLESS_ERROR_ABSENT)
-        return fail(why, "%s: key %s is absent, so nothing was changed; to add keys, build the table again", where,
+        return fail(why, "%s: key %s is absent, so nothing was changed; add keys with `keyless update`", where,
                     key.text);
     return fail(why, "%s: key %s cannot be set, so nothing was changed: %s", where, key.text, why->library.message);
 }
@@ -78,17 +78,19 @@ static bool apply_operands(editor *state, const input_options *reading, char *co
 
 static bool check_can_set(const input_options *reading, const char *path, problem *why) {
     if (!reading->key_type)
-        return fail(why, "%s: has keys of type %s, which set does not take; build the table again with the new values",
-                    path, name_key_type(reading->table).text);
+        return fail(why, "%s: has keys of type %s, which set does not take; use `keyless update`", path,
+                    name_key_type(reading->table).text);
     return has_value_numbers(reading) ||
-           fail(why, "%s: has values of type %s, which set does not take; build the table again with the new values",
-                path, name_value_type(reading->table).text);
+           fail(why, "%s: has values of type %s, which set does not take; use `keyless update`", path,
+                name_value_type(reading->table).text);
 }
 
 static bool apply_changes(keyless_table *table, const arguments *given, problem *why) {
     const char *path = given->operands.words[0];
     if (!keyless_describe(table)->is_mutable)
-        return fail(why, "%s: is not a mutable map; build it with `keyless build map --mutable`", path);
+        return fail(why,
+                    "%s: is not a mutable map; use `keyless update`, or build it with `keyless build map --mutable`",
+                    path);
     input_options reading = given->input;
     reading.for_map = reading.for_changes = true;
     if (!adopt_table_types(&reading, table, why)) return false;
@@ -129,8 +131,8 @@ const command COMMAND_SET = {
     .bit = FOR_SET,
     .usage = "TABLE [KEY VALUE]",
     .summary = "Change values in a map built with --mutable: all of them, or none.",
-    .details = "Keys cannot be added. Each run rewrites the file, so give many changes to one run\n"
-               "with --input. Runs on one table take turns, and readers are not disturbed.\n\n"
+    .details = "Each run rewrites the file, so give many changes to one run with --input. Runs on\n"
+               "one table take turns, and readers are not disturbed. To add keys, use update.\n\n"
                "  keyless set stock.kl apples 12\n"
                "  keyless set stock.kl --input counted.tsv --key item --value count\n",
     .fewest_operands = 1,

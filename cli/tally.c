@@ -40,18 +40,46 @@ static uint64_t sort_key(uint64_t value, keyless_value_type type) {
     return type == KEYLESS_VALUE_INT ? value ^ sign : value;
 }
 
+static int compare_strings(keyless_bytes first, keyless_bytes second) {
+    const size_t shared = first.size < second.size ? first.size : second.size;
+    const int order = shared ? memcmp(first.data, second.data, shared) : 0;
+    return order ? order : (first.size > second.size) - (first.size < second.size);
+}
+
 static bool is_less(const keyless_table *table, uint64_t left, uint64_t right) {
     const keyless_value_type type = keyless_describe(table)->value_type;
     if (!is_string_type(type)) return sort_key(left, type) < sort_key(right, type);
-    const keyless_bytes first = keyless_value_bytes(table, left), second = keyless_value_bytes(table, right);
-    const size_t shared = first.size < second.size ? first.size : second.size;
-    const int order = shared ? memcmp(first.data, second.data, shared) : 0;
-    return order ? order < 0 : first.size < second.size;
+    return compare_strings(keyless_value_bytes(table, left), keyless_value_bytes(table, right)) < 0;
+}
+
+typedef struct spelled_entry {
+    keyless_bytes string;
+    value_hits *entry;
+} spelled_entry;
+
+static int compare_spellings(const void *left, const void *right) {
+    return compare_strings(((const spelled_entry *)left)->string, ((const spelled_entry *)right)->string);
+}
+
+/* An update may give a second number to a string that the base has. This moves all of a string's hits to one entry. */
+static void merge_equal_strings(const keyless_table *table, value_hits *entries, size_t count) {
+    spelled_entry *sorted = allocate(count, sizeof *sorted);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (spelled_entry){keyless_value_bytes(table, entries[i].value), &entries[i]};
+    qsort(sorted, count, sizeof *sorted, compare_spellings);
+    for (size_t i = 1; i < count; i++) {
+        if (!same_bytes(sorted[i - 1].string, sorted[i].string)) continue;
+        sorted[i].entry->hits += sorted[i - 1].entry->hits;
+        sorted[i - 1].entry->hits = 0;
+    }
+    free(sorted);
 }
 
 read_summary tally_finish(tally *counts, const keyless_table *table) {
     const size_t count = merge_entries(counts);
-    const value_hits *entries = (const void *)counts->entries.data;
+    value_hits *entries = (void *)counts->entries.data;
+    const keyless_info *info = keyless_describe(table);
+    if (count > 1 && info->changes && is_string_type(info->value_type)) merge_equal_strings(table, entries, count);
     value_hits best = {0};
     for (size_t i = 0; i < count; i++) {
         const bool wins_tie = entries[i].hits == best.hits && is_less(table, entries[i].value, best.value);

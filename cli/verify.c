@@ -212,6 +212,7 @@ static bool check_inputs(audit *state, const arguments *given, problem *why) {
     reading.for_map = state->info->kind == KEYLESS_MAP;
     if (!adopt_table_types(&reading, state->table, why)) return false;
     if (!gather_inputs(&state->set, &reading, given, why)) return false;
+    if (!use_first_row(&state->set, given, why)) return false;
     bool may_repeat =
         rule_for_repeats(&state->set, state->info->kind, given->build.on_duplicate) != KEYLESS_DUPLICATE_ERROR;
     state->leaves_keys_out = may_leave_keys_out(&given->build);
@@ -229,13 +230,15 @@ static bool check_inputs(audit *state, const arguments *given, problem *why) {
 static int conclude(const audit *state, const arguments *given, problem *why) {
     const char *path = given->operands.words[0], *noun = state->set.has_sequences ? "k-mer" : "record";
     if (state->faults) {
-        problem_set(why,
-                    "%s: wrong answer for %" PRIu64 " of %" PRIu64 " %s%s; give the inputs and options of its "
-                    "build, or build it again",
-                    path, state->faults, state->records, noun, plural(state->records));
+        problem_set(why, "%s: wrong answer for %" PRIu64 " of %" PRIu64 " %s%s; %s", path, state->faults,
+                    state->records, noun, plural(state->records),
+                    state->info->changes ? "it has been updated, so give only records that no later update has changed"
+                                         : "give the inputs and options of its build, or build it again");
         return EXIT_NEGATIVE;
     }
-    const uint64_t kept = state->leaves_keys_out ? keyless_describe(state->reference)->keys : state->info->keys;
+    /* An updated table has keys that its build did not keep. */
+    const bool checks_count = state->leaves_keys_out && !state->info->changes;
+    const uint64_t kept = checks_count ? keyless_describe(state->reference)->keys : state->info->keys;
     if (kept != state->info->keys) {
         problem_set(why,
                     "%s: has %" PRIu64 " key%s, but these options keep %" PRIu64

@@ -96,7 +96,8 @@ bool columns_parse(columns *choice, const input_options *options, chosen_column 
                         .is_value_implied = has_value && !options->value_columns};
     choice->most_width = SIZE_MAX;
     choice->header.start = 1;
-    choice->must_use_all = !options->for_queries && (has_value ? choice->is_value_implied : choice->is_key_implied);
+    const bool allows_unused = options->for_queries || (options->for_removals && !options->has_value_option);
+    choice->must_use_all = !allows_unused && (has_value ? choice->is_value_implied : choice->is_key_implied);
 
     if (!options->key_columns)
         choice->count++;

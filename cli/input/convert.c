@@ -96,8 +96,8 @@ static bool refuse_key(input_chunk *chunk, size_t column, size_t index, parse_re
                        "key %s%s looks like an integer that a spreadsheet has rounded, so digits are lost; export the "
                        "column again as text%s",
                        key.text, where.text, is_fixed ? "" : ", or keep it as it is with --key-type text");
-    return fail_at(why, chunk->set, place, "key %s%s %s; fix the line%s, pass over it with --skip-invalid, or %s",
-                   key.text, where.text, fault.text, header_advice(options, field, place),
+    return fail_at(why, chunk->set, place, "key %s%s %s; fix the line%s%s, or %s", key.text, where.text, fault.text,
+                   header_advice(options, field, place), skipping_advice(options, ", pass over it with --skip-invalid"),
                    is_fixed ? "choose the column with --key" : "use --key-type text");
 }
 
@@ -187,9 +187,10 @@ static bool split_keys(input_chunk *chunk, problem *why) {
         if (!options->skip_invalid)
             return fail_at(why, chunk->set, stop_at(chunk, i),
                            "key %s is not the table's %zu columns (%s) with tabs between them; choose the columns, as "
-                           "in --key %s, or pass over it with --skip-invalid",
+                           "in --key %s%s",
                            keyless_quote(found->keys[i]).text, found->key_count, name_types(options->key_types).text,
-                           suggest_key_columns(options->key_types).text);
+                           suggest_key_columns(options->key_types).text,
+                           skipping_advice(options, ", or pass over it with --skip-invalid"));
         skip_key(chunk, i);
     }
     return true;

@@ -104,7 +104,7 @@ static void drop_marks(decoder *text, buffer *bytes, size_t start) {
                                          : text->last_byte;
         const size_t size = end - mark < MARK_SIZE ? (size_t)(end - mark) : MARK_SIZE;
         if ((before != -1 && before != '\n' && before != '\r') || memcmp(mark, UTF8_MARK, size) != 0) continue;
-        if (before != -1 && reads_for_version_1(&text->set->options)) continue;
+        if (before != -1 && has_version_1_keys(&text->set->options)) continue;
         out = (char *)memmove(out, kept, (size_t)(mark - kept)) + (mark - kept);
         kept = mark + size;
         text->held_mark = size % MARK_SIZE;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "input/convert.h"
 #include "input/decoder.h"
 #include "input/format.h"
 #include "input/sequences.h"
@@ -446,6 +447,30 @@ static bool match_value_names(const row_walk *header, layout *found, problem *wh
     return true;
 }
 
+/* --header may be meant only for an update's records. It must not then keep the first key of a list from its removal.
+ */
+static bool check_header_is_no_key(const row_walk *header, const columns *choice, problem *why) {
+    const input_options *options = &header->text->set->options;
+    if (!options->for_removals || columns_have_names(choice) || header->count < choice->needed) return true;
+    buffer text = {0};
+    for (size_t i = 0; i < choice->key_count; i++) {
+        const keyless_bytes field = header->fields[choice->chosen[i].index];
+        buffer_append(&text, field.data, field.size);
+        buffer_push(&text, '\t');
+    }
+    lone_record key;
+    bool is_present = false;
+    if (convert_key(options, (keyless_bytes){text.data, text.size - 1}, &key, &(problem){0}))
+        (void)keyless_get_many_columns(options->table, key.arrays, key.record.key_count, 1, &key.value, &is_present,
+                                       NULL);
+    buffer_free(&text);
+    return !is_present ||
+           refuse(header->text, header->row.text, why,
+                  "--header would skip %s, which the table calls present; put a header above it, or if it is one, name "
+                  "its column with --key",
+                  keyless_quote(header->row.text).text);
+}
+
 static bool take_header(const row_walk *walk, layout *found, problem *why) {
     const head *text = walk->text;
     const uint64_t place = place_in_head(text, walk->row.text.data);
@@ -454,6 +479,7 @@ static bool take_header(const row_walk *walk, layout *found, problem *why) {
     if (walk->row.filled > 1) found->columns.header = fingerprint_header(walk->row.text);
     if (text->set->options.table && !(match_key_names(walk, found, why) && match_value_names(walk, found, why)))
         return false;
+    if (!check_header_is_no_key(walk, &found->columns, why)) return false;
     return columns_apply_header(&found->columns, walk->fields, walk->count, name_place(text->set, place).text, why);
 }
 

@@ -51,6 +51,9 @@ typedef struct input_options {
     bool for_queries;           /* a blank line is a record, and unused columns need no option */
     bool for_copying;           /* chunks tell where each record and header lies */
     bool for_changes;           /* values are set in a table, and never row numbers */
+    bool for_updates;           /* keys are added to the table, or removed from it */
+    bool for_removals;          /* unused columns need no option, and no key is ever skipped */
+    bool has_value_option;      /* for removals: the records' --value may have moved their key from the first column */
     bool needs_numbers;         /* the inferred value type is never text */
     bool types_are_fixed;       /* by a table, so an error must not suggest others */
     bool values_are_guessed;    /* the value types were inferred, so numbers must be canonical */
@@ -64,6 +67,10 @@ typedef struct input_options {
 } input_options;
 
 static inline bool has_value_field(const input_options *options) { return options->for_map && !options->row_numbers; }
+
+static inline bool numbers_rows(const input_options *options) {
+    return options->row_numbers || options->sequence_value == SEQUENCE_RECORD;
+}
 
 /* Whether the keys reach the library as an array for each column, and not as strings or integers. */
 static inline bool has_key_arrays(const input_options *options) {
@@ -90,9 +97,19 @@ static inline bool queries_strings(const input_options *options) {
     return options->table && (options->key_type == KEYLESS_KEY_TEXT || options->key_type == KEYLESS_KEY_BYTES);
 }
 
-/* A table of format version 1 may hold the empty key, and keys that start with a byte-order mark. */
+/* A table that was built with format version 1 may hold the empty key, and keys that start with a byte-order mark. */
+static inline bool has_version_1_keys(const input_options *options) {
+    return options->table && keyless_describe(options->table)->base_version == 1;
+}
+
+/* Its inputs are read as leniently as they were then, apart from those of an update. */
 static inline bool reads_for_version_1(const input_options *options) {
-    return options->table && keyless_describe(options->table)->format_version == 1;
+    return has_version_1_keys(options) && !options->for_updates;
+}
+
+/* Gives a message's advice to skip a faulty key, unless that would leave it in the table. */
+static inline const char *skipping_advice(const input_options *options, const char *advice) {
+    return options->for_removals ? "" : advice;
 }
 
 #endif

@@ -177,7 +177,7 @@ static size_t threads_for(const input_set *set, const consumer *target) {
 /* Files can be read side by side only if nothing depends on the records before. */
 static size_t lanes_for(const input_set *set, const consumer *target, size_t threads) {
     const input_options *options = &set->options;
-    if (target->is_ordered || options->row_numbers || options->sequence_value == SEQUENCE_RECORD) return 1;
+    if (target->is_ordered || numbers_rows(options)) return 1;
     if (!input_set_is_repeatable(set)) return 1;
     return options->decoders < threads ? options->decoders : threads;
 }

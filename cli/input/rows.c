@@ -117,10 +117,9 @@ __attribute__((cold, noinline)) static bool take_missing_key(input_chunk *chunk,
         return true;
     }
     if (!options->skip_invalid)
-        return fail_at(why, chunk->set, place,
-                       "%s has an empty cell where its key should be; fill it in, check --key, or leave such rows out "
-                       "with --skip-invalid",
-                       keyless_quote(line).text);
+        return fail_at(
+            why, chunk->set, place, "%s has an empty cell where its key should be; fill it in, or check --key%s",
+            keyless_quote(line).text, skipping_advice(options, ", or leave such rows out with --skip-invalid"));
     *key = (keyless_bytes){0};
     chunk->skipped++;
     return true;

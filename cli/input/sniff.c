@@ -108,10 +108,15 @@ const char *choose_encoding(keyless_bytes head, const input_options *options) {
     return options->encoding;
 }
 
+bool is_patch(keyless_bytes head) { return starts_with(head, bytes_of("\x89KLP\r\n\x1a\n")); }
+
 bool check_first_bytes(const input_options *options, const input *source, keyless_bytes head, problem *why) {
     const char *name = source->stream.name;
     if (keyless_has_magic(head.data, head.size))
         return fail(why, "%s: is a keyless table, not a file of records; are the input and the table swapped?", name);
+    if (is_patch(head))
+        return fail(why, "%s: is a keyless patch, not a file of records; give it to `keyless update TABLE --apply`",
+                    name);
     const foreign_format *kind = find_foreign_format(source, head);
     if (kind) return fail(why, "%s: is %s, which keyless does not read; %s", name, kind->description, kind->advice);
 

@@ -14,4 +14,7 @@ const char *choose_encoding(keyless_bytes head, const input_options *options);
  * whole record at least, unless the input ends sooner or its first record is too long. */
 bool check_first_bytes(const input_options *options, const input *source, keyless_bytes head, problem *why);
 
+/* Whether a file with these first bytes is the patch of an update. */
+bool is_patch(keyless_bytes head);
+
 #endif

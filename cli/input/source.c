@@ -64,9 +64,10 @@ static bool find_malformed_key(const input_chunk *chunk, problem *why) {
     keyless_builder_free(trial);
     why->library.status = KEYLESS_OK;
     if (status != KEYLESS_ERROR_KEY) return true;
-    return fail_at(why, chunk->set, error.places[0],
-                   "%s; fix the line%s, pass over it with --skip-invalid, or check --key-type, --key and --delimiter",
-                   error.message, header_advice(reading, chunk->records.keys[0], error.places[0]));
+    return fail_at(
+        why, chunk->set, error.places[0], "%s; fix the line%s%s, or check %s--key and --delimiter", error.message,
+        chunk->records.keys ? header_advice(reading, chunk->records.keys[0], error.places[0]) : "",
+        skipping_advice(reading, ", pass over it with --skip-invalid"), reading->for_updates ? "" : "--key-type, ");
 }
 
 /* The library sees only fragments, and the last of a long sequence may be short. */
@@ -77,6 +78,13 @@ static uint64_t count_short_sequences(const input_chunk *chunk) {
         count +=
             fragments[i].is_last && fragments[i].offset + fragments[i].letters.size < chunk->set->options.kmer_length;
     return count;
+}
+
+static keyless_status add_batch(const feed *state, const keyless_batch *batch, uint64_t *places, keyless_error *error) {
+    for (size_t i = 0; state->place_offset && i < batch->count; i++) places[i] += state->place_offset;
+    const keyless_status status = keyless_builder_add(state->builder, batch, error);
+    for (size_t i = 0; state->place_offset && i < batch->count; i++) places[i] -= state->place_offset;
+    return status;
 }
 
 static bool add_records(void *context, task *work, problem *why) {
@@ -98,7 +106,8 @@ static bool add_records(void *context, task *work, problem *why) {
         batch.values_bytes = found->values;
     else if (options->for_map && options->sequence_value != SEQUENCE_COUNT)
         batch.values_u64 = found->value_numbers;
-    const keyless_status status = keyless_builder_add(state->builder, &batch, &why->library);
+    if (state->checks_keys && !find_malformed_key(&work->chunk, why)) return false;
+    const keyless_status status = add_batch(state, &batch, found->places, &why->library);
     return status == KEYLESS_ERROR_KEY ? find_malformed_key(&work->chunk, why) : status == KEYLESS_OK;
 }
 
@@ -172,7 +181,7 @@ static bool refuse_misfit(const input_set *set, const keyless_options *options, 
     return fail(why, "%s", error->message);
 }
 
-static void connect_feed(feed *state, input_set *set, problem *why) {
+void connect_feed(feed *state, input_set *set, problem *why) {
     *state = (feed){.source = {read_inputs, state, input_set_is_repeatable(set), 0}, .set = set, .why = why};
 }
 

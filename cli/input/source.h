@@ -11,6 +11,8 @@ typedef struct feed {
     keyless_builder *builder;
     problem *why;
     keyless_column lone_key, lone_value; /* for the options to point to */
+    uint64_t place_offset; /* the library gets places that are this much greater, to tell two feeds apart */
+    bool checks_keys;      /* a malformed key is an error, even though the builder would skip it */
     bool is_sampled;
     bool is_partial;   /* other processes read the rest of the inputs */
     bool input_failed; /* in the latest reading; `why` has the message, which may not fit in a keyless_error */
@@ -22,6 +24,9 @@ static inline bool has_count_limit(const keyless_options *options) { return opti
 static inline bool may_leave_keys_out(const keyless_options *options) {
     return has_count_limit(options) || options->on_duplicate == KEYLESS_DUPLICATE_DROP;
 }
+
+/* Starts a feed whose types are those of a table. */
+void connect_feed(feed *state, input_set *set, problem *why);
 
 /* Samples the inputs, which supply the columns, their types and the thread count in place of those in `options`. */
 bool feed_start(feed *state, input_set *set, keyless_options *options, problem *why);

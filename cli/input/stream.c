@@ -141,3 +141,14 @@ bool stream_read(stream *bytes, buffer *out, size_t most, int cancel, problem *w
     }
     return true;
 }
+
+bool stream_read_all(stream *bytes, buffer *out, problem *why) {
+    enum { STEP = 1 << 20 };
+    if (!stream_start(bytes, false, why)) return false;
+    size_t before;
+    do {
+        before = out->size;
+        if (!stream_read(bytes, out, STEP, -1, why)) return false;
+    } while (out->size > before);
+    return true;
+}

@@ -47,4 +47,7 @@ bool stream_narrow(stream *bytes, uint64_t begin, uint64_t end, problem *why);
  * once the descriptor `cancel` is readable. It fails after an interrupt too. */
 bool stream_read(stream *bytes, buffer *out, size_t most, int cancel, problem *why);
 
+/* Makes one reading, and appends all of it. */
+bool stream_read_all(stream *bytes, buffer *out, problem *why);
+
 #endif

@@ -253,7 +253,11 @@ bool adopt_table_types(input_options *options, const keyless_table *table, probl
         return fail(why, "the table has keys of type %s; drop --key-type", name_key_type(table).text);
     options->kmer_length = info->kmer_length;
     options->hex_digits = info->hex_digits;
-    options->key_type = has_simple_table_keys(table) ? info->key_type : KEYLESS_KEY_DEFAULT;
+    /* A new key must fit its column, so an update reads narrow integers by their own type. */
+    const keyless_column first = keyless_key_column(table, 0);
+    const bool must_fit =
+        options->for_updates && holds_integers(&first) && keyless_item_size(&first) < sizeof(uint64_t);
+    options->key_type = has_simple_table_keys(table) && !must_fit ? info->key_type : KEYLESS_KEY_DEFAULT;
     options->table = table;
     options->types_are_fixed = true;
     if (!options->for_map) return true;
@@ -276,7 +280,8 @@ static bool spread_types(column_list *list, size_t count, const char *option, pr
     return true;
 }
 
-/* A query that is too large for its column is merely absent, so it is parsed as the widest type of its kind. */
+/* A query that is too large for its column is merely absent, so it is parsed as the widest type of its kind. Keys of
+ * type int are always read into 64 bits. */
 static void widen_for_queries(keyless_column *type) {
     if (holds_integers(type)) type->dtype = KEYLESS_DTYPE_INT64;
     if (type->dtype == KEYLESS_DTYPE_DECIMAL) type->precision = MOST_DECIMAL_DIGITS;
@@ -301,7 +306,7 @@ bool settle_key_types(input_options *options, size_t key_columns, problem *why) 
         return false;
     for (keyless_column *type = list->columns; type < list->columns + list->count; type++) {
         if (!type->dtype) type->dtype = KEY_DTYPES[options->key_type];
-        if (options->for_queries) widen_for_queries(type);
+        if (options->for_queries || options->key_type == KEYLESS_KEY_INT) widen_for_queries(type);
     }
     if (list->count > 1) {
         options->key_type = common_key_type(*list);

@@ -276,3 +276,12 @@ def test_a_time_zone_must_exist(keyless, option):
         assert f'no time zone "{zone}"' in keyless.refusal(*arguments, option, f"timestamp[us, {zone}]")
     for zone in ["Europe/Berlin", "UTC", "+05:30", "-23:00"]:
         keyless.run(*arguments, option, f"timestamp[us, {zone}]")
+
+
+@pytest.mark.parametrize("key_type", ["int8", "uint16", "int32", "uint64"])
+def test_verify_and_set_read_integer_keys_of_any_width(keyless, key_type):
+    keyless.build("map", "1\t5\n2\t6\n3\t7\n", "--key-type", key_type, "--mutable")
+    keyless.run("verify", "t.kl", "in.txt")
+    keyless.run("set", "t.kl", "--input", "-", pipe="1\t8\n3\t9\n")
+    keyless.run("set", "t.kl", 2, 4)
+    assert keyless.get(1, 2, 3) == ["8", "4", "9"]

@@ -52,6 +52,8 @@ COMPLETIONS = {
     "build map --seed fi": "build map --seed fi",
     "build filter --exclude=fi": "build filter --exclude=first.tsv",
     "jo": "join",
+    "up": "update",
+    "update t.kl --remove fi": "update t.kl --remove first.tsv",
     "join t.kl -o tw": "join t.kl -o two words.kl",
     "get tw": "get two words.kl",
     "get t.kl --wi": "get t.kl --with-key",
