@@ -18,6 +18,7 @@ static PyObject *exception_type(keyless_status status) {
     case KEYLESS_ERROR_RANGE: return Py_NewRef(PyExc_OverflowError);
     case KEYLESS_ERROR_FORMAT: return own_exception("FormatError");
     case KEYLESS_ERROR_DUPLICATE: return own_exception("DuplicateKeyError");
+    case KEYLESS_ERROR_PATCH: return own_exception("ConflictError");
     case KEYLESS_ERROR_LIMIT: return own_exception("LimitError");
     default: return Py_NewRef(PyExc_ValueError);
     }

@@ -2,8 +2,8 @@
 // holds the policy. python/keyless/_core.pyi describes each call.
 //
 // Each file uses only those before it: core, guard, slices, objects, column_types, items, sequences, reads, column,
-// lists, capsules, arrow, table, files, queries, batches, values, rows, exports, options, building, cluster, module.
-// An add_ function gives the module a file's types and functions.
+// lists, capsules, arrow, table, files, queries, batches, values, rows, exports, options, building, updates, cluster,
+// module. An add_ function gives the module a file's types and functions.
 #ifndef CORE_H
 #define CORE_H
 
@@ -48,6 +48,7 @@ bool add_files(PyObject *module);
 bool add_batches(PyObject *module);
 bool add_rows(PyObject *module);
 bool add_exports(PyObject *module);
+bool add_updates(PyObject *module);
 bool add_cluster(PyObject *module);
 
 double seconds_now(void);

@@ -40,8 +40,9 @@ PyMODINIT_FUNC PyInit__core(void);
 PyMODINIT_FUNC PyInit__core(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "keyless._core", .m_size = -1};
     static bool (*const adders[])(PyObject *) = {
-        add_version, add_names,   add_item_types, add_types, add_columns, add_lists,   add_arrow,    add_tables,
-        add_files,   add_batches, add_values,     add_rows,  add_exports, add_options, add_building, add_cluster,
+        add_version, add_names,   add_item_types, add_types,   add_columns, add_lists,
+        add_arrow,   add_tables,  add_files,      add_batches, add_values,  add_rows,
+        add_exports, add_options, add_building,   add_updates, add_cluster,
     };
     PyObject *module = PyModule_Create(&definition);
     for (size_t i = 0; module && i < sizeof adders / sizeof *adders; i++)

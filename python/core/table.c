@@ -252,7 +252,9 @@ bool check_membership(const table *self) {
 
 bool check_default(const table *self, bool is_strict) {
     const keyless_info *info = self->info;
-    // Even with no check, a k-mer with an N is absent, and so is a malformed key that is let through.
+    // Even with no check, a k-mer with an N is absent, and so are a removed key and a malformed one that is let
+    // through.
+    if (info->changes) return true;
     if (info->check_bits || !info->keys || info->kmer_length || (self->has_encoded_keys && !is_strict)) return true;
     PyErr_SetString(PyExc_TypeError, "this table has no check, so it answers for every key and would never give the "
                                      "default; build it with an fp_rate below 1");
@@ -377,8 +379,10 @@ static bool to_any_value(table *self, PyObject *object, uint64_t *value) {
 
 static int table_assign(table *self, PyObject *key, PyObject *number) {
     if (!number || !self->info->is_mutable) {
-        PyErr_SetString(PyExc_TypeError, number ? "only a Map that was built with mutable=True can be changed"
-                                                : "keys cannot be removed from a table");
+        PyErr_SetString(PyExc_TypeError,
+                        number
+                            ? "only a Map that was built with mutable=True can be changed; updated() gives a new table"
+                            : "keys cannot be removed in place; updated(remove=keys) gives a new table");
         return -1;
     }
     uint64_t value;
@@ -418,6 +422,8 @@ static PyObject *table_describe(table *self, PyObject *unused) {
         {"exclusions", PyBool_FromLong(info->has_exclusions)},
         {"mutable", PyBool_FromLong(info->is_mutable)},
         {"bytes", PyLong_FromSize_t(keyless_size_bytes(self->handle))},
+        {"changes", PyLong_FromUnsignedLong(info->changes)},
+        {"change_bytes", PyLong_FromUnsignedLong(info->change_bytes)},
         {"seed", PyLong_FromUnsignedLong(info->seed)},
         {"format_version", PyLong_FromUnsignedLong(info->format_version)},
     };

@@ -6,10 +6,11 @@
 """
 
 from keyless._core import VERSION as __version__
-from keyless._errors import DuplicateKeyError, Error, FormatError, LimitError
+from keyless._errors import ConflictError, DuplicateKeyError, Error, FormatError, LimitError
 from keyless._tables import Filter, Map, PerfectHash, Table, import_bbhash, loads, open
 
 __all__ = [
+    "ConflictError",
     "DuplicateKeyError",
     "Error",
     "Filter",

@@ -12,7 +12,7 @@ from keyless._inputs import CHUNK_ITEMS, Input
 from keyless._layout import Layout, find_layout
 from keyless._options import read_options
 from keyless._output import read_output, refuse_emptying
-from keyless._progress import Progress
+from keyless._progress import show_progress
 from keyless._records import Records, to_exclusions, to_keys, to_records, with_row_numbers
 
 # As keyless_batch: keys, values, places, first place, is_excluded, are_sequences.
@@ -94,13 +94,9 @@ def build(
     whole: list[_core.Column | None] = [None, None]
     if first and exclude is None and not sequences and len(first[0]) == members.count and len(first) <= 2:
         whole = [columns[0] if columns else None for columns in layout.convert(first, options, 0)]
-    progress = Progress()
-    shown = None if keywords.get("quiet") else progress
     source = to_source(options, layout, *inputs, sequences=sequences)
-    try:
+    with show_progress(keywords) as shown:
         table = _core.build_table((cls,) * len(_core.KINDS), options, source, shown, os.fsencode(output or ""), *whole)
-    finally:
-        progress.erase()
     warn_of_stray_keys(options, has_positions=True)
     table._histogram = options.histogram
     return table

@@ -14,13 +14,13 @@ type Chunk = list[Any] | _core.Column
 type Rows = tuple[Chunk, ...]  # a chunk of each column, equal in length
 type Columns = tuple[_core.Column, ...]  # the same, as the extension takes them
 
-_ITEM_ERRORS = (TypeError, ValueError, OverflowError)
+ITEM_ERRORS = (TypeError, ValueError, OverflowError)
 
 
 class Origin(NamedTuple):
     """Where a chunk comes from."""
 
-    role: str  # "key", "value" or "read"
+    role: str  # "key", "removed key", "value" or "read"
     first: int | None  # its first item's position, unless the rows have no order
     name: str = ""
 
@@ -39,23 +39,23 @@ def _find_bad_item(chunk: Chunk, convert: Callable[[Any], object]) -> int:
         try:
             convert(chunk[low:middle])
             low = middle
-        except _ITEM_ERRORS:
+        except ITEM_ERRORS:
             high = middle
     return low
 
 
-def _located(chunk: Chunk, convert: Callable[[Any], Any], origin: Origin) -> Any:
+def located(chunk: Chunk, convert: Callable[[Any], Any], origin: Origin) -> Any:
     try:
         return convert(chunk)
-    except _ITEM_ERRORS as error:
-        cls = next(each for each in _ITEM_ERRORS if isinstance(error, each))
+    except ITEM_ERRORS as error:
+        cls = next(each for each in ITEM_ERRORS if isinstance(error, each))
         index = None if cls is TypeError and not isinstance(chunk, list) else _find_bad_item(chunk, convert)
-        is_mixed = cls is TypeError and index and origin.role != "read"
+        is_mixed = cls is TypeError and index and origin.role in ("key", "value")
         rule = f"; the {origin.role}s of a column are all of one {origin.role}_type" if is_mixed else ""
         raise cls(f"{origin.describe(index)}: {error}{rule}") from None
 
 
-def _read_as(chunk: Chunk, wanted: int) -> _core.Column:
+def read_as(chunk: Chunk, wanted: int) -> _core.Column:
     if not isinstance(chunk, list):
         return chunk.read_as(wanted)
     try:
@@ -66,7 +66,7 @@ def _read_as(chunk: Chunk, wanted: int) -> _core.Column:
 
 def to_column(chunk: Chunk, wanted: int, origin: Origin) -> _core.Column:
     """For the library's calls that take plain numbers or strings."""
-    column: _core.Column = _located(chunk, lambda items: _read_as(items, wanted), origin)
+    column: _core.Column = located(chunk, lambda items: read_as(items, wanted), origin)
     return column
 
 
@@ -75,7 +75,7 @@ def to_typed_column(chunk: Chunk, wanted: ColumnType, origin: Origin) -> _core.C
     if not isinstance(chunk, list):
         return chunk.read_as(TYPED)
     if wanted.item_type == TYPED:
-        column: _core.Column = _located(chunk, lambda items: column_of_objects(items, wanted), origin)
+        column: _core.Column = located(chunk, lambda items: column_of_objects(items, wanted), origin)
         return column
     is_integer_key = origin.role == "key" and wanted.item_type in (UINT, INT)
     return to_column(chunk, INT_KEY if is_integer_key else wanted.item_type, origin).with_type(wanted)
@@ -83,7 +83,7 @@ def to_typed_column(chunk: Chunk, wanted: ColumnType, origin: Origin) -> _core.C
 
 def to_uuids(column: _core.Column, origin: Origin) -> _core.Column:
     """From bytes, which is how Polars and Spark hold them."""
-    uuids: _core.Column = _located(column, lambda items: items.with_type(ColumnType("uuid")), origin)
+    uuids: _core.Column = located(column, lambda items: items.with_type(ColumnType("uuid")), origin)
     return uuids
 
 
@@ -114,7 +114,7 @@ def find_type(chunk: Chunk, origin: Origin) -> ColumnType:
         return ColumnType(*chunk.column_type)
     if own := _core.type_of_list(chunk):
         return PLAIN_TYPES[own]
-    types = _located(chunk, lambda items: dict.fromkeys(split(item)[0] for item in items), origin)
+    types = located(chunk, lambda items: dict.fromkeys(split(item)[0] for item in items), origin)
     return reduce(merge_types, types, NO_TYPE)
 
 
@@ -166,5 +166,5 @@ def split_tuples(chunk: Chunk, names: Sequence[str], origin: Origin) -> Rows:
             raise ValueError(f"expected a tuple of {width}, as the others are")
         return items
 
-    tuples = _located(chunk, check, origin)
+    tuples = located(chunk, check, origin)
     return tuple(list(map(itemgetter(i), tuples)) for i in range(width))

@@ -33,6 +33,7 @@ type _Type = tuple[str, int, int, int, str]  # the fields of a ColumnType
 type _Described = tuple[str, _Type, bool, int]  # a column's name, type, has_nulls and bits
 type _Classes = tuple[type, ...]
 type _Array = Any
+type _Progress = Callable[[str, int, int], None]
 
 @final
 class Column:
@@ -147,10 +148,23 @@ def build_table(
     classes: _Classes,
     options: Options,
     source: Source,
-    progress: Callable[[str, int, int], None] | None,
+    progress: _Progress | None,
     output: bytes,
     whole_keys: Column | None,
     whole_values: Column | None,
+    /,
+) -> Any: ...
+
+# The table must not change meanwhile. If the output `is_taken`, it is replaced only if it holds this very table.
+def make_patch(table: Table, options: Options, source: Source, progress: _Progress | None, /) -> bytes: ...
+def apply_patch(
+    classes: _Classes,
+    table: Table,
+    options: Options,
+    patch: bytes,
+    progress: _Progress | None,
+    output: bytes,
+    is_taken: bool,
     /,
 ) -> Any: ...
 def import_bbhash(classes: _Classes, data: bytes, keys: Source, /) -> Any: ...

@@ -37,6 +37,13 @@ def _is_exact(number: float, dtype: str) -> bool:
         return False
 
 
+def holds(dtype: str, number: float) -> bool:
+    """Whether the dtype holds the number exactly. A float is no integer here, even if it is whole."""
+    if dtype in _FLOAT_FORMATS:
+        return _is_exact(number, dtype)
+    return isinstance(number, int) and number in _RANGES[dtype]
+
+
 def fit_default(dtype: str, default: object) -> tuple[str, int] | None:
     """A dtype that holds the default and any value of `dtype`, and the default as the library would pass a value."""
     number = _as_number(default)

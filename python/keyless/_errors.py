@@ -8,7 +8,7 @@ class Error(Exception):
 
 
 class FormatError(Error, ValueError):
-    """The data is not a table, is damaged, or is of a later version."""
+    """The data is not a table or a patch, is damaged, or is of a later version."""
 
     __module__ = "keyless"
 
@@ -21,6 +21,12 @@ class DuplicateKeyError(Error, ValueError):
 
     __module__ = "keyless"
     positions: tuple[int, ...] = ()
+
+
+class ConflictError(Error, ValueError):
+    """A patch is for another table or another state of this one, or an update's `output` does not hold its table."""
+
+    __module__ = "keyless"
 
 
 class LimitError(Error, ValueError):

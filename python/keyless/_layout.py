@@ -119,7 +119,7 @@ def _find_lone_key(source: Input, options: _core.Options) -> tuple[Field, str | 
     return Field(name, NO_TYPE if key_type and not name else type_), key_type
 
 
-def _find_value_type(source: Input, index: int, is_mutable: bool) -> int:
+def find_value_type(source: Input, index: int, is_mutable: bool) -> int:
     """Returns the narrowest item type that holds plain values, from which the library infers the value type."""
     # If later values are unseen, an array's own type says what they may be.
     is_open_ended = is_mutable or source.count is None
@@ -154,7 +154,7 @@ def find_layout(records: Records, options: _core.Options, keywords: Mapping[str,
         own = find_type(chunk, Origin("value", 0, source.names[-1]))
         if options.value_type or own.item_type != TYPED:
             found = options.value_type or (SMALL_UINT if is_numbered else 0)
-            found = found or _find_value_type(source, key_count, options.mutable)
+            found = found or find_value_type(source, key_count, options.mutable)
             dtype = "" if isinstance(chunk, list) or own.item_type > FLOAT else own.dtype
             return Layout(keys, (Field(source.names[-1], NO_TYPE),), key_type, found, dtype)
     return Layout(keys, (_find_field(source, key_count, "value", "int64"),), key_type)

@@ -169,7 +169,7 @@ def _pack_vector(vector: Any, dtype: str) -> bytes:
         with np.errstate(all="ignore"):
             vector = np.array(numbers, dtype)
         if vector.itemsize < 8 and not np.array_equal(vector, numbers, equal_nan=True):
-            raise ValueError(f"a vector does not fit {dtype}, as the first ones do; give all of them one dtype")
+            raise ValueError(f"a vector does not fit {dtype}, the column's type; give every vector that dtype")
     packed: bytes = vector.tobytes()
     return packed
 
@@ -189,15 +189,19 @@ def encode(item: Item, wanted: ColumnType) -> int | bytes | None:
         return bytes(content)
     count, rest = divmod(int(content) * int(10**wanted.scale), int(10**own.scale))
     if rest:
-        raise ValueError(f"{wanted}, the type of the first items, has too few digits for this one; pass a list")
+        raise ValueError(f"{wanted}, the column's type, has too few digits for this; round it, or build from a list")
     limit = 10**wanted.precision if wanted.dtype == "decimal" else 2**31 if wanted.dtype == "date" else 2**63
     if abs(count) >= limit:
         raise OverflowError(f"the item is too large for {wanted}")
     return count.to_bytes(16, "little", signed=True) if wanted.dtype == "decimal" else count
 
 
-def column_of_objects(items: list[Any], wanted: ColumnType) -> _core.Column:
-    encoded = [encode(split(item), wanted) for item in items]
+def column_of_objects(objects: list[Any], wanted: ColumnType) -> _core.Column:
+    return column_of_items(map(split, objects), wanted)
+
+
+def column_of_items(items: Iterable[Item], wanted: ColumnType) -> _core.Column:
+    encoded = [encode(item, wanted) for item in items]
     is_counted = wanted.dtype in ("date", "timestamp", "duration")
     return _core.column_of_list(encoded, INT if is_counted else BYTES).with_type(wanted)
 

@@ -45,6 +45,27 @@ class HashOptions(Options, total=False):
     levels: int | None
 
 
+class _WorkOptions(TypedDict, total=False):
+    threads: int | None
+    memory: int | str | None
+    quiet: bool
+
+
+class ChangeOptions(_WorkOptions, total=False):
+    key: Names | None
+    value: Names | None
+    on_duplicate: Literal["error", "first", "last"] | None
+    sequences: bool
+
+
+class PatchOptions(_WorkOptions, total=False):
+    output: Path | None
+
+
+class UpdateOptions(ChangeOptions, PatchOptions):
+    pass
+
+
 KEYWORDS = {
     "map": MapOptions.__optional_keys__,
     "filter": Options.__optional_keys__,

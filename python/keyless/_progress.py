@@ -2,7 +2,9 @@
 
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
 
 _PATIENCE = 1.0  # seconds before anything is drawn
 _BAR = 24
@@ -29,3 +31,12 @@ class Progress:
             if sys.stderr.isatty() or "ipykernel" in sys.modules:
                 print(f"\r{line:<{self._drawn}}", end=end, file=sys.stderr, flush=True)
                 self._drawn = len(line)
+
+
+@contextmanager
+def show_progress(keywords: Mapping[str, Any]) -> Iterator[Progress | None]:
+    progress = Progress()
+    try:
+        yield None if keywords.get("quiet") else progress
+    finally:
+        progress.erase()

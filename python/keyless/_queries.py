@@ -34,14 +34,16 @@ def key_names(table: _core.Table) -> list[str]:
     return [name for name, *_ in table._key_columns]
 
 
+def takes_fields(table: _core.Table) -> bool:
+    """A table may have its key's columns joined by tabs, with no record of how many they are."""
+    return key_names(table) == [""] and table._key_type in (_core.TEXT, _core.BYTES) and table._has_tabs
+
+
 def open_queries(table: _core.Table, keys: Any) -> Input:
     source = open_data(keys, has_names=isinstance(keys, Mapping) and holds_columns(keys, key_names(table)))
     if not isinstance(source, Frame):
         return source
-    names = key_names(table)
-    # A table may have its key's columns joined by tabs, with no record of how many they are.
-    is_open = names == [""] and table._key_type in (_core.TEXT, _core.BYTES) and table._has_tabs
-    return select_keys(source, [""] * len(source.labels) if is_open else names)
+    return select_keys(source, [""] * len(source.labels) if takes_fields(table) else key_names(table))
 
 
 def _plain_column(table: _core.Table, chunk: Chunk, origin: Origin) -> _core.Column:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 lazy import numpy as np
 
 from keyless import _core
-from keyless._chunks import Origin, Rows, first_item, split_tuples
+from keyless._chunks import Origin, Rows, arrange, first_item, split_tuples
 from keyless._frames import (
     find_columns,
     holds_columns,
@@ -20,6 +20,7 @@ from keyless._frames import (
 )
 from keyless._inputs import SLICE_ITEMS, Frame, Input
 from keyless._objects import is_instance
+from keyless._types import match_names
 
 _MOST_COLUMNS = 16 + 1024  # of a key and its values
 
@@ -29,7 +30,17 @@ class Records(NamedTuple):
     key_count: int  # the first columns are the key's, and any others are values
 
 
-def _spread(source: Input, index: int, role: str) -> Input:
+class Expected(NamedTuple):
+    """The column names of a table that is being updated, with "" for one that has none. A build expects none."""
+
+    keys: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+
+
+_ANY_COLUMNS = Expected()
+
+
+def _spread(source: Input, index: int, role: str, expected: tuple[str, ...]) -> Input:
     """Replaces a column of tuples by their fields."""
     first = source.peek()
     sample = first_item(first[index]) if first else None
@@ -38,7 +49,8 @@ def _spread(source: Input, index: int, role: str) -> Input:
     if not sample:
         raise ValueError(f"a {role} cannot be an empty tuple")
 
-    names = tuple(getattr(sample, "_fields", [""] * len(sample)))
+    is_expected = bool(expected) and len(arrange(sample, expected)) == len(expected)
+    names = expected if is_expected else tuple(getattr(sample, "_fields", [""] * len(sample)))
 
     def read() -> Iterator[Rows]:
         position = 0
@@ -50,16 +62,18 @@ def _spread(source: Input, index: int, role: str) -> Input:
     return Input(read, source.count, names=source.names[:index] + names + source.names[index + 1 :])
 
 
-def _to_records(source: Input, key_count: int) -> Records:
+def _to_records(source: Input, key_count: int, expected: Expected = _ANY_COLUMNS) -> Records:
     if len(source.names) == key_count + 1:
-        source = _spread(source, key_count, "value")
+        source = _spread(source, key_count, "value", expected.values)
     value_count = len(source.names) - key_count
     if key_count == 1:
-        source = _spread(source, 0, "key")
+        source = _spread(source, 0, "key", expected.keys)
     return Records(source, len(source.names) - value_count)
 
 
-def _open_keys(data: Any, key: Any, no_spill: bool) -> Input:
+def _open_keys(data: Any, key: Any, no_spill: bool, expected: tuple[str, ...] = ()) -> Input:
+    if key is None and expected:
+        return select_keys(open_data(data, no_spill, holds_columns(data, expected)), expected)
     if key is None:
         source = open_data(data, no_spill)
         is_index = isinstance(source, Frame) and is_instance(data, "pandas", "MultiIndex")
@@ -105,19 +119,32 @@ def with_row_numbers(data: Any, key: Any, no_spill: bool) -> Records:
     return _to_records(numbered, len(keys.names))
 
 
-def _of_frame(frame: Frame, key: Any, value: Any) -> Records:
+def _choose_columns(frame: Frame, chosen: Any, keyword: str, expected: tuple[str, ...]) -> list[int]:
+    """A table's names are required, since a column of another name may well mean something else."""
+    if chosen is not None:
+        return find_columns(frame, chosen, keyword)
+    if not expected or not all(expected):
+        return []
+    labels = [str(label) for label in frame.labels]
+    if any(labels.count(name) != 1 for name in expected):
+        raise ValueError(f"the table has {list(expected)}, and the columns are {labels}; name yours with {keyword}")
+    return [labels.index(name) for name in expected]
+
+
+def _of_frame(frame: Frame, key: Any, value: Any, expected: Expected) -> Records:
     """The columns that are not named are the rest."""
-    keys = [] if key is None else find_columns(frame, key, "key=")
-    values = [] if value is None else find_columns(frame, value, "value=")
+    keys = _choose_columns(frame, key, "key=", expected.keys)
+    values = _choose_columns(frame, value, "value=", expected.values)
     if not keys:
         rest = [i for i in plain_columns(frame) if i not in values]
-        keys = rest if values else rest[:1] if len(rest) == 2 else []
+        key_count, value_count = len(expected.keys) or 1, len(expected.values) or 1
+        keys = rest if values else rest[:key_count] if len(rest) == key_count + value_count else []
     values = values or [i for i in range(len(frame.labels) - frame.index_levels) if i not in keys]
     if not keys or not values:
         raise ValueError(
             f"a Map needs keys and values, and the columns are {list(frame.labels)}; name them with key= and value="
         )
-    return _to_records(frame.select(keys + values), len(keys))
+    return _to_records(frame.select(keys + values), len(keys), expected)
 
 
 def _may_be_keys(column: Any) -> bool:
@@ -136,14 +163,22 @@ def _refuse_columns(data: Mapping[Any, Any]) -> None:
         )
 
 
-def to_records(data: Any, values: Any, key: Any, value: Any, no_spill: bool) -> Records:
-    if values is None and (key is not None or value is not None):
-        return _of_frame(open_frame(data, "value=" if key is None else "key=", no_spill), key, value)
+def to_records(
+    data: Any, values: Any, key: Any, value: Any, no_spill: bool, expected: Expected = _ANY_COLUMNS
+) -> Records:
+    has_columns = (
+        bool(expected.keys)
+        and all(expected.keys)
+        and holds_columns(data, expected.keys)
+        and len(data) > len(expected.keys)
+    )
+    if values is None and (key is not None or value is not None or has_columns):
+        return _of_frame(open_frame(data, "value=" if key is None else "key=", no_spill), key, value, expected)
     if values is None and not isinstance(data, Mapping):
         pairs = open_data(data, no_spill)
         if isinstance(pairs, Frame):
-            return _of_frame(pairs, None, None)
-        return _to_records(Input(lambda: _split_pairs(pairs), pairs.count, names=("", "")), 1)
+            return _of_frame(pairs, None, None, expected)
+        return _to_records(Input(lambda: _split_pairs(pairs), pairs.count, names=("", "")), 1, expected)
     if value is not None:
         raise TypeError("give the values, or name their columns with value=, but not both")
     if data is values and isinstance(data, Iterator):
@@ -151,9 +186,12 @@ def to_records(data: Any, values: Any, key: Any, value: Any, no_spill: bool) -> 
     if values is not data and isinstance(values, Mapping | set | frozenset):
         raise TypeError("the values must be in the order of the keys; pass a list, or a mapping alone as Map(mapping)")
     if values is None:
-        _refuse_columns(data)
+        if not expected.keys:
+            _refuse_columns(data)
         data, values = data.keys(), data.values()
-    left, right = _open_keys(data, key, no_spill), open_data(values, no_spill)
+    left, right = _open_keys(data, key, no_spill, expected.keys), open_data(values, no_spill)
     if isinstance(right, Frame):
-        right = right.select(plain_columns(right))
-    return _to_records(side_by_side([left, right], ["keys", "values"], left.names + right.names), len(left.names))
+        right = right.select(match_names(list(map(str, right.labels)), expected.values) or plain_columns(right))
+    return _to_records(
+        side_by_side([left, right], ["keys", "values"], left.names + right.names), len(left.names), expected
+    )

@@ -7,13 +7,23 @@ from typing import Any, NoReturn, Self, Unpack, overload
 lazy import numpy as np
 lazy from numpy.typing import NDArray
 
-from keyless import _answers, _core, _joins, _sequences
+from keyless import _answers, _core, _joins, _sequences, _updates
 from keyless._answers import RAISE
 from keyless._build import build, to_source
 from keyless._chunks import arrange
 from keyless._layout import Layout
 from keyless._objects import encode, encode_field, row_decoder, split
-from keyless._options import HashOptions, MapOptions, Names, Options, Path, read_options
+from keyless._options import (
+    ChangeOptions,
+    HashOptions,
+    MapOptions,
+    Names,
+    Options,
+    PatchOptions,
+    Path,
+    UpdateOptions,
+    read_options,
+)
 from keyless._queries import key_names, value_fields
 from keyless._records import to_keys
 from keyless._types import NO_TYPE, ColumnType, Field
@@ -150,6 +160,34 @@ class Table(_core.Table):
         """
         return _sequences.match_reads(self, reads, min_match, threads, strict)
 
+    def updated(
+        self, records: Any = None, values: Any = None, *, remove: Any = None, **options: Unpack[UpdateOptions]
+    ) -> Self:
+        """A new Map or Filter, with the records added or replaced and the keys in `remove` absent.
+
+        Records come as for the constructor. A frame's columns are found by the table's names, or by `key` and `value`.
+        Values must fit the table's columns exactly, but a lone column of integers or floats widens as needed.
+
+        `output` is a new file, or one that holds this very table. If another writer has changed it meanwhile, that is
+        a ConflictError: open it again and repeat the update.
+        """
+        table: Self = _updates.update(self, (records, values, remove), options)
+        return table
+
+    def patch(
+        self, records: Any = None, values: Any = None, *, remove: Any = None, **options: Unpack[ChangeOptions]
+    ) -> bytes:
+        """Only the changes that `updated` would make, for `patched` or `keyless update --apply`."""
+        return _updates.make_patch(self, (records, values, remove), options)
+
+    def patched(self, patch: Buffer, **options: Unpack[PatchOptions]) -> Self:
+        """A new table with a patch's changes. A patch for any other table, or state of this one, is a ConflictError.
+
+        `output` works as in `updated`.
+        """
+        table: Self = _updates.apply_patch(self, patch, options)
+        return table
+
     def save(self, path: Path) -> None:
         """Replaces the file all at once: after a failure or a crash, it holds the old content or the new."""
         _core.save_table(self, path)
@@ -174,6 +212,7 @@ class Table(_core.Table):
         check = f"fp_rate 2**-{info['check_bits']}" if info["check_bits"] else "no check"
         size = f"{info['bytes']:,} bytes" + (f" ({info['bits_per_key']:.2f} bits/key)" if info["keys"] else "")
         keys = f"{info['keys']:,} {key_type} key{'s' * (info['keys'] != 1)}"
+        size += f", {info['changes']:,} changed" if info["changes"] else ""
         return f"<keyless.{type(self).__name__}: {keys}{values}, {info['method']}, {check}, {size}>"
 
 

@@ -23,6 +23,9 @@ def test_each_type_of_answer_comes_back_and_absent_or_null_keys_give_null(spark)
         (keyless.Map([0], np.array([0.5], "float16")), "n", "float", [0.5, None, None, None]),
         (keyless.Map({0: 2**63}), "n", "decimal(20,0)", [2**63, None, None, None]),
         (keyless.Map({}), "n", "bigint", [None] * 4),
+        (keyless.Map({0: "a", 1: "b"}).updated({2: "new"}, remove=[0]), "n", "string", [None, "b", "new", None]),
+        (keyless.Map([0], np.array([5], "int8")).updated({1: -300}), "n", "bigint", [5, -300, None, None]),
+        (keyless.Filter([0, 2]).updated([1], remove=[2]), "n", "boolean", [True, True, False, None]),
         (numbers, "n", "bigint", [numbers[0], numbers[1], None, None]),
         (keyless.Filter([0, 2], fp_rate=2**-32), "n", "boolean", [True, False, True, None]),
     ]
