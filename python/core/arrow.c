@@ -249,7 +249,7 @@ static bool view_field(column *self, const arrow_field *field) {
     if (items_schema->dictionary) return refuse_type(field->label, "+r");
     if (!check_extension(field->label, schema)) return false;
     if (!parse_type(items_schema, run)) return refuse_type(field->label, items_schema->format);
-    if (!run->count) return true;
+    if (!field->array || !run->count) return true;
     const size_t skipped = field->batch ? (size_t)field->batch->offset : 0;
     const arrow_array *array = field->array, *items = schema->dictionary ? array->dictionary : array;
     run->is_indexed = schema->dictionary;

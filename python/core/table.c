@@ -179,8 +179,10 @@ static bool to_typed_key(table *self, PyObject *object, typed_key *key) {
         if (!object) return false;
     }
     const Py_ssize_t count = is_tuple ? PyTuple_Size(object) : object == Py_None ? self->info->key_columns : 1;
-    if (count < 1 || count > KEYLESS_MOST_KEY_COLUMNS)
-        return PyErr_Format(PyExc_TypeError, "a key has 1 to %d columns, not %zd", KEYLESS_MOST_KEY_COLUMNS, count);
+    if (count < 1 || count > KEYLESS_MOST_KEY_COLUMNS) {
+        PyErr_Format(PyExc_TypeError, "a key has 1 to %d columns, not %zd", KEYLESS_MOST_KEY_COLUMNS, count);
+        return false;
+    }
     for (unsigned i = 0; i < count; i++) {
         key->count++;
         if (!to_field(self, is_tuple ? PyTuple_GetItem(object, i) : object, i, key->fields + i, key->arrays + i))
