@@ -31,7 +31,7 @@ class Case(NamedTuple):
 
     def answer(self, table: Any) -> Any:
         keys = self.new["key"]
-        return table.get_many(keys, threads=1) if self.kind is keyless.Map else table.contains_many(keys, threads=1)
+        return table.get_many(keys, 0, threads=1) if self.kind is keyless.Map else table.contains_many(keys, threads=1)
 
     def is_right(self, answers: Any) -> bool:
         return bool(np.all(answers == (self.new["value"].to_numpy() if self.kind is keyless.Map else True)))
