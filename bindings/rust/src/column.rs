@@ -142,7 +142,8 @@ impl<'t, T: FromColumn<'t>> Column<'t, T> {
     /// Converts an item, or a null.
     #[inline]
     fn decode(&self, item: Option<Item<'t, '_>>) -> Result<T> {
-        item.map_or_else(T::null, T::decode).map_err(|misfit| misfit.error::<T>(self.info()))
+        let value = if let Some(item) = item { T::decode(item) } else { T::null() };
+        value.map_err(|misfit| misfit.error::<T>(self.info()))
     }
 
     /// Looks up all the keys, and keeps what `finish` makes of each value.
@@ -157,8 +158,8 @@ impl<'t, T: FromColumn<'t>> Column<'t, T> {
         for_each_block(self.reader, keys, |answers, found| {
             let is_done = column.answer_is_item
                 && match column.dtype {
-                    Dtype::Int64 => self.append_words(Dtype::Int64, answers, found, &finish, &mut values),
-                    Dtype::UInt64 => self.append_words(Dtype::UInt64, answers, found, &finish, &mut values),
+                    Dtype::Int64 => self.append_words::<true, _>(answers, found, &finish, &mut values),
+                    Dtype::UInt64 => self.append_words::<false, _>(answers, found, &finish, &mut values),
                     _ => false,
                 };
             if is_done {
@@ -179,17 +180,18 @@ impl<'t, T: FromColumn<'t>> Column<'t, T> {
 
     /// Appends answers that are themselves the items, in a loop with no branch. If some value does not fit the type,
     /// it appends none and returns false.
-    #[inline(always)]
-    fn append_words<U>(
+    fn append_words<const IS_SIGNED: bool, U>(
         &self,
-        dtype: Dtype,
         answers: &[u64],
         found: &[bool],
         finish: impl Fn(Option<T>) -> U,
         values: &mut Vec<U>,
     ) -> bool {
         let column = self.info();
-        let decode = |answer: u64| T::decode(Item::number(column, dtype, &answer.to_le_bytes())).ok();
+        let decode = |answer: u64| {
+            let dtype = if IS_SIGNED { Dtype::Int64 } else { Dtype::UInt64 };
+            T::decode(Item::number(column, dtype, &answer.to_le_bytes())).ok()
+        };
         let pairs = answers.iter().zip(found);
         let all_fit = pairs.clone().fold(true, |fit, (&answer, &found)| fit & (!found | decode(answer).is_some()));
         if all_fit {

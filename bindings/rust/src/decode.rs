@@ -99,7 +99,7 @@ impl<'t, 'r> Item<'t, 'r> {
         *self.bytes.first_chunk().expect("an item has the size of its dtype")
     }
 
-    #[inline]
+    #[inline(always)]
     fn integer(self) -> i128 {
         match self.dtype {
             Dtype::Int8 => i8::from_le_bytes(self.first()).into(),
@@ -144,7 +144,7 @@ macro_rules! decode_as {
                 !is_vector && $reads
             }
 
-            #[inline]
+            #[inline(always)]
             fn decode($item: Item<'t, '_>) -> Result<Self, Misfit> {
                 $decode
             }
@@ -228,7 +228,7 @@ impl<'t, T: Decode<'t>> Decode<'t> for Option<T> {
         T::reads(dtype, is_vector)
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(item: Item<'t, '_>) -> Result<Self, Misfit> {
         T::decode(item).map(Some)
     }
