@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.function.LongSupplier;
+import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import keyless.Keys;
 import keyless.LongValues;
@@ -20,20 +21,16 @@ final class Bench {
             LongValues map = isUnsigned ? table.unsignedLongs() : table.longs();
             Path file = Path.of(args[2]);
             if (args[1].equals("int")) {
-                var bytes =
-                        ByteBuffer.wrap(Files.readAllBytes(file)).order(ByteOrder.LITTLE_ENDIAN);
+                var bytes = ByteBuffer.wrap(Files.readAllBytes(file));
                 long[] keys = new long[bytes.remaining() / Long.BYTES];
-                bytes.asLongBuffer().get(keys);
+                bytes.order(ByteOrder.LITTLE_ENDIAN).asLongBuffer().get(keys);
                 Slicer slicer = (from, to) -> Keys.of(Arrays.copyOfRange(keys, from, to));
                 report(map, keys.length, slicer, () -> Arrays.stream(keys).map(map::get).sum());
             } else {
                 String[] keys = Files.readAllLines(file).toArray(String[]::new);
                 Slicer slicer = (from, to) -> Keys.of(Arrays.copyOfRange(keys, from, to));
-                report(
-                        map,
-                        keys.length,
-                        slicer,
-                        () -> Arrays.stream(keys).mapToLong(map::get).sum());
+                LongSupplier single = () -> Arrays.stream(keys).mapToLong(map::get).sum();
+                report(map, keys.length, slicer, single);
             }
         }
     }
@@ -45,16 +42,12 @@ final class Bench {
     private static void report(LongValues map, int n, Slicer slicer, LongSupplier single) {
         IntStream starts = IntStream.iterate(0, at -> at < n, at -> at + BATCH);
         var batches = starts.mapToObj(at -> slicer.slice(at, Math.min(n, at + BATCH))).toList();
-        LongSupplier batch =
-                () ->
-                        batches.stream()
-                                .mapToLong(keys -> Arrays.stream(map.getMany(keys).values()).sum())
-                                .sum();
+        ToLongFunction<Keys> sumOf = keys -> Arrays.stream(map.getMany(keys).values()).sum();
+        LongSupplier batch = () -> batches.stream().mapToLong(sumOf).sum();
         long sum = batch.getAsLong();
         String line = "{\"batch\": %s, \"single\": %s, \"sum\": \"%s\"}";
-        IO.println(
-                line.formatted(
-                        best(batch, sum) / n, best(single, sum) / n, Long.toUnsignedString(sum)));
+        String unsigned = Long.toUnsignedString(sum);
+        IO.println(line.formatted(best(batch, sum) / n, best(single, sum) / n, unsigned));
     }
 
     private static double best(LongSupplier pass, long sum) {

@@ -7,7 +7,7 @@ import java.util.NoSuchElementException;
  * Reads the items of one value column, from the answers of look-ups.
  *
  * @param position among the value columns
- * @param isAnswer whether a look-up's answer is already the value, as a long or a double's bits
+ * @param isAnswer whether a look-up's answer is already the value
  */
 record ColumnReader(Reader reader, Column column, int position, int itemBytes, boolean isAnswer) {
     /** Takes the items of {@code count} keys, of which the batch's key {@code first} has item 0. */

@@ -66,9 +66,6 @@ public final class DoubleValues {
     }
 
     private double valueOf(long[] answer) {
-        if (source.isAnswer()) {
-            return Double.longBitsToDouble(answer[0]);
-        }
         return Items.real(source.column().dtype(), source.readPrimitive(answer), 0);
     }
 }

@@ -16,6 +16,8 @@ import java.util.UUID;
 /** One column of one key, as C takes it. The C reader decides whether it can match the table's. */
 record KeyField(Dtype dtype, int scale, boolean hasZone, byte[] bytes) {
     private static final int MOST_DECIMAL_DIGITS = 38;
+    private static final String KEY_TYPES =
+            "an integer, String, byte[], Boolean, BigDecimal, UUID, date, time, or a List of them";
 
     boolean hasTypeOf(KeyField other) {
         return dtype == other.dtype && scale == other.scale && hasZone == other.hasZone;
@@ -46,8 +48,10 @@ record KeyField(Dtype dtype, int scale, boolean hasZone, byte[] bytes) {
             case ZonedDateTime time -> ofTime(time.toInstant(), true);
             default ->
                     throw new IllegalArgumentException(
-                            "a key cannot be a %s; use an integer, String, byte[], Boolean, BigDecimal, UUID, date or time, or a List of them"
-                                    .formatted(item.getClass().getTypeName()));
+                            "a key cannot be a "
+                                    + item.getClass().getTypeName()
+                                    + "; use "
+                                    + KEY_TYPES);
         };
     }
 

@@ -69,7 +69,7 @@ public final class Keys {
     }
 
     /** At least one of the keys from {@code first} on. */
-    KeyBlock block(int first, StringPacker packer) {
+    KeyBlock block(int first, KeyPacker packer) {
         int most = Math.min(size - first, KeyBlock.MOST_KEYS);
         return switch (items) {
             case long[] longs ->
@@ -78,8 +78,8 @@ public final class Keys {
                     KeyBlock.ofIntegers(MemorySegment.ofArray(ints), Dtype.INT32, first, most);
             case Keys[] _ -> KeyBlock.ofAny(this, first, most);
             default -> {
-                KeyBlock strings = packer.pack((Object[]) items, first, most);
-                yield strings.size() > 0 ? strings : KeyBlock.ofAny(this, first, most);
+                KeyBlock packed = packer.pack((Object[]) items, first, most);
+                yield packed.size() > 0 ? packed : KeyBlock.ofAny(this, first, most);
             }
         };
     }

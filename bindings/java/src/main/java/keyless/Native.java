@@ -81,10 +81,12 @@ final class Native {
             }
             return unpackAndLoad(library);
         } catch (IOException | IllegalArgumentException cause) {
+            String folder = System.getProperty("java.io.tmpdir");
+            String fix = "set java.io.tmpdir to a folder where you may write and run programs";
             var error =
                     new UnsatisfiedLinkError(
-                            "cannot load keyless's reader from %s; set java.io.tmpdir to a folder that you may write and run programs in, or %s"
-                                    .formatted(System.getProperty("java.io.tmpdir"), advice));
+                            "cannot load keyless's reader from %s; %s, or %s"
+                                    .formatted(folder, fix, advice));
             error.initCause(cause);
             throw error;
         }

@@ -35,7 +35,8 @@ final class Reader {
         PRECISION,
         LENGTH,
         HAS_NULLS,
-        ITEM_BYTES
+        ITEM_BYTES,
+        ANSWER_IS_ITEM
     }
 
     /** keyless_reader_text, in its order. */
@@ -179,7 +180,7 @@ final class Reader {
         if (key instanceof byte[] string) {
             return findString(key, string, answer);
         }
-        if (key instanceof Long || key instanceof Integer) {
+        if (KeyPacker.isInteger(key)) {
             return find(((Number) key).longValue(), answer);
         }
         return findAsBatch(key, answer);

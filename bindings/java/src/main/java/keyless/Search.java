@@ -35,7 +35,7 @@ final class Search {
 
     void run(BlockAction action) {
         reader.checkOpen();
-        var packer = new StringPacker();
+        var packer = new KeyPacker();
         byte[] message = new byte[Reader.MESSAGE_BYTES];
         int first = 0;
         while (first < keys.size()) {

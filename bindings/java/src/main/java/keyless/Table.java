@@ -333,10 +333,9 @@ public final class Table implements AutoCloseable {
                             .formatted(position, Column.list(valueColumns)));
         }
         Column column = valueColumns.get(position);
-        int itemBytes = (int) reader.number(NumberFact.ITEM_BYTES, keyColumns.size() + position);
-        boolean isNumber =
-                column.length() == 0 && (column.dtype().isInteger() || column.dtype().isFloat());
-        boolean isAnswer = isNumber && valueColumns.size() == 1 && !column.hasNulls();
+        int index = keyColumns.size() + position;
+        int itemBytes = (int) reader.number(NumberFact.ITEM_BYTES, index);
+        boolean isAnswer = reader.number(NumberFact.ANSWER_IS_ITEM, index) != 0;
         return new ColumnReader(reader, column, position, itemBytes, isAnswer);
     }
 }

@@ -3,29 +3,50 @@ package keyless;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CharsetEncoder;
 import java.util.Arrays;
 
-/** Lays string keys end to end, in buffers that serve a whole batch, with no object for a key. */
-final class StringPacker {
+/** Lays strings or boxed integers end to end, in buffers that serve a whole batch. */
+final class KeyPacker {
     private static final int MOST_BYTES_PER_CHAR = 3;
 
     private int[] ends = {};
     private char[] chars = {};
     private byte[] bytes = {};
+    private long[] integers = {};
 
     /**
-     * Packs the keys from {@code first} on while they are all text or all bytes, and fit a block.
+     * Packs the keys from {@code first} on, while they have one type and fit a block. The block is
+     * empty if the first key has another type than those, or is too long.
      */
     KeyBlock pack(Object[] keys, int first, int most) {
+        if (isInteger(keys[first])) {
+            return packIntegers(keys, first, most);
+        }
         if (ends.length < most) {
             ends = new int[most];
         }
-        return keys[first] instanceof byte[]
-                ? packBytes(keys, first, most)
-                : packText(keys, first, most);
+        boolean areBytes = keys[first] instanceof byte[];
+        return areBytes ? packBytes(keys, first, most) : packText(keys, first, most);
+    }
+
+    static boolean isInteger(Object key) {
+        return key instanceof Long || key instanceof Integer;
+    }
+
+    private KeyBlock packIntegers(Object[] keys, int first, int most) {
+        if (integers.length < most) {
+            integers = new long[most];
+        }
+        int size = 0;
+        while (size < most && isInteger(keys[first + size])) {
+            integers[size] = ((Number) keys[first + size]).longValue();
+            size++;
+        }
+        return KeyBlock.ofIntegers(MemorySegment.ofArray(integers), Dtype.INT64, 0, size);
     }
 
     private KeyBlock packBytes(Object[] keys, int first, int most) {
