@@ -20,6 +20,9 @@ typedef struct head {
 
 uint64_t place_in_head(const head *text, const void *byte);
 
+/* Works like `fail`, for a line of the head. */
+#define refuse(text, line, why, ...) fail_at(why, (text)->set, place_in_head(text, (line).data), __VA_ARGS__)
+
 /* Whether the head has all that is judged, so that more of the input could not change the outcome. */
 bool is_ready(const head *text);
 

@@ -2,9 +2,9 @@
 
 #include <ctype.h>
 
-#include "input/convert.h"
 #include "input/decoder.h"
 #include "input/format.h"
+#include "input/match_header.h"
 #include "input/sequences.h"
 #include "input/types.h"
 #include "support/floats.h"
@@ -83,8 +83,6 @@ char find_declared_delimiter(const head *text) {
 }
 
 /* ---- Text that is not records ---- */
-
-#define refuse(text, line, why, ...) fail_at(why, (text)->set, place_in_head(text, (line).data), __VA_ARGS__)
 
 static keyless_bytes next_line(row_walk *walk) { return next_row(walk) ? walk->row.text : bytes_of(""); }
 
@@ -416,70 +414,13 @@ static void fix_width(const row_walk *first, layout *found) {
     if (!is_stated_tsv || columns_have_names(&found->columns)) found->columns.most_width = first->row.count;
 }
 
-static bool refuse_other_names(const row_walk *header, column_list recorded, const char *role, problem *why) {
-    return refuse(
-        header->text, header->row.text, why,
-        "the table's %s is named %s, which the header %s does not have exactly once; choose its column%s with --%s",
-        role, quote_names(recorded).text, keyless_quote(header->row.text).text, plural(recorded.count), role);
-}
-
-/* Where a header offers several columns, only the names that the table records can choose among them. */
-static bool match_key_names(const row_walk *header, layout *found, problem *why) {
-    const input_options *options = &header->text->set->options;
-    const column_list key = options->key_types;
-    const keyless_bytes line = header->row.text;
-    if (!found->columns.is_key_implied || !are_all_named(key) || options->format == &FORMAT_LINES) return true;
-    const bool has_choice = found->format->has_columns && header->row.filled > 1;
-    if (!has_choice && !(key.count > 1 && memchr(line.data, '\t', line.size))) return true;
-    if (!has_choice || !has_recorded_names(key, header->fields, header->count))
-        return refuse_other_names(header, key, "key", why);
-    columns_name_key(&found->columns, key);
-    return true;
-}
-
-/* A lone value needs no name, since a row may then have only one column besides its key. */
-static bool match_value_names(const row_walk *header, layout *found, problem *why) {
-    const column_list values = header->text->set->options.value_types;
-    if (!found->columns.is_value_implied) return true;
-    if (!has_recorded_names(values, header->fields, header->count))
-        return values.count == 1 || !are_all_named(values) || refuse_other_names(header, values, "value", why);
-    columns_name_values(&found->columns, values);
-    return true;
-}
-
-/* --header may be meant only for an update's records. It must not then keep the first key of a list from its removal.
- */
-static bool check_header_is_no_key(const row_walk *header, const columns *choice, problem *why) {
-    const input_options *options = &header->text->set->options;
-    if (!options->for_removals || columns_have_names(choice) || header->count < choice->needed) return true;
-    buffer text = {0};
-    for (size_t i = 0; i < choice->key_count; i++) {
-        const keyless_bytes field = header->fields[choice->chosen[i].index];
-        buffer_append(&text, field.data, field.size);
-        buffer_push(&text, '\t');
-    }
-    lone_record key;
-    bool is_present = false;
-    if (convert_key(options, (keyless_bytes){text.data, text.size - 1}, &key, &(problem){0}))
-        (void)keyless_get_many_columns(options->table, key.arrays, key.record.key_count, 1, &key.value, &is_present,
-                                       NULL);
-    buffer_free(&text);
-    return !is_present ||
-           refuse(header->text, header->row.text, why,
-                  "--header would skip %s, which the table calls present; put a header above it, or if it is one, name "
-                  "its column with --key",
-                  keyless_quote(header->row.text).text);
-}
-
 static bool take_header(const row_walk *walk, layout *found, problem *why) {
     const head *text = walk->text;
     const uint64_t place = place_in_head(text, walk->row.text.data);
     if (walk->row.is_misquoted) return refuse_misquoted(text->set, walk->row, place, why);
     found->header = bytes_between(walk->row.text.data, walk->row.next);
     if (walk->row.filled > 1) found->columns.header = fingerprint_header(walk->row.text);
-    if (text->set->options.table && !(match_key_names(walk, found, why) && match_value_names(walk, found, why)))
-        return false;
-    if (!check_header_is_no_key(walk, &found->columns, why)) return false;
+    if (text->set->options.table && !match_header(walk, found, why)) return false;
     return columns_apply_header(&found->columns, walk->fields, walk->count, name_place(text->set, place).text, why);
 }
 
@@ -572,12 +513,31 @@ static layout_result find_first_row(const head *text, layout *found, row_walk *f
     return text->is_complete || !(has_columns || options->header) ? LAYOUT_DECIDED : LAYOUT_NEEDS_MORE;
 }
 
+/* Titles may hide a header with the key's recorded names. It could be a record too, so only --key can settle that. */
+static bool check_no_later_header(const row_walk *first, const layout *found, problem *why) {
+    enum { MOST_TITLES = 10 };
+    const head *text = first->text;
+    const input_options *options = &text->set->options;
+    const bool has_choice = found->format->has_columns && first->count > 1 && found->columns.is_key_implied;
+    if (!has_choice || !options->table || !are_all_named(options->key_types) || options->no_header) return true;
+    row_walk walk = walk_from(text, found, first->next);
+    bool has_names = false;
+    while (!text->is_live && !has_names && walk.rows < MOST_TITLES && next_row(&walk))
+        has_names = has_recorded_names(options->key_types, walk.fields, walk.count) && may_be_header(&walk);
+    const keyless_bytes line = walk.row.text;
+    row_walk_free(&walk);
+    return !has_names || refuse(text, line, why,
+                                "%s looks like a header below titles; give --key %s, or --no-header if it is a record",
+                                keyless_quote(line).text, quote_names(options->key_types).text);
+}
+
 static bool apply_first_row(const row_walk *first, layout *found, problem *why) {
     const head *text = first->text;
     const input_options *options = &text->set->options;
     if (!match_table_keys(first, found, why)) return false;
     const bool has_header = options->header || columns_have_names(&found->columns);
     if (has_header && !take_header(first, found, why)) return false;
+    if (!has_header && !check_no_later_header(first, found, why)) return false;
     if (!first->row.is_misquoted) fix_width(first, found);
     found->is_provisional = text->is_live && first->count == 1 && !columns_have_names(&found->columns);
     return check_for_header(text, found, first->count, why);

@@ -284,3 +284,15 @@ def test_updates_and_sets_at_once_lose_nothing(keyless):
         writer.communicate(timeout=TIMEOUT)
     assert [writer.returncode for writer in writers] == [0] * 7
     assert keyless.get("old", *(f"key{n}" for n in range(6))) == list("9012345")
+
+
+def test_titles_above_the_header_do_not_make_another_column_the_key(ages):
+    ages.write("gone.csv", "Leavers,\n,\nage,name\n41,alan\n")
+    assert 'gone.csv:3: "age,name" looks like a header' in ages.refusal(*UPDATE, "--remove", "gone.csv")
+    assert '--key "name"' in ages.refusal("select", "t.kl", "gone.csv")
+    ages.run(*UPDATE, "--remove", "gone.csv", "--key", "name")
+    assert ages.get("alan", status=1) == [""]
+
+
+def test_a_key_with_spaces_around_it_gets_a_note(ages):
+    assert 'gone:1: note: "alan "' in ages.run(*UPDATE, "--remove", ages.write("gone", "alan \n")).stderr
