@@ -19,6 +19,8 @@ INPUTS = {
     "in.fa": f">one\n{BASES}\n>two\n{BASES[100:]}\n".encode(),
     "twice.tsv": rows(200) + b"key7\t1\n",
     "keys.u64le": KEYS,
+    "more.tsv": b"key1\t7\nfresh\t8\n",
+    "gone.txt": b"key2\n",
     "long.tsv.gz": gzip.compress(rows(200) * 200, compresslevel=0),  # several chunks, so that threads start
 }
 
@@ -45,6 +47,9 @@ COMMANDS = [
     slow("select t.kl in.tsv --key 1 -o out.tsv.zst"),
     slow("set t.kl key1 5"),
     "set t.kl --input new.tsv",
+    "update t.kl more.tsv --remove gone.txt",
+    slow("update t.kl more.tsv --remove gone.txt --write-patch out.patch"),
+    slow("update t.kl --apply in.patch"),
     slow("verify t.kl in.tsv"),
 ]
 FAULTS = [
@@ -70,6 +75,8 @@ def prepare(keyless, command):
         keyless.write(name, INPUTS[name])
     if "in.tsv.zst" in arguments:
         subprocess.run(["zstd", "-q", "in.tsv"], cwd=keyless.folder, check=True)
+    if "in.patch" in arguments:
+        keyless.run("update", "t.kl", "new.tsv", "--write-patch", "in.patch")
     if "saved" in arguments:
         subprocess.run([os.environ["SAVE_BBHASH"], "keys.u64le", "saved", "numbers"], cwd=keyless.folder, check=True)
     return arguments + (["--threads", 2] if "key1" not in arguments else [])

@@ -6,6 +6,7 @@
 #include "support/cluster.h"
 #include "support/files.h"
 #include "support/frames.h"
+#include "support/updates.h"
 #include "trial.h"
 
 enum { FEW_KEYS = 300, MANY_STRINGS = 100000, SEVERAL_PARTS = 300000, LEAST_BUDGET = 16 << 20 };
@@ -299,6 +300,73 @@ static void every_way_to_open(void **state) { check_openings(state, FEW_KEYS, fa
 static void every_way_to_open_a_large_table(void **state) { check_openings(state, 50000, false); }
 static void an_open_a_set_and_a_save(void **state) { check_openings(state, FEW_KEYS, true); }
 
+typedef enum update_route { IN_ONE_STEP, BY_PATCH } update_route;
+
+typedef struct updating {
+    update_route way;
+    keyless_table *table;
+    records changes;
+} updating;
+
+static keyless_status run_update(void *context, keyless_output *output, keyless_error *error) {
+    const updating *self = context;
+    const keyless_options options = {.size = sizeof options, .threads = 2};
+    feed input = {.set = &self->changes};
+    const keyless_source source = source_of(&input, false);
+    if (self->way == IN_ONE_STEP) return keyless_update(self->table, &options, &source, output, error);
+    keyless_bytes patch;
+    keyless_status status = keyless_make_patch(self->table, &options, &source, &patch, error);
+    if (!status) status = keyless_apply_patch(self->table, &options, patch, output, error);
+    keyless_free_patch(patch);
+    return status;
+}
+
+/* The table has earlier changes, so that the update has to merge them. */
+static void check_update(job *base, const records *added) {
+    enum { REMOVED = 20 };
+    records removed = keys_of(&base->set), earlier = *added;
+    removed.count = REMOVED;
+    earlier.count /= 2;
+    keyless_table *built = build(&base->options, &base->set);
+    updating self = {.table = update(built, &earlier), .changes = *added};
+    self.changes.excluded = &removed;
+    keyless_table *expected = update(self.table, &self.changes);
+    for (self.way = IN_ONE_STEP; self.way <= BY_PATCH; self.way++)
+        assert_survives_faults((trial){run_update, &self, expected, .to_file = self.way == BY_PATCH});
+    keyless_free(expected);
+    keyless_free(self.table);
+    keyless_free(built);
+}
+
+static void an_update_and_a_patch(void **state) {
+    job base = make_job(state, FEW_KEYS);
+    records added = make_records(&base.options, FEW_KEYS, FEW_KEYS);
+    check_update(&base, &added);
+    free_records(&added);
+    free_records(&base.set);
+}
+
+static void check_update_of_columns(void **state, const frame_column *columns, size_t count) {
+    job base = make_map_job(state, FEW_KEYS);
+    records added = make_records(&base.options, FEW_KEYS, FEW_KEYS);
+    keyless_options unused = base.options;
+    frame *values = add_frame(&base.set, &base.options, columns, count);
+    frame *new_values = add_frame(&added, &unused, columns, count);
+    check_update(&base, &added);
+    free_frame(new_values);
+    free_frame(values);
+    free_records(&added);
+    free_records(&base.set);
+}
+
+static void an_update_of_strings_and_of_rows(void **state) {
+    static const frame_column columns[] = {
+        {.type = {"link", KEYLESS_DTYPE_TEXT}},
+        {.type = {"count", KEYLESS_DTYPE_INT32}, .null_every = 3},
+    };
+    for (size_t count = 1; count <= COUNT(columns); count++) check_update_of_columns(state, columns, count);
+}
+
 int main(int argc, char **argv) {
     enum { PLAIN_EVERY_CASE = TESTS_SMALL ? LEADING : EVERY_CASE };
     static const promise promises[] = {
@@ -323,6 +391,8 @@ int main(int argc, char **argv) {
         PROMISE(every_way_to_open, LEADING),
         PROMISE(every_way_to_open_a_large_table, MUTABLE | INT_KEYS),
         PROMISE(an_open_a_set_and_a_save, MUTABLE),
+        PROMISE(an_update_and_a_patch, NOT_MPHFS | LEADING),
+        PROMISE(an_update_of_strings_and_of_rows, ONCE),
     };
     const int status = check_promises(promises, COUNT(promises), argc, argv);
     print_fault_counts();

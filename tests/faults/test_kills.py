@@ -14,7 +14,8 @@ from .conftest import NO_LOCKS, NO_NAMELESS_FILES, NO_PROC, finish, rows, runs_w
 BUILD = ["build", "map", "new.tsv", "--mutable", "--threads", 1, "--quiet", "-o", "t.kl"]
 SET = ["set", "t.kl", "--input", "new.tsv", "--threads", 1]
 CREATE = [*BUILD[:-1], "fresh.kl"]
-WRITERS = {"build": BUILD, "set": SET, "create": CREATE}
+UPDATE = ["update", "t.kl", "new.tsv", "--threads", 1, "--quiet"]
+WRITERS = {"build": BUILD, "set": SET, "update": UPDATE, "create": CREATE}
 
 
 def old_and_new(keyless, arguments):
@@ -80,6 +81,7 @@ def test_a_kill_at_a_random_moment_leaves_the_old_table_or_the_new(keyless, writ
         ("create", 0, ["link"]),
         ("build", 0, ["link", "rename"]),
         ("set", 0, ["link", "rename"]),
+        ("update", 0, ["link", "rename"]),
         ("build", NO_PROC, ["rename"]),
         ("set", NO_NAMELESS_FILES, ["rename"]),
     ],
@@ -137,6 +139,31 @@ def test_a_set_that_waits_for_a_build_changes_the_new_table(keyless, pause):
     await_lock(setting)
     assert (resume(building).returncode, finish(setting).returncode) == (0, 0)
     assert keyless.get("key1", "key2") == ["99", "3"]
+
+
+def test_an_update_that_waits_for_another_loses_neither(keyless, pause):
+    first = pause(["update", "t.kl", keyless.write("a.tsv", "a\t1\n")])
+    second = keyless.start_with(["update", "t.kl", keyless.write("b.tsv", "b\t2\n")])
+    await_lock(second)
+    assert (resume(first).returncode, finish(second).returncode) == (0, 0)
+    assert keyless.get("a", "b", "key3") == ["1", "2", "3"]
+
+
+@pytest.mark.big
+@pytest.mark.parametrize("option", ["--write-patch", "--apply"])
+def test_a_kill_leaves_a_patch_whole_or_missing_and_applied_or_not(keyless, option):
+    arguments = [*UPDATE, "--write-patch", "p"]
+    if option == "--apply":
+        keyless.run(*arguments)
+        arguments = ["update", "t.kl", "--apply", "p", "--threads", 1]
+    old, new = old_and_new(keyless, arguments)
+    for nth in itertools.count(1):
+        result = keyless.run_with(arguments, "killed", nth)
+        assert {name: each for name, each in keyless.files().items() if not name.startswith(".keyless-")} in (old, new)
+        if result.returncode == 0:
+            break
+        keyless.restore(old)
+    assert nth > 5
 
 
 def test_a_build_that_waits_can_be_interrupted(keyless, pause):

@@ -11,7 +11,7 @@ from itertools import accumulate, batched
 
 import xxhash
 
-from . import columns
+from . import changes, columns
 
 MAGIC = b"\x89KLS\r\n\x1a\n"
 VERSIONS = (1, 2)
@@ -92,16 +92,21 @@ class Table:
         self.layout = LAYOUTS[self.method](self) if self.keys else None
         self.key_columns, self.value_columns = columns.read_columns(self)
         self.hex_digits = self.fields(self.sections["keys"], "I")[0] if "keys" in self.sections else 0
+        self.changes = changes.Changes(self) if "Changes" in self.sections else None
+        if self.changes:
+            self.value_type = VALUE_TYPES[self.changes.value_type]
 
     def read_directory(self):
         for back in range(self.content[21], 0, -1):
             name, at, size = self.fields(len(self.content) - 8 - 24 * back, "8sQQ")
-            if name[:1].isupper() and name.rstrip(b"\0") not in (b"Columns", b"Rows"):
+            if name[:1].isupper() and name.rstrip(b"\0") not in (b"Columns", b"Rows", b"Changes"):
                 raise FormatError("unknown section")
             yield name.rstrip(b"\0").decode(), at, size
 
     @property
     def dtype(self):
+        if self.changes and self.value_type not in (None, "row"):
+            return [*columns.ITEMS][self.changes.dtype - 1]
         if self.value_columns:
             return self.value_columns[0].dtype
         if self.value_type == "uint" and self.value_base + (1 << self.value_bits) > 1 << 63:
@@ -134,13 +139,19 @@ class Table:
     def packed(self, at, index, width):
         return self.bits(at, index * width, width)
 
+    def find(self, signature):
+        """The key's word or None, and its change or None."""
+        if change := self.changes and self.changes.find(signature):
+            return (change.value if change.flags & changes.PRESENT else None), change
+        return (self.layout.find(signature) if self.layout else None), None
+
     def get(self, key):
         """None for an absent key; else a map's value, an mphf's number, or True from a filter.
 
         A key of type int is an int, and any other is bytes, well spelled. Text values come as bytes too.
         A table with rows or nulls needs get_row.
         """
-        answer = self.layout.find(self.sign(key)) if self.layout else None
+        answer, _ = self.find(self.sign(key))
         if answer is None or self.kind == "mphf":
             return answer
         return True if self.kind == "filter" else self.decode(answer & WORD)
@@ -148,9 +159,13 @@ class Table:
     def get_row(self, fields):
         """For a map that records its columns: a tuple of values for a tuple of fields, or None for an absent key."""
         is_plain = len(fields) == 1 and self.key_columns[0].dtype not in ("decimal", "uuid")
-        answer = self.layout.find(self.sign(fields[0] if is_plain else fields))
+        answer, change = self.find(self.sign(fields[0] if is_plain else fields))
         if answer is None:
             return None
+        if change and self.value_type == "row":
+            return changes.decode_row(self.value_columns, self.changes.string(answer - self.keys))
+        if change:
+            return (None if change.flags & changes.NULL else self.decode(answer),)
         if "Rows" in self.sections:
             return columns.read_row(self, answer)
         is_null = self.value_columns[0].has_nulls and answer & WORD == self.word(self.sections["Columns"] + 8)
@@ -181,6 +196,9 @@ class Table:
 
     def decode(self, number):
         if self.value_type in ("text", "bytes"):
+            first_new = self.keys if "Rows" in self.sections else self.strings
+            if self.changes and number >= first_new:
+                return self.changes.string(number - first_new)
             return self.string(number, self.strings, self.strings_at, self.string_bytes)
         layout = {"uint": "<Q", "int": "<q", "float": "<d"}[self.value_type]
         return struct.unpack(layout, number.to_bytes(8, "little"))[0]

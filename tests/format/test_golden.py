@@ -8,10 +8,11 @@ import pytest
 from .cases import CASES, GOLDEN, LARGE_CASES, STORED_CASES, each
 from .frames import FRAMES
 from .program import build, digest, get, lines, run
+from .updates import UPDATES
 
 
 def test_no_golden_file_is_left_out():
-    assert set(GOLDEN.glob("*/*.kl")) == {case.path for case in [*STORED_CASES, *FRAMES]}
+    assert set(GOLDEN.glob("*/*.kl")) == {case.path for case in [*STORED_CASES, *FRAMES, *UPDATES]}
 
 
 @each(STORED_CASES)

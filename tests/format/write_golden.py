@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from .cases import CASES, LARGE_CASES
 from .frames import FRAMES, LARGE_FRAME
 from .program import build, digest, write_records
+from .updates import PATCHED, UPDATES
 
 
 def save_bbhash(case, folder):
@@ -35,6 +36,11 @@ def main(folder):
             frame.path.write_bytes(frame.build(folder / f"{frame.name}.kl"))
     if not LARGE_FRAME.digest_path.exists():
         LARGE_FRAME.digest_path.write_text(digest(LARGE_FRAME.build(folder / "large.kl")))
+    for update in UPDATES:
+        if not update.path.exists():
+            update.path.write_bytes(update.run(folder))
+    if not PATCHED.patch_path.exists():
+        PATCHED.run(folder, "--write-patch", PATCHED.patch_path)
 
 
 if __name__ == "__main__":

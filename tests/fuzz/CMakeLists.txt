@@ -2,7 +2,7 @@
 
 option(KEYLESS_FUZZ "Link the fuzz targets with libFuzzer; CMAKE_C_FLAGS must have -fsanitize=fuzzer-no-link" OFF)
 
-add_library(fuzz_support STATIC fuzz.c)
+add_library(fuzz_support STATIC fuzz.c seeds.c)
 target_link_libraries(fuzz_support PUBLIC keyless_static)
 keyless_warnings(fuzz_support)
 add_library(fuzz_replay STATIC replay.c)
@@ -32,6 +32,8 @@ endfunction()
 
 keyless_fuzz_target(build build.c)
 keyless_fuzz_target(import import.c)
+keyless_fuzz_target(patch patch.c keyless_xxhash)
+target_include_directories(target_patch PRIVATE ${PROJECT_SOURCE_DIR}/src)
 keyless_fuzz_target(table table.c keyless_xxhash)
 target_include_directories(target_table PRIVATE ${PROJECT_SOURCE_DIR}/src)
 

@@ -3,6 +3,7 @@
 #include "fuzz.h"
 #include "inline_reader.h"
 #include "read/format.h"
+#include "seeds.h"
 
 static void repair(uint8_t *bytes, size_t size) {
     kl_header header;
@@ -59,32 +60,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     return 0;
 }
 
-/* Values are skewed, and a filter with exclusions has one for each member. NULL if the options make no sense. */
-static keyless_table *build_seed(const keyless_options *options, size_t count) {
-    static const keyless_bytes words[] = {{"", 0}, {"one", 3}, {"two", 3}, {"three", 5}};
-    keyless_builder *builder;
-    keyless_table *table;
-    keyless_error error;
-    if (keyless_builder_new(options, &builder, NULL) != KEYLESS_OK) return NULL;
-    for (uint64_t id = 0; id < count; id++) {
-        char room[KEY_ROOM];
-        const keyless_bytes key = spell_key(options->key_type, options->kmer_length, id, room);
-        const uint64_t value = (uint64_t)__builtin_ctzll(id + 1);
-        const bool is_int = options->key_type == KEYLESS_KEY_INT;
-        const keyless_batch batch = {
-            .count = 1,
-            .keys_u64 = is_int ? &id : NULL,
-            .keys_bytes = is_int ? NULL : &key,
-            .values_u64 = options->value_type == KEYLESS_VALUE_UINT ? &value : NULL,
-            .values_bytes = options->value_type == KEYLESS_VALUE_TEXT ? &words[value % COUNT(words)] : NULL,
-            .is_excluded = options->has_exclusions && id % 2};
-        REQUIRE(keyless_builder_add(builder, &batch, &error) == KEYLESS_OK, "%s", error.message);
-    }
-    REQUIRE(!keyless_builder_finish(builder, &(keyless_output){.table = &table}, &error), "%s", error.message);
-    keyless_builder_free(builder);
-    return table;
-}
-
 static void keep_and_free(keyless_table *table, void (*keep)(const void *data, size_t size)) {
     void *bytes = serialize(table);
     keep(bytes, keyless_size_bytes(table));
@@ -92,44 +67,11 @@ static void keep_and_free(keyless_table *table, void (*keep)(const void *data, s
     keyless_free(table);
 }
 
-/* A map from ids, or from pairs of an id and its spelling. One value in five is null, but none of type bytes. */
-static keyless_table *build_column_seed(unsigned key_count, const keyless_column *columns, unsigned count) {
-    enum { ROWS = 60, MOST_COLUMNS = 16 };
-    static const keyless_column keys[] = {{.name = "id", .dtype = KEYLESS_DTYPE_INT64},
-                                          {.name = "name", .dtype = KEYLESS_DTYPE_TEXT}};
-    const keyless_options options = {.size = sizeof options,
-                                     .kind = KEYLESS_MAP,
-                                     .fp_rate = 0.25,
-                                     .threads = 1,
-                                     .key_columns = keys,
-                                     .key_column_count = key_count,
-                                     .value_columns = columns,
-                                     .value_column_count = count,
-                                     .metadata = &(keyless_pair){"as_of", "today"},
-                                     .metadata_count = 1};
-    keyless_builder *builder;
-    keyless_table *table;
-    keyless_error error;
-    REQUIRE(count <= MOST_COLUMNS, "%u columns", count);
-    REQUIRE(!keyless_builder_new(&options, &builder, &error), "%s", error.message);
-    for (uint64_t id = 0; id < ROWS; id++) {
-        char room[KEY_ROOM];
-        const keyless_bytes name = spell_key(KEYLESS_KEY_TEXT, 0, id, room), prefix = {"abc", id % 4};
-        const uint64_t number[2] = {id << 8 | id % 2};
-        const bool is_null = id % 5 == 0;
-        keyless_array values[MOST_COLUMNS];
-        for (unsigned i = 0; i < count; i++) {
-            values[i] = (keyless_array){.items = number, .is_null = &is_null};
-            if (columns[i].dtype == KEYLESS_DTYPE_TEXT) values[i].items = &prefix;
-            if (columns[i].dtype == KEYLESS_DTYPE_BYTES) values[i] = (keyless_array){.items = &name};
-        }
-        const keyless_array fields[] = {{.items = &id}, {.items = &name}};
-        const keyless_batch batch = {.count = 1, .key_arrays = fields, .value_arrays = values};
-        REQUIRE(!keyless_builder_add(builder, &batch, &error), "%s", error.message);
-    }
-    REQUIRE(!keyless_builder_finish(builder, &(keyless_output){.table = &table}, &error), "%s", error.message);
-    keyless_builder_free(builder);
-    return table;
+static void keep_with_update(keyless_table *table, void (*keep)(const void *data, size_t size)) {
+    enum { MOST_KEYS = 70 };
+    const keyless_info *info = keyless_describe(table);
+    if (info->kind != KEYLESS_MPHF && info->keys <= MOST_KEYS) keep_and_free(update_seed(table), keep);
+    keep_and_free(table, keep);
 }
 
 /* Each column alone, and then all together. The text makes a dictionary, and the bytes lie in their slots. */
@@ -146,8 +88,9 @@ static void make_column_seeds(void (*keep)(const void *data, size_t size)) {
         {.name = "vector", .dtype = KEYLESS_DTYPE_UINT16, .length = 3},
     };
     for (unsigned key_count = 1; key_count <= 2; key_count++) {
-        for (size_t i = 0; i < COUNT(columns); i++) keep_and_free(build_column_seed(key_count, columns + i, 1), keep);
-        keep_and_free(build_column_seed(key_count, columns, COUNT(columns)), keep);
+        for (size_t i = 0; i < COUNT(columns); i++)
+            keep_with_update(build_column_seed(key_count, columns + i, 1), keep);
+        keep_with_update(build_column_seed(key_count, columns, COUNT(columns)), keep);
     }
 }
 
@@ -179,7 +122,7 @@ void make_seeds(void (*keep)(const void *data, size_t size)) {
             options.kmer_length = options.key_type != KEYLESS_KEY_KMER ? 0 : made % 2 ? 21 : 40;
             keyless_table *table = build_seed(&options, count);
             if (!table) continue;
-            keep_and_free(table, keep);
+            keep_with_update(table, keep);
             made++;
         }
     }

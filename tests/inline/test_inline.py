@@ -15,6 +15,7 @@ import pytest
 from format.cases import STORED_CASES
 from format.program import TIMEOUT
 from format.reader import Table
+from format.updates import UPDATES
 
 MOST_MEMBERS = 1000  # of each table, because the reader in Python is slow
 METHOD_AT, RIBBON = 13, 3  # the header's byte for the method, and its value
@@ -69,6 +70,19 @@ def test_every_golden_file_gives_the_same_answers(program):
         assert line.split() == expected, case.path
 
 
+@pytest.mark.parametrize("program", ["QUERY_C", "QUERY_SMALL", "QUERY_MIXED"])
+def test_an_updated_table_gives_the_latest_answers(program):
+    jobs, expected = [], []
+    for case in UPDATES:
+        table = Table(case.path.read_bytes())
+        keys = [key[0] % 2**64 if case.has_columns else key for key in case.answers]
+        # The program prints a row's number, and a null as the number that stands for it.
+        words = (table.find(table.sign(key))[0] for key in keys)
+        jobs.append((table.content, keys))
+        expected.append([*map(spell, words if case.has_columns else case.answers.values())])
+    assert [line.split() for line in run(program, jobs)] == expected
+
+
 def test_a_reader_of_one_method_answers_for_it_and_refuses_the_others():
     lines = run("QUERY_RIBBON", golden_jobs())
     for case, line, expected in zip(STORED_CASES, lines, expected_answers(), strict=True):
@@ -88,5 +102,5 @@ def damaged_copies(content):
 
 @pytest.mark.parametrize("program", ["QUERY_C", "QUERY_SMALL"])
 def test_a_damaged_file_is_refused(program):
-    jobs = [(copy, []) for case in STORED_CASES for copy in damaged_copies(case.path.read_bytes())]
+    jobs = [(copy, []) for case in [*STORED_CASES, *UPDATES] for copy in damaged_copies(case.path.read_bytes())]
     assert [line.partition(":")[0] for line in run(program, jobs)] == ["refused"] * len(jobs)
