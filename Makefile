@@ -2,8 +2,8 @@
 #
 #   make demo             build the program, then build a table and query it
 #   make test             the tests, in a few minutes; ONLY=cli, ONLY=python or ONLY=^c_ picks by a regular expression
-#   make test-plain       the same with their slow variants: large inputs, every small size, and AVX2 beside AVX-512
-#   make test-sanitize    under AddressSanitizer and UBSan
+#   make test-plain       the same with Spark and the slow variants: large inputs, every size, AVX2 beside AVX-512
+#   make test-sanitize    under AddressSanitizer and UBSan; QUICK=1 samples the command line's cases
 #   make test-wheel       build a wheel, audit it, and use it outside the checkout
 #   make test-platforms   the next eleven; QUICK=1 shares builds, and runs the golden files and a few other tests
 #   make test-threads     threaded builds and concurrent readers, under ThreadSanitizer
@@ -32,7 +32,8 @@ export BUILD JOBS
 
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 WITH_VENV = -DPython_EXECUTABLE=$(abspath $(BUILD))/venv/bin/python
-OPTIONS_plain = -DKEYLESS_PYTHON=ON
+OPTIONS_plain = -DKEYLESS_PYTHON=ON -DKEYLESS_SMALL_TESTS=$(IS_SMALL)
+IS_SMALL = OFF
 OPTIONS_sanitize = -DKEYLESS_SANITIZE=ON
 OPTIONS_threads = -DKEYLESS_SANITIZE_THREADS=ON
 OPTIONS_arm = --toolchain cmake/aarch64.cmake -Wno-unused-cli
@@ -52,7 +53,7 @@ EMULATOR_arm = qemu-aarch64 -L /usr/aarch64-linux-gnu
 EMULATOR_old-x86 = qemu-x86_64 -cpu qemu64
 PLATFORMS = test-threads test-arm test-old-x86 test-clang test-posix
 
-.PHONY: $(PLATFORMS) test-platforms test-no-gil test-refusals sysroot coverage
+.PHONY: $(PLATFORMS) test-platforms test-own-builds test-no-gil test-refusals sysroot coverage
 .PHONY: test-musl test-macos test-wasm test-windows test-workflows test-wheel foreign
 .PHONY: demo test test-plain test-sanitize test-large fuzz lint format bench
 # Each job uses every core by itself, and two cannot install packages at once.
@@ -64,10 +65,17 @@ demo:
 	cmake --build $(BUILD)/release -j $(JOBS) --target keyless_cli
 	@examples/demo $(BUILD)/release/keyless
 
-# These repeat what other tests check, on more or larger inputs, so `make test` leaves them to `make test-plain`.
+# `make test` leaves to `make test-plain` what repeats other tests on more or larger inputs, and Spark, which is slow.
 test: export PYTEST_ADDOPTS += -m "not big"
-test: SKIPPED = -E '^c_every_size|_avx2$$'
+test: IS_SMALL = ON
+test: SKIPPED = $(if $(ONLY),,-E '^c_every_size|_avx2$$|^spark$$')
 test: test-plain
+
+# A sanitized program is slow to start. The C tests left out here run the code of others again, to count or to measure.
+ifdef QUICK
+test-sanitize: export SAMPLE_CASES = 1
+test-sanitize: SKIPPED = -E '^c_(every_size|key_shapes|strangers|(exclusions|widths)_avx2)'
+endif
 
 test-plain test-sanitize: test-%:
 	@scripts/need build test
@@ -96,7 +104,9 @@ test-large:
 	cmake --build $(BUILD)/plain -j $(JOBS) --target test_large
 	TMPDIR=$(abspath $(BUILD)) $(BUILD)/plain/tests/c/test_large --keys $(KEYS) 'large_$(ONLY)*'
 
-test-platforms: $(PLATFORMS) test-musl test-macos test-wasm test-no-gil test-refusals test-workflows
+test-platforms: test-own-builds test-old-x86 test-no-gil
+# These never touch the plain build, so .ci/run can run them beside it.
+test-own-builds: $(filter-out test-old-x86,$(PLATFORMS)) test-musl test-macos test-wasm test-refusals test-workflows
 
 test-posix: SUITE = posix$(if $(QUICK),-quick)
 test-threads: SUITE = threads$(if $(QUICK),-quick)
@@ -117,7 +127,7 @@ test-old-x86:
 	@scripts/need build test platforms
 	@scripts/venv
 	$(CONFIGURE) -B $(BUILD)/plain $(WITH_VENV) -DKEYLESS_TESTS=ON -DKEYLESS_WERROR=ON $(OPTIONS_plain)
-	tests/platforms/run $(BUILD)/plain quick $(EMULATOR_old-x86)
+	tests/platforms/run $(BUILD)/plain old-x86-quick $(EMULATOR_old-x86)
 endif
 
 sysroot:
@@ -135,9 +145,9 @@ test-musl: foreign
 	cmake --build $(BUILD)/musl -j $(JOBS)
 	tests/platforms/run $(BUILD)/musl musl$(if $(QUICK),-quick)
 
-# Nothing is run, so the quick form saves the time that optimizing takes.
+# Nothing is run, so the quick form saves the time that optimizing takes. It also leaves out Intel Macs.
 test-macos: foreign
-	set -e; for cpu in x86_64 arm64; do \
+	set -e; for cpu in $(if $(QUICK),,x86_64) arm64; do \
 		$(CONFIGURE) -B $(BUILD)/macos-$$cpu $(FOREIGN) --toolchain cmake/macos.cmake -DCMAKE_OSX_ARCHITECTURES=$$cpu \
 			-DCMAKE_C_FLAGS_RELEASE='$(if $(QUICK),-O0,-O3) -DNDEBUG -g0'; \
 		cmake --build $(BUILD)/macos-$$cpu -j $(JOBS); \

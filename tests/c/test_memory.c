@@ -229,12 +229,12 @@ int main(int argc, char **argv) {
     static const promise promises[] = {
         /* First, while this process holds no freed memory that its child could use unseen. */
         PROMISE(ten_million_keys_build_in_64_mib, TESTS_SMALL ? ONCE : LEADING),
-        PROMISE(one_key_millions_of_times_stays_within_the_budget, LEADING | INT_KEYS),
-        PROMISE(one_key_millions_of_times_needs_no_scratch_file, LEADING | INT_KEYS),
+        PROMISE(one_key_millions_of_times_stays_within_the_budget, TESTS_SMALL ? ONCE : LEADING | INT_KEYS),
+        PROMISE(one_key_millions_of_times_needs_no_scratch_file, TESTS_SMALL ? ONCE : LEADING | INT_KEYS),
         PROMISE(a_conflict_a_million_times_is_named_with_no_scratch_file, NOT_FILTERS | LEADING | INT_KEYS),
         PROMISE(a_bbhash_merges_one_repeat_in_the_least_budget, BBHASH | LEADING),
         PROMISE(scratch_files_and_rereading_give_the_same_bytes, LEADING),
-        PROMISE(repeats_far_apart_merge_through_scratch_files, LEADING | INT_KEYS),
+        PROMISE(repeats_far_apart_merge_through_scratch_files, TESTS_SMALL ? ONCE : LEADING | INT_KEYS),
 #if !TESTS_SMALL
         PROMISE(repeats_far_apart_merge_through_scratch_files, FOR_SKEW | ANY_VALUES | INT_KEYS),
 #endif

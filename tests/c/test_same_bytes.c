@@ -2,12 +2,17 @@
 #include "support/files.h"
 #include "support/tables.h"
 
+static void check_thread_counts(keyless_options options, sample *expected);
+
 /* Checks one way to build against the plain one, with no keys, a few, one part and several. */
 static void for_each_size(void **state, void (*check)(keyless_options options, sample *expected)) {
     static const size_t sizes[] = {0, 1, 3, 457, 20000, MANY_KEYS};
     keyless_options options = case_of(state)->options;
     options.threads = 1;
-    bool takes_many = case_of(state)->leading && (!TESTS_SMALL || options.key_type == KEYLESS_KEY_INT);
+    /* Where tests are small, the thread counts alone take many keys with every method. */
+    const bool is_sweep = options.method == KEYLESS_METHOD_SWEEP;
+    const bool is_picked = options.key_type == KEYLESS_KEY_INT && (is_sweep || check == check_thread_counts);
+    const bool takes_many = case_of(state)->leading && (!TESTS_SMALL || is_picked);
     for (size_t i = 0; i < COUNT(sizes); i++) {
         if (sizes[i] == MANY_KEYS && !takes_many) continue;
         sample expected = make_sample(&options, sizes[i]);

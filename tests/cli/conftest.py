@@ -4,11 +4,27 @@ import json
 import os
 import shutil
 import subprocess
+import zlib
 from contextlib import suppress
+from itertools import groupby
 
 import pytest
 
 TIMEOUT = 120  # seconds; it turns a hang into a failure
+
+
+def pytest_collection_modifyitems(config, items):
+    """With SAMPLE_CASES set, keeps the first case of each test, and about one in four of its others."""
+    if not os.environ.get("SAMPLE_CASES"):
+        return
+    kept, left_out = [], []
+    for _, cases in groupby(items, key=lambda item: item.nodeid.partition("[")[0]):
+        kept.append(next(cases))
+        for case in cases:
+            # A stride could fall in step with a parameter, so a hash picks the cases.
+            (left_out if zlib.crc32(case.name.encode()) % 4 else kept).append(case)
+    config.hook.pytest_deselected(items=left_out)
+    items[:] = kept
 
 
 def as_bytes(text):
