@@ -18,7 +18,7 @@ static keyless_table *build_kind(unsigned number) {
         {.name = "vector", .dtype = KEYLESS_DTYPE_UINT16, .length = 3},
     };
     if (number == KINDS - 1) return build_column_seed(2, columns, COUNT(columns));
-    if (number >= COUNT(shapes)) return build_column_seed(1, columns + number - COUNT(shapes), 1);
+    if (number >= COUNT(shapes)) return build_column_seed(1, &columns[number - COUNT(shapes)], 1);
     keyless_options options = shapes[number];
     options.size = sizeof options;
     options.threads = 1;
