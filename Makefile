@@ -5,6 +5,8 @@
 #   make test-plain       the same with Spark and the slow variants: large inputs, every size, AVX2 beside AVX-512
 #   make test-sanitize    under AddressSanitizer and UBSan; QUICK=1 samples the command line's cases
 #   make test-wheel       build a wheel, audit it, and use it outside the checkout
+#   make test-bindings    test, install and lint the packages for Rust, Go, Java and JavaScript; ONLY=go picks one
+#   make packages         build those packages into build/packages; ONLY likewise
 #   make test-platforms   the next eleven; QUICK=1 shares builds, and runs the golden files and a few other tests
 #   make test-threads     threaded builds and concurrent readers, under ThreadSanitizer
 #   make test-arm         cross-compiled for aarch64, under qemu
@@ -89,6 +91,25 @@ test-wheel:
 	@scripts/venv
 	@scripts/sysroot sources
 	tests/install/wheel $(BUILD) $(BUILD_TYPE)
+
+LANGUAGES = $(or $(ONLY),java rust go javascript)
+.PHONY: test-bindings packages
+
+test-bindings:
+	@scripts/need build test lint $(LANGUAGES) $(if $(filter javascript,$(LANGUAGES)),browser)
+	@scripts/venv
+	$(CONFIGURE) -B $(BUILD)/plain $(WITH_VENV) -DKEYLESS_TESTS=ON -DKEYLESS_WERROR=ON $(OPTIONS_plain)
+	cmake --build $(BUILD)/plain -j $(JOBS) --target keyless_cli
+	tests/bindings/run $(BUILD) $(LANGUAGES)
+
+# Zig, from PyPI, compiles the WebAssembly.
+packages:
+	@scripts/need build $(LANGUAGES)
+	@$(if $(filter javascript,$(LANGUAGES)),scripts/venv)
+	set -e; for each in $(LANGUAGES); do \
+		$(MAKE) -C bindings/$$each package OUT=$(abspath $(BUILD))/bindings/$$each \
+			PACKAGES=$(abspath $(BUILD))/packages PYTHON=$(abspath $(BUILD))/venv/bin/python; \
+	done
 
 fuzz:
 	@scripts/need build test fuzz

@@ -1,3 +1,4 @@
+add_subdirectory(bindings)
 add_subdirectory(c)
 add_subdirectory(fuzz)
 add_subdirectory(inline)

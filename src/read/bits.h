@@ -61,6 +61,20 @@ KL_INLINE uint64_t kl_mulhi(uint64_t a, uint64_t b) {
     return high;
 }
 
+#elif defined(__wasm__) // which has no wide product, so that a compiler would call a function for each
+
+KL_INLINE uint64_t kl_multiply(uint64_t a, uint64_t b, uint64_t *low) {
+    const uint64_t a_low = (uint32_t)a, a_high = a >> 32, b_low = (uint32_t)b, b_high = b >> 32;
+    const uint64_t middle = a_high * b_low + (a_low * b_low >> 32), other = a_low * b_high + (uint32_t)middle;
+    *low = a * b;
+    return a_high * b_high + (middle >> 32) + (other >> 32);
+}
+
+KL_INLINE uint64_t kl_mulhi(uint64_t a, uint64_t b) {
+    uint64_t low;
+    return kl_multiply(a, b, &low);
+}
+
 #else
 
 KL_INLINE uint64_t kl_multiply(uint64_t a, uint64_t b, uint64_t *low) {

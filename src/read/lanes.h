@@ -63,9 +63,10 @@ KL_INLINE kl_lanes kl_mulhi_narrow(kl_lanes x, kl_lanes factor) { return (kl_lan
 KL_INLINE kl_lanes kl_multiply_halves(kl_lanes a, kl_lanes b) { return (a & UINT32_MAX) * (b & UINT32_MAX); }
 
 KL_INLINE kl_lanes kl_multiply_lanes(kl_lanes x, kl_lanes factor, kl_lanes *low_halves) {
-    const kl_u128 product = (kl_u128)x[0] * factor[0];
-    *low_halves = (kl_lanes){(uint64_t)product};
-    return (kl_lanes){(uint64_t)(product >> 64)};
+    uint64_t low;
+    const uint64_t high = kl_multiply(x[0], factor[0], &low);
+    *low_halves = (kl_lanes){low};
+    return (kl_lanes){high};
 }
 
 #else

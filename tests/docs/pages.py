@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[2]
+# `make test-bindings` runs the examples of the pages in bindings/.
 PAGES = sorted(str(path.relative_to(ROOT)) for pattern in ["*.md", "[!.]*/*.md"] for path in ROOT.glob(pattern))
 
 FENCED = r"^(?P<fence> *(?:```|~~~))(?P<language>.*)\n(?P<fenced>(?:.*\n)*?)(?P=fence)$"
