@@ -5,6 +5,7 @@ The answers come from the reader in tests/format, which shares no code with the 
 FOLDER/cases.tsv has a line for each fact. Its fields are separated by tabs, and the first says what it is:
 
     table PATH KIND METHOD KEYS CHECK_BITS FORMAT_VERSION   opens a table, which the next lines are about
+    changes N                  only for an updated table
     key_column NAME DTYPE
     value_column NAME DTYPE
     metadata NAME TEXT
@@ -33,6 +34,7 @@ from tests.format.cases import GOLDEN, STORED_CASES
 from tests.format.columns import Column
 from tests.format.frames import FRAMES
 from tests.format.reader import Table
+from tests.format.updates import UPDATES
 
 # So many of a table's members are asked, and as many other keys.
 SAMPLE = 150
@@ -47,7 +49,10 @@ def key_columns(table):
 
 
 def value_columns(table):
-    return table.value_columns or ([plain_column(table.dtype)] if table.kind == "map" else [])
+    if table.value_type == "row" or table.kind != "map":
+        return table.value_columns
+    # An update may have widened a lone column.
+    return [(table.value_columns or [plain_column("")])[0]._replace(dtype=table.dtype)]
 
 
 def spell_float(number):
@@ -75,7 +80,9 @@ def spell(column, item):
 
 def describe(path, table):
     version = table.fields(8, "I")[0]
-    yield "table", path, table.kind, table.method, table.keys, table.check_bits, version
+    yield "table", path, table.kind, table.method, (table.changes or table).keys, table.check_bits, version
+    if table.changes:
+        yield "changes", table.changes.count
     yield from (("key_column", column.name, column.dtype) for column in key_columns(table))
     yield from (("value_column", column.name, column.dtype) for column in value_columns(table))
     yield from (("metadata", *pair) for pair in table.metadata)
@@ -87,6 +94,11 @@ def ask(table, key, row):
     else:
         answer = map(spell, value_columns(table) or [plain_column("uint64")], row)
     return "ask", *map(spell, key_columns(table), key), "=>", *answer
+
+
+def ask_plain(table, key):
+    answer = table.get(key)
+    return ask(table, [key], None if answer is None else [answer])
 
 
 def wrong_keys(table, member):
@@ -110,8 +122,7 @@ def plain_table(case):
     table = Table(case.path.read_bytes())
     yield from describe(case.path, table)
     for key in [*case.keys[:SAMPLE], *case.excluded[:SAMPLE], *case.strangers[:SAMPLE]]:
-        answer = table.get(key)
-        yield ask(table, [key], None if answer is None else [answer])
+        yield ask_plain(table, key)
     yield from wrong_keys(table, case.strangers[:1])
 
 
@@ -121,6 +132,13 @@ def table_with_columns(frame):
     keys = [*frame.rows, *frame.draw("others", frame.keys)]
     yield from (ask(table, key, table.get_row(key)) for key in keys)
     yield from wrong_keys(table, keys[0])
+
+
+def updated_table(update):
+    table = Table(update.path.read_bytes())
+    yield from describe(update.path, table)
+    for key in dict.fromkeys([*update.added, *update.removed, *list(update.before)[:SAMPLE]]):
+        yield ask(table, key, table.get_row(key)) if update.has_columns else ask_plain(table, key)
 
 
 def damaged_files(folder):
@@ -141,6 +159,8 @@ def all_cases(folder):
         yield from plain_table(case)
     for frame in FRAMES:
         yield from table_with_columns(frame)
+    for update in UPDATES:
+        yield from updated_table(update)
     yield from damaged_files(folder)
 
 
