@@ -16,7 +16,10 @@ typedef struct kl_changes_head {
     uint64_t base_end;   // where the base's directory of sections started
     uint64_t null_value; // which replaces the base's
     kl_strings strings;  // the new strings or raw rows, whose numbers go on from the base's
-    uint8_t base_version, value_type, dtype, reserved[5];
+    uint8_t base_version, value_type, dtype, reserved;
+    // How often a change has been altered or undone. With it the table never returns to earlier bytes, which an old
+    // patch would fit.
+    uint32_t revisions;
 } kl_changes_head;
 
 // A change is its signature, which for an integer is one word; a map's value; and a byte of these flags.

@@ -192,7 +192,7 @@ static inline bool kl_open_changes(keyless_table *table, const kl_image *section
     kl_changes *changes = &table->changes;
     const kl_changes_head *head = &changes->head;
     const kl_image image = {table->bytes, table->header.size, 0, false, false};
-    if (!kl_read_section(section, 0, &changes->head, sizeof *head) || head->count - 1 >= UINT32_MAX) return false;
+    if (!kl_read_section(section, 0, &changes->head, sizeof *head) || head->count > UINT32_MAX) return false;
     const kl_changes_layout layout = kl_lay_out_changes(changes, info);
     if (layout.size != section->size || info->kind == KEYLESS_MPHF || !kl_keeps_types(info, head)) return false;
     if (head->base_end < sizeof(kl_header) || head->base_end > (uint64_t)(section->bytes - table->bytes)) return false;
@@ -211,7 +211,7 @@ static inline bool kl_open_changes(keyless_table *table, const kl_image *section
     info->value_type = (keyless_value_type)head->value_type;
     if (info->value_dtype) info->value_dtype = (keyless_dtype)head->dtype;
     if (info->value_type != KEYLESS_VALUE_ROW) info->strings += head->strings.count;
-    table->path = KL_UPDATED_PATH;
+    if (head->count) table->path = KL_UPDATED_PATH;
     if (info->key_type == KEYLESS_KEY_INT) table->u64_path = table->path;
     return true;
 }

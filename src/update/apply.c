@@ -58,10 +58,10 @@ static bool copy_base(const kl_update *update, kl_blob *image) {
     return true;
 }
 
-// With no changes left, this gives back the very bytes of the base.
+// A table that has never had a change keeps its very bytes.
 static bool write_file(kl_update *update, kl_blob *image) {
     const keyless_table *table = update->table;
-    const bool had_changes = table->changes.head.count > 0, has_changes = update->head.count > 0;
+    const bool had_changes = table->changes.filter != NULL, has_changes = had_changes || update->head.count > 0;
     kl_header header = table->header;
     const size_t sections = header.version > 1 ? header.named_sections : 0;
     const uint8_t *directory = table->bytes + header.size - KL_TRAILER_BYTES - sections * sizeof(kl_directory_entry);
@@ -77,7 +77,7 @@ static bool write_file(kl_update *update, kl_blob *image) {
     }
     if (kept == UINT8_MAX) return kl_fail(image->job, KEYLESS_ERROR_LIMIT, "the table has no room for another section");
     if (has_changes && !kl_blob_append(image, &entry, sizeof entry)) return false;
-    header.version = has_changes ? KL_FORMAT_VERSION : table->info.base_version;
+    if (has_changes) header.version = KL_FORMAT_VERSION;
     header.named_sections = (uint8_t)(kept + has_changes);
     return kl_seal_image(image, &header);
 }

@@ -25,6 +25,12 @@ static void add_new_change(kl_update *self, kl_change change) {
         self->list.changes[self->list.count++] = change;
 }
 
+static bool give_same_answer(const kl_change *a, const kl_change *b) {
+    if ((a->flags ^ b->flags) & (KL_CHANGE_PRESENT | KL_CHANGE_NULL)) return false;
+    if (!kl_has_value(a)) return true;
+    return a->value == b->value && (!a->bytes || !a->value || memcmp(a->bytes, b->bytes, a->value) == 0);
+}
+
 static bool has_integers(const keyless_table *table) {
     return table->info.value_type == KEYLESS_VALUE_UINT || table->info.value_type == KEYLESS_VALUE_INT;
 }
@@ -35,6 +41,7 @@ static bool merge_lists(kl_update *self, const kl_change_list *fresh, unsigned *
     const uint64_t old_count = table->changes.head.count;
     const keyless_value_type fresh_type = fresh->has_signed_values ? KEYLESS_VALUE_INT : KEYLESS_VALUE_UINT;
     if (!kl_allocate_changes(&self->builder->job, &self->list, old_count + fresh->count)) return false;
+    self->head.revisions = table->changes.head.revisions;
     for (uint64_t old = 0, next = 0; old < old_count || next < fresh->count;) {
         if (!kl_poll(&self->builder->job, old + next)) return false;
         kl_change change = old < old_count ? read_old_change(table, old) : (kl_change){0};
@@ -42,6 +49,7 @@ static bool merge_lists(kl_update *self, const kl_change_list *fresh, unsigned *
                           : next == fresh->count ? -1
                                                  : kl_compare_signatures(change.key, fresh->changes[next].key);
         old += order <= 0;
+        self->head.revisions += !order && !give_same_answer(&change, fresh->changes + next);
         if (order < 0)
             self->list.changes[self->list.count++] = change;
         else

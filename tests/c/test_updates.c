@@ -77,7 +77,16 @@ static void updates_agree_with_a_model_and_with_one_update_of_them_all(void **st
         keyless_free(table);
         assert_agrees(table = next, &truth, case_of(state)->check_bits);
     }
-    assert_same_and_free(update_picked(base, &truth, truth.was_changed), table);
+    assert_same_and_free(update_picked(table, &truth, truth.was_changed), table); /* which changes nothing */
+    bool halves[2][IDS];
+    for (size_t id = 0; id < IDS; id++)
+        for (size_t half = 0; half < 2; half++) halves[half][id] = truth.was_changed[id] && id % 2 == half;
+    keyless_table *whole = update_picked(base, &truth, truth.was_changed),
+                  *part = update_picked(base, &truth, halves[0]);
+    assert_int_equal(keyless_size_bytes(whole), keyless_size_bytes(table));
+    assert_same_and_free(update_picked(part, &truth, halves[1]), whole);
+    keyless_free(part);
+    keyless_free(whole);
     keyless_free(table);
     keyless_free(base);
     free_records(&first);
@@ -101,7 +110,7 @@ static keyless_options filter_of(void **state) {
         .size = sizeof(keyless_options), .kind = KEYLESS_FILTER, .key_type = case_of(state)->options.key_type};
 }
 
-static void undoing_an_update_gives_back_the_base(void **state) {
+static void an_undone_update_leaves_no_change_and_its_patch_no_longer_fits(void **state) {
     const keyless_options options = filter_of(state);
     for (size_t count = 0; count <= 100; count += 100) {
         sample built = make_sample(&options, count);
@@ -109,7 +118,20 @@ static void undoing_an_update_gives_back_the_base(void **state) {
         keyless_table *table = update(built.table, &added);
         assert_int_equal(keyless_describe(table)->changes, 10);
         assert_int_equal(count_false_positives(table, &added), 10);
-        assert_same_and_free(update(table, &(records){.excluded = &added}), built.table);
+        keyless_table *undone = update(table, &(records){.excluded = &added}), *replayed;
+        assert_int_equal(keyless_describe(undone)->changes, 0);
+        assert_int_equal(keyless_describe(undone)->keys, count);
+        assert_int_equal(count_false_positives(undone, &added), 0);
+        const keyless_bytes patch = make_patch(built.table, &added);
+        assert_int_equal(keyless_apply_patch(undone, NULL, patch, &(keyless_output){.table = &replayed}, NULL),
+                         KEYLESS_ERROR_PATCH);
+        keyless_table *redone = update(undone, &added);
+        assert_int_equal(count_false_positives(redone, &added), 10);
+        assert_int_equal(keyless_size_bytes(redone), keyless_size_bytes(table));
+        assert_false(same_bytes(redone, table));
+        keyless_free_patch(patch);
+        keyless_free(redone);
+        keyless_free(undone);
         keyless_free(table);
         free_records(&added);
         free_sample(&built);
@@ -346,7 +368,7 @@ int main(int argc, char **argv) {
     static const promise promises[] = {
         PROMISE(updates_agree_with_a_model_and_with_one_update_of_them_all, NOT_MPHFS),
         PROMISE(other_keys_keep_the_bases_answers, NOT_MPHFS | LEADING),
-        PROMISE(undoing_an_update_gives_back_the_base, EACH_KEY_TYPE),
+        PROMISE(an_undone_update_leaves_no_change_and_its_patch_no_longer_fits, EACH_KEY_TYPE),
         PROMISE(columns_take_new_values_of_any_size_and_nulls, EACH_KEY_TYPE),
         PROMISE(a_lone_column_widens_to_hold_new_numbers, ONCE),
         PROMISE(a_changed_key_of_a_mutable_map_can_be_set, MUTABLE),

@@ -119,11 +119,14 @@ def test_the_tables_names_choose_the_columns_of_both_files(ages):
     assert "has been updated" in ages.run("verify", "t.kl", "in.csv", status=1).stderr
 
 
-def test_undoing_every_change_gives_back_the_tables_bytes(ages):
-    before = ages.read("t.kl")
-    ages.run(*UPDATE, "-", pipe="grace\t85\n")
-    ages.run(*UPDATE, "--remove", "-", pipe="grace\nnobody\n")
-    assert ages.read("t.kl") == before
+def test_an_old_patch_is_refused_though_later_ones_have_undone_it(ages):
+    steps = [(["-"], "grace\t85\n"), (["--remove", "-"], "grace\n"), (["-"], "grace\t85\n")]
+    for number, (words, text) in enumerate(steps):
+        ages.run(*UPDATE, *words, "--write-patch", f"{number}.patch", pipe=text)
+        ages.run(*UPDATE, "--apply", f"{number}.patch")
+        for old in range(number + 1):
+            assert "patch" in ages.run(*UPDATE, "--apply", f"{old}.patch", status=2).stderr
+    assert ages.run("get", "t.kl", "grace").stdout == b"85\n"
 
 
 FILES = {"new.tsv": "x\t1\nbob\t2\n", "gone.txt": "ada\nbob\n", "twice.tsv": "x\t1\nx\t2\n", "gap.csv": "ada,1\n,2\n"}
