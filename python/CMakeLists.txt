@@ -17,6 +17,7 @@ if(Python_SOABI MATCHES "^cpython-[0-9]+t")
     set_target_properties(keyless_python PROPERTIES SUFFIX .${Python_SOABI}.so)
 else()
     set_target_properties(keyless_python PROPERTIES SUFFIX .abi3.so)
+    # The module needs nothing newer, and later levels make Py_INCREF and Py_TYPE calls, which slows each key down.
     target_compile_definitions(keyless_python PRIVATE Py_LIMITED_API=0x030B0000)
 endif()
 target_link_libraries(keyless_python PRIVATE Python::Module keyless_static Threads::Threads m)

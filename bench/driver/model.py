@@ -68,7 +68,7 @@ class Contender:
     parallel: bool = True
     if_slow: IfSlow = IfSlow.REPEAT
     # It is told the size of this contender's table.
-    sized_like: "Contender | None" = None
+    sized_like: Contender | None = None
     # Set for a program that generates its keys (scale/main.c): its options beyond the number of keys and threads.
     scale_options: tuple[str, ...] | None = None
 

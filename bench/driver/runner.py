@@ -12,7 +12,6 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import groupby, product
-from typing import TypeVar
 
 from .model import Contender, Figures, IfSlow, Run
 from .options import BUILD_FOLDER, Options
@@ -20,8 +19,6 @@ from .plan import Job
 
 # A table smaller than this is built several times, from other keys each time, to make up this many keys.
 KEYS_PER_TIMING = 10**6
-
-Trial = TypeVar("Trial")
 
 
 @dataclass
@@ -93,7 +90,7 @@ def execute(command: list[str], huge_malloc: bool = False) -> Output | None:
     return Output(printed["figures"], printed.get("checksum"))
 
 
-def run_rounds(
+def run_rounds[Trial](
     plan: list[list[Trial]], command: Callable[[Trial], list[str]], rounds: int, results: dict[Trial, Result]
 ) -> str | None:
     """The trials of each group take turns. Adds to `results` as it goes, and returns an error message or None."""

@@ -290,6 +290,7 @@ static inline size_t kl_count_well_formed(keyless_key_type type, unsigned length
     for (size_t first = 0; first < n; first += block.count) {
         kl_read_keys(type, length, keys + first, n - first, &block);
         for (size_t i = 0; block.malformed && i < block.count; i++) {
+            // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a block has at most the keys that it was given
             const keyless_bytes key = keys[first + i];
             if (block.is_valid[i]) continue;
             if (type == KEYLESS_KEY_HEX || key.size != length || !kl_is_all_of(key, "ACGTUNRYSWKMBDHVacgtunryswkmbdhv"))

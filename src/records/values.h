@@ -76,9 +76,11 @@ static inline bool kl_dtype_holds(keyless_dtype dtype, keyless_value_type type, 
     if (kl_is_float(dtype)) return dtype == KEYLESS_DTYPE_FLOAT64 || kl_is_narrow_float(value, 23, 127);
     const unsigned bits =
         dtype == KEYLESS_DTYPE_BOOL ? 1 : 8 * (unsigned)kl_item_size(&(keyless_column){.dtype = dtype});
+    // NOLINTBEGIN(clang-analyzer-core.BitwiseShift): the dtypes that get here have 1 to 64 bits
     const kl_i128 least = kl_is_signed(dtype) ? -((kl_i128)1 << (bits - 1)) : 0;
     const kl_i128 number = type == KEYLESS_VALUE_INT ? (kl_i128)(int64_t)value : (kl_i128)value;
     return number >= least && number < least + ((kl_i128)1 << bits);
+    // NOLINTEND(clang-analyzer-core.BitwiseShift)
 }
 
 #endif

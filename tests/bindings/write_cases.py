@@ -92,8 +92,8 @@ def ask(table, key, row):
     if row is None or table.kind == "filter":
         answer = ["absent" if row is None else "present"]
     else:
-        answer = map(spell, value_columns(table) or [plain_column("uint64")], row)
-    return "ask", *map(spell, key_columns(table), key), "=>", *answer
+        answer = map(spell, value_columns(table) or [plain_column("uint64")], row, strict=True)
+    return "ask", *map(spell, key_columns(table), key, strict=True), "=>", *answer
 
 
 def ask_plain(table, key):
@@ -104,7 +104,7 @@ def ask_plain(table, key):
 def wrong_keys(table, member):
     """Keys of a type that cannot match, with a column too many or too few, and malformed ones."""
     columns = key_columns(table)
-    items = list(map(spell, columns, member))
+    items = list(map(spell, columns, member, strict=True))
     # A k-mer may be an integer, as its packed bases.
     mismatch = {"text": "int:7", "bytes": "int:7", "hex": "int:7", "kmer": "date:7"}.get(columns[0].dtype, "text:37")
     yield "refuse", mismatch, *items[1:]

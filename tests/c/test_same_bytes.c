@@ -10,9 +10,9 @@ static void for_each_size(void **state, void (*check)(keyless_options options, s
     keyless_options options = case_of(state)->options;
     options.threads = 1;
     /* Where tests are small, the thread counts alone take many keys with every method. */
-    const bool is_sweep = options.method == KEYLESS_METHOD_SWEEP;
-    const bool is_picked = options.key_type == KEYLESS_KEY_INT && (is_sweep || check == check_thread_counts);
-    const bool takes_many = case_of(state)->leading && (!TESTS_SMALL || is_picked);
+    bool takes_many = case_of(state)->leading;
+    if (TESTS_SMALL) takes_many &= options.key_type == KEYLESS_KEY_INT;
+    if (TESTS_SMALL && check != check_thread_counts) takes_many &= options.method == KEYLESS_METHOD_SWEEP;
     for (size_t i = 0; i < COUNT(sizes); i++) {
         if (sizes[i] == MANY_KEYS && !takes_many) continue;
         sample expected = make_sample(&options, sizes[i]);

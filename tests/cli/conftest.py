@@ -19,8 +19,9 @@ def pytest_collection_modifyitems(config, items):
         return
     kept, left_out = [], []
     for _, cases in groupby(items, key=lambda item: item.nodeid.partition("[")[0]):
-        kept.append(next(cases))
-        for case in cases:
+        first, *others = cases
+        kept.append(first)
+        for case in others:
             # A stride could fall in step with a parameter, so a hash picks the cases.
             (left_out if zlib.crc32(case.name.encode()) % 4 else kept).append(case)
     config.hook.pytest_deselected(items=left_out)

@@ -116,6 +116,7 @@ static void check_strings(const keyless_table *table, const keyless_bytes *keys,
 
 static uint64_t digest_of(keyless_bytes string) {
     uint64_t digest = string.size;
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): each caller's bytes have this size
     for (size_t i = 0; i < string.size; i++) digest = digest * 31 + ((const uint8_t *)string.data)[i];
     return digest;
 }
@@ -135,6 +136,7 @@ static uint64_t check_column(const keyless_table *table, unsigned index, const u
     for (size_t i = 0; i < count; i++) {
         REQUIRE(found[i] || is_null[i], "an absent key has an item in column %u", index);
         const keyless_bytes item =
+            // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a string's item is a whole keyless_bytes
             holds_strings ? ((keyless_bytes *)items)[i] : (keyless_bytes){(uint8_t *)items + i * size, size};
         digest = digest * 31 + is_null[i] + digest_of(item);
     }
