@@ -29,6 +29,7 @@ typedef struct arguments {
     keyless_pair *metadata;   /* from --meta, for `build` to point to */
     input_options input;
     keyless_options build;
+    const char *removed_key_columns; /* from --remove-key */
     const char *output;
     const char *second_output; /* for the second mates of pairs */
     const char *histogram;

@@ -63,10 +63,11 @@ static bool build_with_progress(input_set *set, keyless_options options, bool qu
     return built;
 }
 
-static bool holds_keys(const char *path) {
+/* After an update the count of keys may be too low, so a table with changes is not known to be empty. */
+static bool may_hold_keys(const char *path) {
     keyless_table *table;
     if (keyless_open(path, KEYLESS_NO_VERIFY, &table, NULL) != KEYLESS_OK) return false;
-    const bool has_keys = keyless_describe(table)->keys > 0;
+    const bool has_keys = keyless_describe(table)->keys > 0 || keyless_describe(table)->changes > 0;
     keyless_free(table);
     return has_keys;
 }
@@ -84,7 +85,7 @@ bool prepare_build(const arguments *given, keyless_options *options, input_set *
     reading.for_map = options->kind == KEYLESS_MAP;
     reading.needs_numbers = options->is_mutable;
     if (!gather_inputs(set, &reading, given, why) || !check_output_is_no_input(given->output, set, why)) return false;
-    if (!given->force && holds_keys(given->output)) set->protected_table = given->output;
+    if (!given->force && may_hold_keys(given->output)) set->protected_table = given->output;
     return check_no_spill(options, set, why);
 }
 

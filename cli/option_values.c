@@ -76,7 +76,17 @@ static const char *store_option(arguments *parsed, option_id id, char *text) {
         if (reading->key_columns) return "all its columns at once, as in --key 1,2";
         reading->key_columns = text;
         break;
+    case REMOVE_KEY:
+        if (parsed->removed_key_columns) return "all its columns at once, as in --remove-key 1,2";
+        parsed->removed_key_columns = text;
+        break;
+    case ON_DUPLICATE_CHANGE:
+        if (keyless_set_option(&parsed->build, OPTIONS[id].name, text, NULL) == KEYLESS_OK &&
+            parsed->build.on_duplicate <= KEYLESS_DUPLICATE_LAST)
+            break;
+        return "error, first or last in an update";
     case VALUE:
+    case VALUE_OF_CHANGE:
         if (reading->value_columns) return "all its columns at once, as in --value 2,3";
         reading->value_columns = text;
         break;
@@ -118,7 +128,7 @@ static bool find_format(const char *name, const format **found) {
 
 bool apply_option(arguments *parsed, option_id id, char *text, problem *why) {
     const option_spec *option = &OPTIONS[id];
-    if (id == ON_DUPLICATE) parsed->input.has_duplicate_rule = true;
+    if (id == ON_DUPLICATE || id == ON_DUPLICATE_CHANGE) parsed->input.has_duplicate_rule = true;
     if (id == KEY_TYPE) return parse_key_types(&parsed->input, text, why);
     if (id == VALUE_TYPE) return parse_value_types(&parsed->input, text, why);
     if (option->is_for_library) return apply_library_option(parsed, option->name, text, why);

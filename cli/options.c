@@ -26,9 +26,12 @@ const option_spec OPTIONS[OPTION_COUNT] = {
     [SEED] = {"seed", "N", FOR_BUILD, .is_for_library = true},
     [EXCLUDE] = {"exclude", "FILE", FOR_BUILDS, .help = "keys that a filter must call absent; may be repeated"},
     [REMOVE] = {"remove", "FILE", FOR_UPDATE, .help = "keys to remove; may be repeated"},
+    [REMOVE_KEY] = {"remove-key", "COL", FOR_UPDATE, .help = "as --key, for the files of --remove alone"},
     [WRITE_PATCH] = {"write-patch", "FILE", FOR_UPDATE, .help = "write the changes to FILE, and leave the table alone"},
     [APPLY] = {"apply", "FILE", FOR_UPDATE, .help = "apply a patch that was written for this very table"},
-    [ON_DUPLICATE] = {"on-duplicate", "RULE", FOR_RECORDS, .is_for_library = true},
+    [ON_DUPLICATE] = {"on-duplicate", "RULE", FOR_BUILDS, .is_for_library = true},
+    [ON_DUPLICATE_CHANGE] = {"on-duplicate", "RULE", FOR_UPDATE,
+                             .help = "for a key with two values in this update: ", .choices = "error|first|last"},
     [MIN_COUNT] = {"min-count", "N", FOR_BUILDS, .is_for_library = true},
     [MAX_COUNT] = {"max-count", "N", FOR_BUILDS, .is_for_library = true},
     [HISTOGRAM] = {"histogram", "FILE", FOR_BUILD, .help = "write each count, and how many keys occur that often"},
@@ -60,7 +63,8 @@ const option_spec OPTIONS[OPTION_COUNT] = {
     [KEY_TYPE] = {"key-type", "T", FOR_ANY_KEYS, .is_for_library = true},
     [VALUE_TYPE] = {"value-type", "T", FOR_RECORDS, .is_for_library = true},
     [KEY] = {"key", "COL", FOR_READERS, .help = "a number from 1 or a header name; a,b is a key of two"},
-    [VALUE] = {"value", "COL", FOR_RECORDS | FOR_SET, .help = "as --key; for sequences, count, record, name or file"},
+    [VALUE] = {"value", "COL", FOR_BUILDS | FOR_SET, .help = "as --key; for sequences, count, record, name or file"},
+    [VALUE_OF_CHANGE] = {"value", "COL", FOR_UPDATE, .help = "as --key; for sequences, record, name or file"},
     [ROW_NUMBERS] = {"row-numbers", NULL, FOR_RECORDS, .help = "a map's value is the record's position, from 0"},
     [FIRST_ROW] = {"first-row", "N", FOR_UPDATE | FOR_VERIFY, .help = "number an update's records from N instead"},
     [DELIMITER] = {"delimiter", "C", FOR_READERS,
@@ -102,6 +106,7 @@ bool describe_option(size_t number, option_description *description) {
     keyless_option_help *help = &description->help;
     if (option->is_for_library) return keyless_describe_option(option->name, help);
     (void)snprintf(help->text, sizeof help->text, "%s", option->help);
+    if (option->choices) (void)snprintf(help->choices, sizeof help->choices, "%s", option->choices);
     if (number == FORMAT) (void)snprintf(help->choices, sizeof help->choices, "%s", list_formats().text);
     return true;
 }

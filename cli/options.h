@@ -13,9 +13,11 @@ typedef enum option_id {
     SEED,
     EXCLUDE,
     REMOVE,
+    REMOVE_KEY,
     WRITE_PATCH,
     APPLY,
     ON_DUPLICATE,
+    ON_DUPLICATE_CHANGE,
     MIN_COUNT,
     MAX_COUNT,
     HISTOGRAM,
@@ -46,6 +48,7 @@ typedef enum option_id {
     VALUE_TYPE,
     KEY,
     VALUE,
+    VALUE_OF_CHANGE,
     ROW_NUMBERS,
     FIRST_ROW,
     DELIMITER,
@@ -65,6 +68,7 @@ typedef struct option_spec {
     const char *argument; /* its placeholder, or NULL if it takes none */
     unsigned commands;
     const char *help;
+    const char *choices; /* as in "a|b", or NULL */
     char letter;
     bool is_for_library; /* the library parses and describes it, by the same name */
 } option_spec;

@@ -32,8 +32,8 @@ static bool check_arguments(const arguments *given, problem *why) {
     if (!given->patch_to_apply && !has_inputs)
         return fail(why, "there is nothing to update; give files of records ('-' is standard input), --remove FILE or "
                          "--apply PATCH");
-    return given->build.on_duplicate <= KEYLESS_DUPLICATE_LAST ||
-           fail(why, "an update replaces values, so --on-duplicate takes error, first or last");
+    return !given->removed_key_columns || given->excluded_paths.count ||
+           fail(why, "--remove-key is for the files of --remove; for the records, use --key");
 }
 
 /* A patch leaves the table alone, so it needs neither the lock nor the right to write. */
@@ -68,7 +68,7 @@ static bool gather_changes(updater *state, problem *why) {
     reading.for_map = info->kind == KEYLESS_MAP;
     reading.needs_numbers = info->is_mutable;
     if (!adopt_table_types(&reading, state->table, why)) return false;
-    const input_options removing = options_for_removals(reading);
+    const input_options removing = options_for_removals(reading, given->removed_key_columns);
     const word_list added = operands_after_first(given), removed = given->excluded_paths;
     if (!input_set_init(&state->added, &reading, added.words, added.count, why)) return false;
     if (!input_set_init(&state->removed, &removing, removed.words, removed.count, why)) return false;

@@ -9,6 +9,7 @@
 #include "input/sequences.h"
 #include "input/source.h"
 #include "malformed.h"
+#include "support/floats.h"
 
 enum { MOST_FAULTS_SHOWN = 10 };
 
@@ -79,13 +80,21 @@ static bool print_alike(audit *state, const printed_column *column, const void *
                       bytes_between(second, column->print(&column->type, right, second)));
 }
 
+/* An update may have widened a lone column of floats, whose earlier values stay rounded to the narrow type. */
+static bool was_rounded(const audit *state, const printed_column *column, const void *given, const void *wanted) {
+    const bool is_lone_double =
+        state->printer.count == 1 && column->type.dtype == KEYLESS_DTYPE_FLOAT64 && !column->type.length;
+    return state->info->changes && is_lone_double && narrows_to(load_le64(wanted), load_le64(given));
+}
+
 static inline bool is_same_item(audit *state, const printed_column *column, const void *left, const void *right) {
     if (!column->print) return is_same_string(left, right);
     if (!left || !right) return left == right;
     if (column->item_size == sizeof(uint64_t) ? load_le64(left) == load_le64(right)
                                               : !memcmp(left, right, column->item_size))
         return true;
-    return holds_floats(&column->type) && print_alike(state, column, left, right);
+    return holds_floats(&column->type) &&
+           (print_alike(state, column, left, right) || was_rounded(state, column, left, right));
 }
 
 /* Values that come from no field are 64-bit numbers, or names. */

@@ -4,10 +4,10 @@
 #include "input/types.h"
 #include "support/cells.h"
 
-input_options options_for_removals(input_options reading) {
+input_options options_for_removals(input_options reading, const char *key_columns) {
     input_options keys = reading;
     keys.for_removals = true;
-    keys.has_value_option = reading.value_columns && reading.for_map;
+    if (key_columns) keys.key_columns = key_columns;
     keys.for_map = keys.row_numbers = keys.skip_invalid = false;
     keys.value_columns = NULL;
     keys.value_types = (column_list){0};

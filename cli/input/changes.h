@@ -11,8 +11,8 @@ typedef struct change_feed {
     uint64_t widening_place; /* of the first number that makes the map's integers signed or unsigned, or 0 */
 } change_feed;
 
-/* Gives the options with which to read the keys to remove, from those for the records. */
-input_options options_for_removals(input_options reading);
+/* Gives the options with which to read the keys to remove, from those for the records and any --remove-key. */
+input_options options_for_removals(input_options reading, const char *key_columns);
 
 /* Either set may have no inputs. It fills in what `options` says about the values, and may read `added` for that. */
 bool change_feed_start(change_feed *state, input_set *added, input_set *removed, keyless_options *options,

@@ -96,8 +96,7 @@ bool columns_parse(columns *choice, const input_options *options, chosen_column 
                         .is_value_implied = has_value && !options->value_columns};
     choice->most_width = SIZE_MAX;
     choice->header.start = 1;
-    const bool allows_unused = options->for_queries || (options->for_removals && !options->has_value_option);
-    choice->must_use_all = !allows_unused && (has_value ? choice->is_value_implied : choice->is_key_implied);
+    choice->must_use_all = !options->for_queries && (has_value ? choice->is_value_implied : choice->is_key_implied);
 
     if (!options->key_columns)
         choice->count++;
@@ -160,6 +159,8 @@ bool has_recorded_names(column_list recorded, const keyless_bytes *fields, size_
         if (find_name(bytes_of(recorded.columns[i].name), fields, count).matches != 1) return false;
     return true;
 }
+
+bool has_column_name(keyless_bytes field, const char *name) { return name && *name && is_alike(field, bytes_of(name)); }
 
 static void use_names(chosen_column *chosen, column_list recorded) {
     for (size_t i = 0; i < recorded.count; i++)

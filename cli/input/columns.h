@@ -46,6 +46,9 @@ bool columns_have_names(const columns *choice);
 size_t columns_count_names(const columns *choice, const keyless_bytes *fields, size_t count);
 const chosen_column *columns_find_missing(const columns *choice, const keyless_bytes *fields, size_t count);
 
+/* Whether a field has a name that a table records. The name may be NULL or empty, and then no field has it. */
+bool has_column_name(keyless_bytes field, const char *name);
+
 /* Where no option chooses them, a header's fields with the names that a table records are its key, or its values.
  * The first tells whether the fields have each of the names once; the others then choose those columns. */
 bool has_recorded_names(column_list recorded, const keyless_bytes *fields, size_t count);

@@ -207,8 +207,8 @@ static bool has_columns_by(const head *text, const split_counts *rows, char deli
 }
 
 static bool refuse_implied_key(const head *text, keyless_bytes line, problem *why) {
-    return refuse(text, line, why, "the table's keys have several columns; choose them, as in --key %s",
-                  suggest_key_columns(text->set->options.key_types).text);
+    return refuse(text, line, why, "the table's keys have several columns; choose them, as in %s %s",
+                  key_option(&text->set->options), suggest_key_columns(text->set->options.key_types).text);
 }
 
 /* Refuses to read a whole line as one field where the lines seem to have columns, or quotes. */
@@ -233,12 +233,11 @@ static bool check_one_column(const head *text, const layout *found, problem *why
         if (has_columns && options->table && options->key_types.count > 1 && !options->key_columns)
             return refuse_implied_key(text, rows.first, why);
         if (has_columns)
-            return refuse(
-                text, rows.first, why,
-                "%s seems to have columns separated by %s; choose the key's, as in --key 1 --delimiter %s, or "
-                "give --format lines if each whole line is a key of type %s",
-                keyless_quote(rows.first).text, mark.text, name_delimiter(*delimiter).text,
-                name_types(options->key_types).text);
+            return refuse(text, rows.first, why,
+                          "%s seems to have columns separated by %s; choose the key's, as in %s 1 --delimiter %s, or "
+                          "give --format lines if each whole line is a key of type %s",
+                          keyless_quote(rows.first).text, mark.text, key_option(options),
+                          name_delimiter(*delimiter).text, name_types(options->key_types).text);
         if (*delimiter == ',' && !found->format->has_quotes && rows.quoted > 0 &&
             (rows.quoted == rows.rows || table_holds_fields(text, &rows)))
             return refuse(text, rows.first_quoted, why,
@@ -526,9 +525,16 @@ static bool check_no_later_header(const row_walk *first, const layout *found, pr
         has_names = has_recorded_names(options->key_types, walk.fields, walk.count) && may_be_header(&walk);
     const keyless_bytes line = walk.row.text;
     row_walk_free(&walk);
-    return !has_names || refuse(text, line, why,
-                                "%s looks like a header below titles; give --key %s, or --no-header if it is a record",
-                                keyless_quote(line).text, quote_names(options->key_types).text);
+    return !has_names ||
+           refuse(text, line, why, "%s looks like a header below titles; give %s %s, or --no-header if it is a record",
+                  keyless_quote(line).text, key_option(options), quote_names(options->key_types).text);
+}
+
+/* Under a header that passed for a key, the wrong column would be removed, so there even a lone word is in doubt. */
+static bool may_hide_names(const row_walk *first) {
+    const input_options *options = &first->text->set->options;
+    if (!options->table || options->no_header || first->row.is_misquoted) return false;
+    return options->for_removals ? !has_member(first->text, first->fields[0]) : may_be_header(first);
 }
 
 static bool apply_first_row(const row_walk *first, layout *found, problem *why) {
@@ -538,6 +544,7 @@ static bool apply_first_row(const row_walk *first, layout *found, problem *why) 
     const bool has_header = options->header || columns_have_names(&found->columns);
     if (has_header && !take_header(first, found, why)) return false;
     if (!has_header && !check_no_later_header(first, found, why)) return false;
+    if (!has_header && may_hide_names(first) && !check_has_no_names(first, found, why)) return false;
     if (!first->row.is_misquoted) fix_width(first, found);
     found->is_provisional = text->is_live && first->count == 1 && !columns_have_names(&found->columns);
     return check_for_header(text, found, first->count, why);

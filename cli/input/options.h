@@ -52,8 +52,7 @@ typedef struct input_options {
     bool for_copying;           /* chunks tell where each record and header lies */
     bool for_changes;           /* values are set in a table, and never row numbers */
     bool for_updates;           /* keys are added to the table, or removed from it */
-    bool for_removals;          /* unused columns need no option, and no key is ever skipped */
-    bool has_value_option;      /* for removals: the records' --value may have moved their key from the first column */
+    bool for_removals;          /* no key is ever skipped */
     bool needs_numbers;         /* the inferred value type is never text */
     bool types_are_fixed;       /* by a table, so an error must not suggest others */
     bool values_are_guessed;    /* the value types were inferred, so numbers must be canonical */
@@ -105,6 +104,11 @@ static inline bool has_version_1_keys(const input_options *options) {
 /* Its inputs are read as leniently as they were then, apart from those of an update. */
 static inline bool reads_for_version_1(const input_options *options) {
     return has_version_1_keys(options) && !options->for_updates;
+}
+
+/* The option that a message names for choosing the key's columns. */
+static inline const char *key_option(const input_options *options) {
+    return options->for_removals ? "--remove-key" : "--key";
 }
 
 /* Gives a message's advice to skip a faulty key, unless that would leave it in the table. */

@@ -44,19 +44,22 @@ __attribute__((cold, noinline)) static bool refuse_row(const input_chunk *chunk,
     if (found.count < choice->needed) {
         const bool has_one_column = choice->least_width <= 1 && found.count == 1;
         const bool may_number_rows = has_one_column && choice->is_value_implied && !chunk->set->options.for_changes;
+        const char *other_advice = may_number_rows ? ", or --row-numbers if there are no values" : "";
+        if (chunk->set->options.for_removals) other_advice = ", or --remove-key if the key is in another column";
         return fail_at(why, chunk->set, place,
                        "%s has %zu column%s where %zu are needed; fix the line, skip it with --comment, or give "
                        "--delimiter if columns are not separated by %s%s",
                        keyless_quote(found.text).text, found.count, plural(found.count), choice->needed,
-                       keyless_quote((keyless_bytes){&chunk->delimiter, 1}).text,
-                       may_number_rows ? ", or --row-numbers if there are no values" : "");
+                       keyless_quote((keyless_bytes){&chunk->delimiter, 1}).text, other_advice);
     }
     if (found.filled > choice->most_width || found.count < choice->least_width)
         return refuse_uneven(chunk, found, place, why);
-    return fail_at(why, chunk->set, place, "%s has %zu columns, more than are used; choose with %s",
-                   keyless_quote(found.text).text, found.filled,
-                   choice->is_value_implied ? "--key and --value"
-                                            : "--key, or take whole lines as keys with --format lines");
+    /* As keys to remove, whole lines would be absent, and so nothing would be removed. */
+    const char *lines_advice =
+        chunk->set->options.for_removals ? "" : ", or take whole lines as keys with --format lines";
+    return fail_at(why, chunk->set, place, "%s has %zu columns, more than are used; choose with %s%s",
+                   keyless_quote(found.text).text, found.filled, key_option(&chunk->set->options),
+                   choice->is_value_implied ? " and --value" : lines_advice);
 }
 
 /* Writes the key's columns at `*out`, with tabs between them, for a table that does not record them. */

@@ -24,7 +24,8 @@ static bool settle_values(input_options *options, const char *name, problem *why
     options->sequence_value = options->row_numbers ? SEQUENCE_RECORD : sequence_value_named(options->value_columns);
     options->row_numbers = false; /* they would count fragments */
     if (!options->sequence_value)
-        return fail(why, "%s: a map from sequences needs --value count, record, name or file", name);
+        return fail(why, "%s: a map from sequences needs --value %srecord, name or file", name,
+                    options->for_updates ? "" : "count, ");
     const bool is_name = options->sequence_value == SEQUENCE_NAME || options->sequence_value == SEQUENCE_FILE;
     if (is_name && options->needs_numbers)
         return fail(why, "a mutable map holds only numbers; use --value record, or drop --mutable");

@@ -217,3 +217,21 @@ static inline parse_result parse_narrow(keyless_bytes text, float_format kind, u
 
 parse_result parse_float32(keyless_bytes text, uint64_t *number) { return parse_narrow(text, SINGLE, number); }
 parse_result parse_float16(keyless_bytes text, uint64_t *number) { return parse_narrow(text, HALF, number); }
+
+static bool parses_to(keyless_bytes text, float_format kind, uint64_t stored) {
+    uint64_t bits;
+    if (parse_narrow(text, kind, &bits) != PARSED) return false;
+    const uint64_t magnitude = bits & ~sign_bit(kind);
+    if (magnitude >= infinity(kind)) return false;
+    const binary narrow = unpack(magnitude, kind);
+    const double size = ldexp((double)narrow.significand, narrow.exponent);
+    double wide;
+    memcpy(&wide, &stored, sizeof wide);
+    return wide == (bits == magnitude ? size : -size);
+}
+
+bool narrows_to(uint64_t written, uint64_t stored) {
+    char room[NUMBER_ROOM];
+    const keyless_bytes text = {room, (size_t)(print_float(room, written) - room)};
+    return parses_to(text, SINGLE, stored) || parses_to(text, HALF, stored);
+}

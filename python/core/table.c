@@ -100,6 +100,9 @@ static __attribute__((noinline)) bool check_query(const table *self, uint64_t wo
     return well_formed;
 }
 
+// After an update the count of keys may be too low, so a table with changes is not known to be empty.
+static int may_have_keys(const table *self) { return self->info->keys || self->info->changes; }
+
 void look_up_arrays(const table *self, const keyless_array *keys, size_t columns, size_t count, uint64_t *values,
                     bool *found, bool is_strict, keyless_error *error) {
     keyless_error failure;
@@ -107,7 +110,7 @@ void look_up_arrays(const table *self, const keyless_array *keys, size_t columns
     if (!status || (status == KEYLESS_ERROR_KEY && !is_strict)) return;
     memset(found, false, count);
     // An empty table may never have seen a key to take its type from.
-    if (status != KEYLESS_ERROR_ARGUMENT || self->info->keys) *error = failure;
+    if (status != KEYLESS_ERROR_ARGUMENT || may_have_keys(self)) *error = failure;
 }
 
 // A key as the library's calls for columns take it.
@@ -211,7 +214,7 @@ static __attribute__((noinline)) int look_up_other(table *self, PyObject *key, u
     if (!PyErr_ExceptionMatches(PyExc_TypeError)) return -1;
     const bool is_plain = PyUnicode_Check(key) || PyBytes_Check(key) || PyIndex_Check(key) || PyByteArray_Check(key) ||
                           PyMemoryView_Check(key);
-    if (is_plain && self->info->keys) return -1;
+    if (is_plain && may_have_keys(self)) return -1;
     PyErr_Clear();
     return look_up_typed(self, key, value, is_strict);
 }
@@ -352,6 +355,10 @@ static bool set_value(table *self, PyObject *object, const typed_key *key, uint6
             status = keyless_set_u64(self->handle, lone->word, value, &error);
     }
     END_LOCK();
+    // An update may have widened the map's type, which does not widen the values that were built.
+    if (status == KEYLESS_ERROR_RANGE && self->info->changes)
+        (void)snprintf(error.message, sizeof error.message,
+                       "the value is outside the range that the map was built for; store it with updated()");
     // A look-up tells a malformed key from an absent one.
     if (status == KEYLESS_ERROR_ABSENT && look_up(self, object, NULL, true) >= 0) raise_absent(object);
     if (status) raise_query_error(&error);
@@ -490,13 +497,10 @@ bool add_tables(PyObject *module) {
         {0},
     };
     static PyType_Slot slots[] = {
-        {Py_tp_dealloc, table_dealloc},
-        {Py_mp_length, table_length},
-        {Py_sq_contains, table_contains},
-        {Py_tp_methods, methods},
-        {Py_tp_getset, fields},
-        {Py_tp_members, members},
-        {0},
+        {Py_tp_dealloc, table_dealloc}, {Py_mp_length, table_length},
+        {Py_nb_bool, may_have_keys},    {Py_sq_contains, table_contains},
+        {Py_tp_methods, methods},       {Py_tp_getset, fields},
+        {Py_tp_members, members},       {0},
     };
     static PyMethodDef keyed_methods[] = {
         {"get", (PyCFunction)(void (*)(void))table_get, METH_FASTCALL | METH_KEYWORDS,

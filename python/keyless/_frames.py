@@ -7,7 +7,7 @@ from keyless._chunks import Rows
 from keyless._duckdb import select_for_table, with_uuids
 from keyless._inputs import BUILT_IN_COLLECTIONS, Frame, Input, counted_input, open_arrow, open_column, to_input
 from keyless._objects import is_instance
-from keyless._types import match_names
+from keyless._types import match_names, refuse_moved_names
 
 
 def _zip_chunks(parts: Sequence[Input], titles: Sequence[str]) -> Iterator[Rows]:
@@ -104,7 +104,9 @@ def holds_columns(data: Any, names: Sequence[str]) -> bool:
 
 
 def open_data(data: Any, no_spill: bool = False, has_names: bool = False) -> Input | Frame:
-    """A mapping counts as columns only if `has_names`, and otherwise as its keys."""
+    """A mapping counts as columns only if `has_names`, and otherwise as its keys. What is open already stays so."""
+    if isinstance(data, Input | Frame):
+        return data
     if has_names and isinstance(data, Mapping):
         labels = list(data)
         return _of_columns(labels, lambda i: data[labels[i]], no_spill)
@@ -135,8 +137,8 @@ def open_frame(data: Any, keyword: str, no_spill: bool = False) -> Frame:
     return frame
 
 
-def find_columns(frame: Frame, chosen: Any, keyword: str) -> list[int]:
-    """The positions of one column, or of a list of them."""
+def find_columns(frame: Frame, chosen: Any, keyword: str, expected: Sequence[str] = ()) -> list[int]:
+    """The positions of one column, or of a list of them. They stand for a table's `expected` columns, if any."""
     labels = list(frame.labels)
     names = list(chosen) if isinstance(chosen, list | tuple) and chosen not in labels else [chosen]
     if not names:
@@ -147,6 +149,8 @@ def find_columns(frame: Frame, chosen: Any, keyword: str) -> list[int]:
         if labels.count(name) != 1:
             how_many = "several columns have" if name in labels else "no column has"
             raise ValueError(f"{keyword} names {name!r}, but {how_many} that name; the columns are {labels}")
+    advice = f"give {keyword} in the table's order, or rename the columns if they are to change places"
+    refuse_moved_names(list(map(str, names)), expected, advice)
     return [labels.index(name) for name in names]
 
 
@@ -171,6 +175,6 @@ def select_keys(source: Input | Frame, names: Sequence[str]) -> Input:
     if len(positions) != len(names):
         wanted = list(names) if all(names) else f"{len(names)} column{'s' * (len(names) > 1)}"
         raise ValueError(
-            f"expected {wanted}, not {labels}; select the key's columns, or in a build name them with key="
+            f"expected {wanted}, not {labels}; select the key's columns, or in a build or an update name them with key="
         )
     return source.select(positions)

@@ -52,7 +52,8 @@ class _Join(NamedTuple):
 
     def locate(self, frame: Frame) -> tuple[list[int], list[str]]:
         """The positions of the frame's key columns, and the names for the new columns."""
-        positions, names = find_columns(frame, self.on, "on="), name_answers(self.table, frame.labels, self.suffix)
+        positions = find_columns(frame, self.on, "on=", key_names(self.table))
+        names = name_answers(self.table, frame.labels, self.suffix)
         if len(positions) < (needed := len(self.table._key_columns)):
             raise ValueError(f"the table's key has {needed} columns, not {len(positions)}; name each of them in on=")
         return positions, names

@@ -95,10 +95,14 @@ def _find_field(source: Input, index: int, role: str, default: str) -> Field:
     return Field(name, type_ if type_.dtype else ColumnType(default))
 
 
-def _are_lines(keys: list[Any]) -> bool:
-    """Whether two or more keys end as the lines of a file do. The last line may have no end."""
+def refuse_lines(keys: list[Any], fewest: int, noun: str) -> None:
+    """Refuses keys if at least so many end as the lines of a file do, and all do. The last line may have no end."""
     ended = keys if isinstance(keys[-1], str) and keys[-1].endswith("\n") else keys[:-1]
-    return len(ended) >= 2 and all(isinstance(key, str) and key.endswith("\n") for key in ended)
+    if len(ended) >= fewest and all(isinstance(key, str) and key.endswith("\n") for key in ended):
+        raise ValueError(
+            f"the {noun}s end in a line break, as {keys[0][:40]!r} does; "
+            'remove it with key.rstrip("\\r\\n"), or give key_type="text" if it is part of each key'
+        )
 
 
 def _find_lone_key(source: Input, options: _core.Options) -> tuple[Field, str | None]:
@@ -111,11 +115,8 @@ def _find_lone_key(source: Input, options: _core.Options) -> tuple[Field, str | 
     if type_.item_type not in _KEY_TYPES:
         type_ = _find_field(source, 0, "key", "text").type
     key_type = _KEY_TYPES.get(type_.item_type)
-    if key_type == "text" and isinstance(keys, list) and keys and str(keys[0]).endswith("\n") and _are_lines(keys):
-        raise ValueError(
-            f"the keys end in a line break, as {keys[0][:40]!r} does; "
-            'remove it with key.rstrip("\\r\\n"), or give key_type="text" if it is part of each key'
-        )
+    if key_type == "text" and isinstance(keys, list) and keys and str(keys[0]).endswith("\n"):
+        refuse_lines(keys, 2, "key")
     return Field(name, NO_TYPE if key_type and not name else type_), key_type
 
 

@@ -54,6 +54,7 @@ class _WorkOptions(TypedDict, total=False):
 class ChangeOptions(_WorkOptions, total=False):
     key: Names | None
     value: Names | None
+    key_type: Literal["text"] | None
     on_duplicate: Literal["error", "first", "last"] | None
     sequences: bool
 

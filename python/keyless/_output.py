@@ -20,11 +20,11 @@ def refuse_emptying(output: str | None, is_input_empty: Callable[[], bool]) -> N
     if output is None or not os.path.isfile(output):
         return
     try:
-        keys = len(_core.open_table((_core.Table,) * len(_core.KINDS), output, False, False))
+        table = _core.open_table((_core.Table,) * len(_core.KINDS), output, False, False)
     except FormatError, OSError:
         return
-    if keys and is_input_empty():
+    if table and is_input_empty():
+        keys = f"{len(table):,} key{'s' * (len(table) != 1)}" if len(table) else "keys"
         raise ValueError(
-            f"the input has no records, so {output} keeps its {keys:,} key{'s' * (keys != 1)}; "
-            "to empty it, build without output and call save()"
+            f"the input has no records, so {output} keeps its {keys}; to empty it, build without output and call save()"
         )

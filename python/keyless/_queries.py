@@ -39,16 +39,36 @@ def takes_fields(table: _core.Table) -> bool:
     return key_names(table) == [""] and table._key_type in (_core.TEXT, _core.BYTES) and table._has_tabs
 
 
+def _has_own_columns(table: _core.Table, data: Mapping[Any, Any]) -> bool:
+    return holds_columns(data, key_names(table)) or any(
+        holds_columns(data, [name]) for name, *_ in table._value_columns
+    )
+
+
+def _refuse_values(table: _core.Table, frame: Frame) -> None:
+    """Columns that lack the key's names are taken in order, but one that has a value's name is something else."""
+    names = key_names(table)
+    if len(frame.labels) != len(names):
+        return
+    for name, *_ in table._value_columns:
+        if name and name in frame.labels and name not in names:
+            raise ValueError(
+                f"{name!r} names a value of the table, not its key; if that column holds keys all the same, "
+                f"rename it, or pass it alone as frame[{name!r}]"
+            )
+
+
 def open_queries(table: _core.Table, keys: Any) -> Input:
-    source = open_data(keys, has_names=isinstance(keys, Mapping) and holds_columns(keys, key_names(table)))
+    source = open_data(keys, has_names=isinstance(keys, Mapping) and _has_own_columns(table, keys))
     if not isinstance(source, Frame):
         return source
+    _refuse_values(table, source)
     return select_keys(source, [""] * len(source.labels) if takes_fields(table) else key_names(table))
 
 
 def _plain_column(table: _core.Table, chunk: Chunk, origin: Origin) -> _core.Column:
     wanted = type_of_kmers(chunk) if table._takes_packed_kmers else table._key_type
-    if not len(table):  # it may never have seen a key to take its type from
+    if not table:  # it may never have seen a key to take its type from
         own = type_of(chunk)
         wanted = INT_KEY if BOOL <= own <= INT else wanted if own in (0, FLOAT) else own
     return to_column(chunk, wanted, origin)
@@ -69,7 +89,7 @@ def _typed_column(table: _core.Table, chunk: Chunk, index: int, origin: Origin) 
 
 
 def key_columns(table: _core.Table, rows: Rows, first: int | None, names: Sequence[str] = ("",)) -> Columns:
-    if len(rows) == 1 and table._key_type != TYPED and len(table):
+    if len(rows) == 1 and table._key_type != TYPED and table:
         # The usual keys take this short cut. Any others, and any fault, are left to the steps below.
         chunk = rows[0]
         try:

@@ -79,7 +79,7 @@ def _open_keys(data: Any, key: Any, no_spill: bool, expected: tuple[str, ...] = 
         is_index = isinstance(source, Frame) and is_instance(data, "pandas", "MultiIndex")
         return select_keys(source, [""] * (data.nlevels if is_index else 1))
     frame = open_frame(data, "key=", no_spill)
-    return frame.select(find_columns(frame, key, "key="))
+    return frame.select(find_columns(frame, key, "key=", expected))
 
 
 def to_keys(data: Any, key: Any = None, no_spill: bool = False) -> Records:
@@ -122,7 +122,7 @@ def with_row_numbers(data: Any, key: Any, no_spill: bool) -> Records:
 def _choose_columns(frame: Frame, chosen: Any, keyword: str, expected: tuple[str, ...]) -> list[int]:
     """A table's names are required, since a column of another name may well mean something else."""
     if chosen is not None:
-        return find_columns(frame, chosen, keyword)
+        return find_columns(frame, chosen, keyword, expected)
     if not expected or not all(expected):
         return []
     labels = [str(label) for label in frame.labels]
@@ -163,6 +163,14 @@ def _refuse_columns(data: Mapping[Any, Any]) -> None:
         )
 
 
+def _select_values(frame: Frame, expected: tuple[str, ...]) -> Input:
+    labels = list(map(str, frame.labels))
+    positions = match_names(labels, expected)
+    if expected and all(expected) and not positions:
+        raise ValueError(f"the table has {list(expected)}, and the values' columns are {labels}; give them its names")
+    return frame.select(positions or plain_columns(frame))
+
+
 def to_records(
     data: Any, values: Any, key: Any, value: Any, no_spill: bool, expected: Expected = _ANY_COLUMNS
 ) -> Records:
@@ -191,7 +199,7 @@ def to_records(
         data, values = data.keys(), data.values()
     left, right = _open_keys(data, key, no_spill, expected.keys), open_data(values, no_spill)
     if isinstance(right, Frame):
-        right = right.select(match_names(list(map(str, right.labels)), expected.values) or plain_columns(right))
+        right = _select_values(right, expected.values)
     return _to_records(
         side_by_side([left, right], ["keys", "values"], left.names + right.names), len(left.names), expected
     )

@@ -166,6 +166,7 @@ class Table(_core.Table):
         """A new Map or Filter, with the records added or replaced and the keys in `remove` absent.
 
         Records come as for the constructor. A frame's columns are found by the table's names, or by `key` and `value`.
+        `key` also applies to a frame in `remove`.
         Values must fit the table's columns exactly, but a lone column of integers or floats widens as needed.
 
         `output` is a new file, or one that holds this very table. If another writer has changed it meanwhile, that is

@@ -79,17 +79,20 @@ def merge_types(first: ColumnType, second: ColumnType) -> ColumnType:
     return first
 
 
+def refuse_moved_names(labels: Sequence[str], names: Sequence[str], advice: str) -> None:
+    """For labels that stand for the names in order. One of the names in another place is most often a slip."""
+    if len(labels) != len(names):
+        return
+    for own, name in zip(labels, names, strict=True):
+        if own and own != name and own in names:
+            raise ValueError(f"expected {list(names)}, and {list(labels)} has {own!r} in another place; {advice}")
+
+
 def match_names(labels: Sequence[str], names: Sequence[str]) -> list[int] | None:
     """Where each name is among the labels. If some are not there, the labels count in order, and this is None."""
     if all(name and labels.count(name) == 1 for name in names):
         return [labels.index(name) for name in names]
-    if len(labels) == len(names):
-        for own, name in zip(labels, names, strict=True):
-            if own and own != name and own in names:
-                raise ValueError(
-                    f"expected {list(names)}, and {list(labels)} has {own!r} in another place; "
-                    "give the columns the table's names"
-                )
+    refuse_moved_names(labels, names, "give the columns the table's names")
     return None
 
 

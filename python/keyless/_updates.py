@@ -9,13 +9,14 @@ from keyless._build import Batch, Source
 from keyless._casts import cast_exactly
 from keyless._chunks import Columns, Origin, Rows, refuse_nulls, to_column
 from keyless._core import BOOL, FLOAT, INT, TEXT, TYPED, UINT
-from keyless._inputs import Input
-from keyless._layout import find_value_type
+from keyless._frames import find_columns, holds_columns, open_data, open_frame
+from keyless._inputs import CHUNK_ITEMS, Frame, Input
+from keyless._layout import find_value_type, refuse_lines
 from keyless._options import ChangeOptions, PatchOptions, UpdateOptions, read_options
 from keyless._output import read_output
 from keyless._progress import show_progress
 from keyless._queries import key_columns, key_names, open_queries, takes_fields, value_fields
-from keyless._records import Expected, Records, to_keys, to_records
+from keyless._records import Expected, Records, to_records
 from keyless._types import PLAIN_TYPES, Field
 
 
@@ -28,7 +29,11 @@ def _start(table: _core.Table, keywords: Mapping[str, Any], known: frozenset[str
         )
     if unknown := sorted(keywords.keys() - known):
         raise TypeError(f"{unknown[0]!r} is not an option of this call; it has {', '.join(sorted(known))}")
-    options = read_options(info["kind"], {name: keywords[name] for name in keywords.keys() - {"key", "value"}})
+    if keywords.get("key_type") not in (None, "text" if info["key_type"] == "text" else None):
+        raise ValueError(f"the table has keys of type {info['key_type']}; drop key_type")
+    options = read_options(
+        info["kind"], {name: keywords[name] for name in keywords.keys() - {"key", "value", "key_type"}}
+    )
     if table._kmer_length:  # for cutting up long sequences
         options.set("key_type", info["key_type"])
     if info["mutable"]:
@@ -51,23 +56,45 @@ def _convert_keys(table: _core.Table, rows: Rows, first: int, source: Input, rol
         return (_join_fields(columns, table._key_type, Origin(role, first)),)
     if len(columns) != len(names):
         raise TypeError(f"the table's key has {len(names)} column{'s' * (len(names) > 1)}, not {len(columns)}")
-    if (
-        not len(table)
-        and len(names) == 1
-        and TYPED not in (table._key_type, columns[0].type)
-        and not table._kmer_length
-    ):
+    if not table and len(names) == 1 and TYPED not in (table._key_type, columns[0].type) and not table._kmer_length:
         return (to_column(columns[0], table._key_type, Origin(role, first)),)  # its look-ups let any type through
     return columns
 
 
-def _open_records(table: _core.Table, data: Any, values: Any, keywords: Mapping[str, Any]) -> Records:
-    key, value, names = keywords.get("key"), keywords.get("value"), [field.name for field in value_fields(table)]
+def _check_line_ends(keys: Columns, role: str) -> None:
+    """An update may well be a file of one line, so one key is enough here."""
+    if len(keys) == 1 and len(keys[0]) and str(keys[0][:1].tolist()[0]).endswith("\n"):
+        refuse_lines(keys[0][:CHUNK_ITEMS].tolist(), 1, role)
+
+
+def _open_keys(table: _core.Table, data: Any, key: Any) -> Input:
+    if key is None:
+        return open_queries(table, data)
+    frame = open_frame(data, "key=")
+    return frame.select(find_columns(frame, key, "key=", key_names(table)))
+
+
+def _share_key(data: Any, remove: Any, key: Any) -> list[tuple[Any, Any]]:
+    """Pairs the records and the removals each with its `key`. If only one of them has columns, it is for that one."""
+    if key is None or remove is None:
+        return [(data, key if data is not None else None), (remove, None)]
+    names = key if isinstance(key, list | tuple) else [key]
+    both = [each if each is None or isinstance(each, Mapping) else open_data(each) for each in (data, remove)]
+    has_columns = [isinstance(each, Frame) or any(holds_columns(each, [name]) for name in names) for each in both]
+    if not any(has_columns):
+        raise TypeError(f"key= names {key!r}, but neither the records nor remove= have such a column; drop it")
+    return [(each, key if is_frame else None) for each, is_frame in zip(both, has_columns, strict=True)]
+
+
+def _open_records(table: _core.Table, data: Any, values: Any, key: Any, value: Any) -> Records:
+    names = [field.name for field in value_fields(table)]
     if not names:
         if values is not None or value is not None:
             raise TypeError("a Filter has no values; give the keys to remove as remove=")
-        source = open_queries(table, data) if key is None else to_keys(data, key).source
+        source = _open_keys(table, [] if data is None else data, key)
         return Records(source, len(source.names))
+    if data is None:
+        data, value = [], None
     records = to_records(data, values, key, value, False, Expected(tuple(key_names(table)), tuple(names)))
     count = len(records.source.names) - records.key_count
     if count != len(names) and records.source.peek():
@@ -97,8 +124,10 @@ def _to_source(
         data, remove = ([one] if isinstance(one, str | bytes) else one for one in (data, remove))
     if data is None and values is not None:
         raise TypeError("there are values but no keys")
-    records = _open_records(table, [] if data is None else data, values, keywords)
-    removed = open_queries(table, [] if remove is None else remove)
+    (data, key), (remove, removed_key) = _share_key(data, remove, keywords.get("key"))
+    records = _open_records(table, data, values, key, keywords.get("value"))
+    removed = _open_keys(table, [] if remove is None else remove, removed_key)
+    may_be_lines = table._describe()["key_type"] == "text" and not keywords.get("key_type")
     fields = _choose_fields(table, records)
     options.set_value_columns(tuple(fields))
 
@@ -106,13 +135,18 @@ def _to_source(
         place, key_count = 0, records.key_count
         for rows in records.source.read():
             keys = _convert_keys(table, rows[:key_count], place, records.source, "key")
+            if may_be_lines and not place:
+                _check_line_ends(keys, "key")
             each = zip(rows[key_count:], fields, strict=True)
             columns = tuple(cast_exactly(chunk, type_, Origin("value", place, name)) for chunk, (name, type_) in each)
             yield keys, columns, None, place, False, sequences
             place += len(rows[0])
         added = place
         for rows in removed.read():
-            yield _convert_keys(table, rows, place - added, removed, "removed key"), (), None, place, True, sequences
+            keys = _convert_keys(table, rows, place - added, removed, "removed key")
+            if may_be_lines and place == added:
+                _check_line_ends(keys, "removed key")
+            yield keys, (), None, place, True, sequences
             place += len(rows[0])
 
     return read, False, 0

@@ -239,7 +239,7 @@ def test_a_lone_key_may_be_the_empty_string_if_it_is_text(keyless):
 def test_a_header_without_the_keys_name_chooses_no_column(keyless, command, name):
     keyless.build("map", "sku,price\na,7\n", "--header", name="in.csv")
     assert "--key" in keyless.refusal(command, "t.kl", keyless.write(name, "order,product\n7,a\n"), "--header")
-    keyless.run(command, "t.kl", name, "--key", "product")
+    keyless.run(command, "t.kl", name, "--key", "product", *["--value", "order"] * (command == "verify"))
 
 
 def test_a_header_of_one_column_may_have_any_name(keyless):

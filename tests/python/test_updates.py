@@ -279,3 +279,79 @@ def test_the_command_line_writes_and_applies_the_same_patch(folder, command):
     patched, shown = table.patched(Path("t.patch").read_bytes()), json.loads(command("info", "t.kl", "--json"))
     assert bytes(patched) == Path("t.kl").read_bytes()
     assert [patched.info[name] for name in ["changes", "change_bytes"]] == [2, shown["change_bytes"]]
+
+
+PRICES = keyless.Map({"id": [1, 2], "price": [10, 20]}, key="id")
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table, dict])
+def test_a_value_column_is_not_taken_for_the_key_or_for_another_value(frame):
+    prices = frame({"price": [1]})
+    for call in [lambda: PRICES.updated(remove=prices), lambda: PRICES.get_many(prices)]:
+        with pytest.raises(ValueError, match="names a value"):
+            call()
+    assert 1 not in PRICES.updated(remove=prices["price"])
+    with pytest.raises(ValueError, match="name yours with value="):
+        PRICES.updated(frame({"id": [1], "stock": [7]}))
+    if frame is not dict:
+        with pytest.raises(ValueError, match="give them its names"):
+            PRICES.updated([1], frame({"stock": [7]}))
+        assert PRICES.updated([1], frame({"price": [7]}))[1] == 7
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, lambda columns: pa.table(columns).to_reader(), dict])
+def test_key_names_the_column_of_each_frame(frame):
+    gone, new = {"ticket": [1], "item": [2]}, {"item": [3], "price": [30]}
+    for records, remove in [(frame(new), frame(gone)), ({3: 30}, frame(gone)), (frame(new), iter([2]))]:
+        assert PRICES.updated(records, remove=remove, key="item").get_many([1, 2, 3], 0).tolist() == [10, 0, 30]
+    for table in [PRICES, keyless.Filter([1, 2])]:
+        assert table.updated(remove=frame(gone), key="item").contains_many([1, 2]).tolist() == [True, False]
+    with pytest.raises(TypeError, match="drop it"):
+        PRICES.updated(remove=[1], key="item")
+
+
+def test_a_list_that_moves_the_tables_names_is_refused():
+    frame = pl.DataFrame({"a": [1], "b": [2], "price": [3], "stock": [4]})
+    table, members = keyless.Map(frame, key=["a", "b"]), keyless.Filter(frame, key=["a", "b"])
+    for call in [
+        lambda: table.updated(frame, value=["stock", "price"]),
+        lambda: table.updated(frame, key=["b", "a"]),
+        lambda: table.updated(frame, [(5, 6)], key=["b", "a"]),
+        lambda: table.updated(remove=frame, key=["b", "a"]),
+        lambda: members.updated(frame, key=["b", "a"]),
+        lambda: table.join(frame, on=["b", "a"]),
+    ]:
+        with pytest.raises(ValueError, match="in the table's order"):
+            call()
+    assert table.updated(frame, key=["a", "b"], value=["price", "stock"])[1, 2] == (3, 4)
+
+
+@pytest.mark.parametrize("form", [list, iter, pa.array])
+@pytest.mark.parametrize("lines", [["ada\n"], ["ada\r\n", "cy\r\n"], ["ada\n", "cy"]])
+def test_the_lines_of_a_file_are_refused_unless_their_ends_are_meant(form, lines):
+    table = keyless.Filter(["ada"])
+    for call in [
+        lambda: table.updated(form(lines)),
+        lambda: table.patch(["x"], remove=form(lines)),
+        lambda: NUMBERS.updated(form(lines), [1] * len(lines)),
+    ]:
+        with pytest.raises(ValueError, match="end in a line break"):
+            call()
+    assert lines[0] in table.updated(form(lines), key_type="text")
+    assert "ada" not in table.updated(remove=[line.rstrip("\r\n") for line in lines])
+
+
+def test_a_table_with_changes_is_not_taken_for_empty(folder):
+    table = keyless.Map({"a": 1, "b": 2}, fp_rate=1).updated(remove=["x", "y"], output="t.kl")
+    assert table and table["a"] == 1 and not keyless.Map({})
+    with pytest.raises(TypeError):
+        table.get_many([1])
+    with pytest.raises(ValueError, match="keeps its"):
+        keyless.Map({}, output="t.kl")
+
+
+def test_a_value_that_only_an_update_can_hold_is_sent_to_updated():
+    table = keyless.Map({"c": 1}, mutable=True, value_type="uint", value_bits=8).updated({"d": -1})
+    with pytest.raises(OverflowError, match=r"updated\(\)"):
+        table["c"] = -1
+    assert table.updated({"c": -1})["c"] == -1
