@@ -143,6 +143,9 @@ KL_INLINE void kl_read_many(const kl_reader *reader, kl_query query, bool is_mph
     for (size_t first = 0; first < query.count; first += KL_SWEEP_BLOCK) {
         const kl_query block = kl_find_slots(kl_as_sweep(reader), query, first, &started, slots);
         memset(slots + block.count, 0, KL_AHEAD * sizeof *slots);
+#ifdef __wasm__ // which cannot prefetch, but in so short a loop the loads overlap
+        for (size_t i = 0; i < block.count; i++) (void)*(const volatile uint8_t *)(cells + slots[i] * format.bits / 8);
+#endif
         for (size_t i = 0; i < kl_min(KL_AHEAD, block.count); i++) kl_prefetch_cell(&format, cells, slots[i]);
         for (size_t i = 0; format.check_bits && i < block.count; i += KL_LANES)
             kl_put_lanes(check_words + i, kl_check_lanes(kl_query_some_lanes(reader, block, i)));
