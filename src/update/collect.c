@@ -9,6 +9,9 @@
 // The start of a key is kept with each record, so that an error can name it.
 enum { KEPT_KEY_BYTES = sizeof((keyless_error){0}).key };
 
+// A blob grows fourfold while it is small, since each copy of it costs fresh pages.
+enum { MOST_GROWTH = 8 << 20 };
+
 // A writer's blob holds these, each followed by the start of its key and by its string or row.
 typedef struct record {
     kl_signature key;
@@ -41,7 +44,8 @@ static bool keep_block(void *context, kl_block block) {
                             kl_place_in(batch, item),
                             shape.wide ? (uint32_t)kl_min(batch->keys_bytes[item].size, KEPT_KEY_BYTES) : 0,
                             batch->is_excluded};
-        if (!kl_blob_expect(blob, size_of(self, &own))) return false;
+        const bool is_full = blob->size + size_of(self, &own) > blob->capacity;
+        if (is_full && !kl_blob_expect(blob, size_of(self, &own) + kl_min(3 * blob->size, MOST_GROWTH))) return false;
         uint8_t *to = (uint8_t *)memcpy(blob->bytes + blob->size, &own, sizeof own) + sizeof own;
         if (own.key_bytes) memcpy(to, batch->keys_bytes[item].data, own.key_bytes);
         if (string_bytes(self, &own)) memcpy(to + own.key_bytes, batch->values_bytes[item].data, own.value);
