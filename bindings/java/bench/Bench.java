@@ -14,6 +14,7 @@ import keyless.Table;
 /** Times look-ups in a map of integers: Bench TABLE int|text KEYS */
 final class Bench {
     private static final int BATCH = 65_536;
+    private static final int WARM_UP = 8; // passes, after which the JIT compiler has finished
 
     static void main(String[] args) throws IOException {
         try (Table table = Table.open(Path.of(args[0]))) {
@@ -51,7 +52,7 @@ final class Bench {
     }
 
     private static double best(LongSupplier pass, long sum) {
-        long[] nanos = new long[4]; // The first pass is the warm-up.
+        long[] nanos = new long[WARM_UP + 3];
         for (int i = 0; i < nanos.length; i++) {
             long start = System.nanoTime();
             if (pass.getAsLong() != sum) {
@@ -59,6 +60,6 @@ final class Bench {
             }
             nanos[i] = System.nanoTime() - start;
         }
-        return Arrays.stream(nanos).skip(1).min().orElseThrow();
+        return Arrays.stream(nanos).skip(WARM_UP).min().orElseThrow();
     }
 }
