@@ -222,7 +222,7 @@ func parseItem(item string) any {
 	case "uuid":
 		return uuid.MustParse(text)
 	case "date":
-		return keyless.Date(must(strconv.Atoi(text)))
+		return keyless.Date{Days: int32(must(strconv.Atoi(text)))}
 	case "local":
 		return keyless.LocalTime{Time: parseItem("instant:" + text).(time.Time).UTC()}
 	case "instant":
@@ -291,7 +291,7 @@ func spell(item any) string {
 	case uuid.UUID:
 		return fmt.Sprintf("uuid:%x", item[:])
 	case keyless.Date:
-		return fmt.Sprintf("date:%d", item)
+		return fmt.Sprintf("date:%d", item.Days)
 	case keyless.LocalTime:
 		return "local:" + item.String()
 	case time.Time:

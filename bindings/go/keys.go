@@ -39,7 +39,7 @@ func toField(key any) (f field, err error) {
 	case string:
 		f.DType, f.text = dtypeText, key
 	case Date:
-		f.DType, f.low = dtypeDate, uint64(key)
+		f.DType, f.low = dtypeDate, uint64(key.Days)
 	case time.Duration:
 		f.DType, f.low = dtypeDuration, uint64(key)
 	case Decimal:
@@ -101,7 +101,18 @@ func isBytes(t reflect.Type) bool {
 	return t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8
 }
 
+// A type that is defined as one of these is not a key, as nothing tells it from another type of the same layout.
+var exactKeyTypes = []reflect.Type{
+	reflect.TypeFor[Date](), reflect.TypeFor[time.Time](), reflect.TypeFor[LocalTime](), reflect.TypeFor[Decimal](),
+	reflect.TypeFor[uuid.UUID](),
+}
+
 func unknownKeyType(t reflect.Type) error {
+	for _, exact := range exactKeyTypes {
+		if t != nil && t.Name() != "" && t.ConvertibleTo(exact) {
+			return fmt.Errorf("%w: it has type %v; if that stands for a %v, convert it to one", ErrKey, t, exact)
+		}
+	}
 	return fmt.Errorf("%w: it has type %v; give an integer, bool, string, []byte, Date, time.Time, LocalTime, "+
 		"Decimal or uuid.UUID for each key column", ErrKey, t)
 }
@@ -213,6 +224,10 @@ func (b *keyBuffer) putSlice(keys any, first, n int) (reader.KeyColumn, int, err
 	}
 	if isBytes(element) {
 		return b.putStrings(dtypeBytes, unsafe.Slice((*[]byte)(start), n))
+	}
+	if element.Kind() == reflect.Interface {
+		return reader.KeyColumn{}, 0, fmt.Errorf("%w: a batch cannot be a slice of interfaces, as %v is; "+
+			"give a slice of one type for each key column, such as []int or []string", ErrKey, slice.Type())
 	}
 	dtype := cmp.Or(dtypeOfType[element], dtypeOfKind[element.Kind()])
 	if dtype == 0 {

@@ -2,8 +2,8 @@
 //
 // A look-up takes one argument for each of the key's columns. That is an integer, a bool, a string or a []byte (or a
 // type defined as one of those), a [Date], a [time.Time], a [LocalTime], a [Decimal] or a [uuid.UUID]. Hex keys and
-// k-mers are strings. A call whose name ends in Many takes a slice of those for each column, and is several times
-// faster for each key.
+// k-mers are strings, and an integer is a packed k-mer. A call whose name ends in Many takes a slice of one of those
+// types for each column, and is several times faster for each key.
 //
 // A key that was in the build always gets the right answer. Another key is absent, except with the probability
 // [Info].FPRate.

@@ -28,7 +28,7 @@ var (
 	vectorKey = uuid.MustParse("f8df52417eb94580ae67d91219f6a963") // columns-vector
 	moment    = time.UnixMicro(40719347828).UTC()                  // columns-lone-null
 	tuple     = []any{                                             // columns-tuple-key, where its value is 127
-		[]byte("a"), -13845, false, keyless.Date(18828), keyless.LocalTime{Time: time.Unix(62726631097, 0).UTC()},
+		[]byte("a"), -13845, false, keyless.Date{Days: 18828}, keyless.LocalTime{Time: time.Unix(62726631097, 0).UTC()},
 		must(keyless.ParseDecimal("157922170994442198.98")), vectorKey, "1E7019DBED8D915EAb",
 	}
 )
@@ -169,6 +169,37 @@ func TestKeysOfTheWrongTypeAreErrors(t *testing.T) {
 	wantError(t, last(times.ContainsMany([]keyless.LocalTime{{Time: moment}, tooFine})), keyless.ErrKey)
 }
 
+func wantMessage(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("got the error %v, want one with %q", err, part)
+	}
+}
+
+func TestATypeDefinedAsADateOrUUIDMustBeConverted(t *testing.T) {
+	type day keyless.Date
+	type token uuid.UUID
+	integers, uuids := open(t, "columns-lone-float-null"), open(t, "columns-vector")
+	wantMessage(t, last(integers.Contains(day{7})), "keyless.Date, convert it")
+	wantMessage(t, last(integers.ContainsMany([]day{{7}})), "keyless.Date, convert it")
+	wantMessage(t, last(uuids.Contains(token(vectorKey))), "uuid.UUID, convert it")
+	wantMessage(t, last(uuids.ContainsMany([]token{token(vectorKey)})), "uuid.UUID, convert it")
+}
+
+func TestErrorsNameTheirCause(t *testing.T) {
+	wantMessage(t, last(open(t, "columns-lone-float-null").ContainsMany([]any{7})), "give a slice of one type")
+
+	digests := open(t, "digests")
+	size := digests.Info().KeyColumns[0].Length / 2
+	wantMessage(t, last(digests.Contains(make([]byte, size))), "write them in hex")
+	tooShort := last(digests.Contains(strings.Repeat("a", size)))
+	want(t, strings.HasSuffix(tooShort.Error(), "hex digits"), true)
+
+	data := must(os.ReadFile(golden + "slots-text.kl"))
+	wantMessage(t, last(keyless.FromBytes(data[:200])), "the table is damaged (it is cut short)")
+	wantMessage(t, last(keyless.Open("go.mod")), "this is not a keyless table")
+}
+
 func TestAValueIsReadExactlyOrNotAtAll(t *testing.T) {
 	table := open(t, "columns-every-type")
 	for _, err := range []error{
@@ -267,7 +298,7 @@ func TestDecimalsKeepEveryDigit(t *testing.T) {
 
 func TestADateIsThatOfTheTimesOwnClock(t *testing.T) {
 	evening := time.Date(1969, 12, 31, 23, 0, 0, 0, time.FixedZone("", -5*3600))
-	want(t, must(keyless.DateOf(evening)), -1)
-	want(t, keyless.Date(-1).String(), "1969-12-31")
+	want(t, must(keyless.DateOf(evening)).Days, -1)
+	want(t, keyless.Date{Days: -1}.String(), "1969-12-31")
 	wantError(t, last(keyless.DateOf(evening.AddDate(6e6, 0, 0))), keyless.ErrKey)
 }

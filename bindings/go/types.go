@@ -10,21 +10,23 @@ import (
 
 const secondsPerDay = 24 * 60 * 60
 
-// A Date is a number of days since 1970-01-01.
-type Date int32
+// A Date is a day of the calendar. It is a struct, so that a type defined as one never passes for an integer key.
+type Date struct {
+	Days int32 // since 1970-01-01
+}
 
 // DateOf gives the date that t's own clock shows. It fails for one that is millions of years away.
 func DateOf(t time.Time) (Date, error) {
 	year, month, day := t.Date()
 	days := time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() / secondsPerDay
-	if int64(Date(days)) != days {
-		return 0, fmt.Errorf("%w: the year %d is out of a date's range", ErrKey, year)
+	if int64(int32(days)) != days {
+		return Date{}, fmt.Errorf("%w: the year %d is out of a date's range", ErrKey, year)
 	}
-	return Date(days), nil
+	return Date{int32(days)}, nil
 }
 
 // Time gives the date's midnight in UTC.
-func (d Date) Time() time.Time { return time.Unix(int64(d)*secondsPerDay, 0).UTC() }
+func (d Date) Time() time.Time { return time.Unix(int64(d.Days)*secondsPerDay, 0).UTC() }
 
 // String gives the date as in "2027-01-04".
 func (d Date) String() string { return d.Time().Format(time.DateOnly) }

@@ -26,7 +26,7 @@ endif
 package: $(JAR)
 
 test: $(RESOURCES)
-	$(MAVEN) -Dkeyless.cases=$(abspath $(CASES)) test
+	KEYLESS=$(abspath $(KEYLESS)) $(MAVEN) -Dkeyless.cases=$(abspath $(CASES)) test
 
 test-install: $(JAR)
 	./test-install $(abspath $(JAR)) $(abspath $(KEYLESS))

@@ -300,6 +300,15 @@ static inline size_t kl_count_well_formed(keyless_key_type type, unsigned length
     return n;
 }
 
+// Whether the key has a byte for every two of the digits, and is not printable ASCII.
+static inline bool kl_is_raw_digest(keyless_bytes key, unsigned digits) {
+    const uint8_t *bytes = (const uint8_t *)key.data;
+    if (key.size != digits / 2) return false;
+    for (size_t i = 0; i < key.size; i++)
+        if (bytes[i] < ' ' || bytes[i] > '~') return true;
+    return false;
+}
+
 static inline keyless_status kl_malformed_error(keyless_error *error, keyless_key_type type, unsigned length,
                                                 keyless_bytes key, uint64_t place) {
     if (!error) return KEYLESS_ERROR_KEY;
@@ -309,7 +318,9 @@ static inline keyless_status kl_malformed_error(keyless_error *error, keyless_ke
     kl_refuse(&fault, KEYLESS_ERROR_KEY, " is not ", length ? kl_decimal(length, digits) : "an even number of",
               type == KEYLESS_KEY_KMER ? " of the letters A, C, G and T" : " hex digits", length ? "" : ", up to 8192");
     kl_refuse(error, KEYLESS_ERROR_KEY, "key ", shown.text,
-              type == KEYLESS_KEY_INT ? " is a string, and the table's keys are integers" : fault.message, "");
+              type == KEYLESS_KEY_INT ? " is a string, and the table's keys are integers" : fault.message,
+              type == KEYLESS_KEY_HEX && kl_is_raw_digest(key, length) ? "; if it is raw bytes, write them in hex"
+                                                                       : "");
     memcpy(error->key, shown.text, sizeof error->key);
     error->places[0] = place;
     return KEYLESS_ERROR_KEY;

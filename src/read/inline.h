@@ -37,7 +37,7 @@ KEYLESS_API keyless_status keyless_view_in(keyless_table *storage, const void *b
                                            keyless_error *error) {
     memset(storage, 0, sizeof *storage);
     const keyless_status status =
-        kl_open_view(storage, buffer, size, "the buffer", flags & KEYLESS_NO_VERIFY ? NULL : kl_sum_chunks, error);
+        kl_open_view(storage, buffer, size, kl_unnamed_table, flags & KEYLESS_NO_VERIFY ? NULL : kl_sum_chunks, error);
     if (status) memset(storage, 0, sizeof *storage); // which calls every key absent
     return status;
 }

@@ -58,7 +58,7 @@ static inline bool kl_is_amount(keyless_dtype dtype) { return kl_is_integer(dtyp
 static inline bool kl_can_match(const keyless_column *column, const keyless_column *given, bool is_lone) {
     if (kl_column_fault(given, true)) return false;
     if (is_lone && column->dtype == KEYLESS_DTYPE_KMER && kl_is_integer(given->dtype))
-        return column->length <= KL_LONGEST_INTEGER_KMER;
+        return column->length <= KL_LONGEST_INTEGER_KMER && given->dtype != KEYLESS_DTYPE_BOOL;
     if (kl_is_string(column->dtype)) return kl_is_string(given->dtype);
     if (kl_is_time(column->dtype)) return kl_is_time(given->dtype) && kl_has_zone(column) == kl_has_zone(given);
     return kl_is_amount(column->dtype) ? kl_is_amount(given->dtype) : given->dtype == column->dtype;
@@ -77,6 +77,12 @@ static inline keyless_status kl_check_key_types(const kl_key_encoder *encoder, c
         if (kl_can_match(column, given, encoder->column_count == 1)) continue;
         const bool are_times = kl_is_time(column->dtype) && kl_is_time(given->dtype);
         kl_blame_key_column(error, KEYLESS_ERROR_ARGUMENT, column);
+        if (given->dtype == KEYLESS_DTYPE_DECIMAL && kl_column_fault(given, true) && !kl_is_vector(given)) {
+            const bool is_scale = given->scale > KL_DECIMAL_DIGITS;
+            kl_say_more(error, " was given a decimal whose ",
+                        is_scale ? "scale is not from 0" : "precision is not from 1", " to 38");
+            return KEYLESS_ERROR_ARGUMENT;
+        }
         kl_say_more(error, " has type ", keyless_dtype_name(column->dtype),
                     !are_times            ? ""
                     : kl_has_zone(column) ? " with a time zone"

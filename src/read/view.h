@@ -42,13 +42,17 @@ static inline bool kl_is_consistent(const kl_header *header) {
            header->size <= INT64_MAX;
 }
 
+// What errors call a table whose source only the caller knows.
+static const char kl_unnamed_table[] = "the table";
+
 // `size` may be that of a prefix. `name` is what errors call the table.
 static inline keyless_status kl_read_header(const uint8_t *bytes, size_t size, const char *name, kl_header *header,
                                             keyless_error *error) {
     char digits[KL_DECIMAL_ROOM];
     memset(header, 0, sizeof *header);
     if (!kl_has_magic(bytes, size)) {
-        kl_refuse(error, KEYLESS_ERROR_FORMAT, name, " is not a keyless table", size ? "" : ": it is empty", "");
+        kl_refuse(error, KEYLESS_ERROR_FORMAT, name == kl_unnamed_table ? "this" : name, " is not a keyless table",
+                  size ? "" : ": it is empty", "");
         return KEYLESS_ERROR_FORMAT;
     }
     memcpy(header, bytes, kl_min(size, sizeof *header));

@@ -108,6 +108,8 @@ def wrong_keys(table, member):
     # A k-mer may be an integer, as its packed bases.
     mismatch = {"text": "int:7", "bytes": "int:7", "hex": "int:7", "kmer": "date:7"}.get(columns[0].dtype, "text:37")
     yield "refuse", mismatch, *items[1:]
+    if columns[0].dtype == "kmer":
+        yield "refuse", "bool:1", *items[1:]
     yield "refuse", *items, "int:7"
     if len(items) > 1:
         yield "refuse", *items[:-1]

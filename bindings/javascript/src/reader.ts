@@ -44,6 +44,7 @@ export class Reader {
     readonly #items: Scratch;
     /** In a map of plain integers, the look-up itself gives the value. */
     readonly #answerIsItem: boolean;
+    readonly #keyColumns: number;
 
     /** Opens the table that has been loaded into the instance. `name` starts the message if that fails. */
     constructor(instance: Instance, size: number, verify: boolean, name: string) {
@@ -59,7 +60,8 @@ export class Reader {
         const status = instance.exports.keyless_reader_open(instance.tableStart, size, verify, result, this.#message);
         this.#check(status, name && `${name}: `);
         this.#reader = instance.view.getInt32(result, true);
-        this.#answerIsItem = this.number("answerIsItem", this.number("keyColumns")) !== 0;
+        this.#keyColumns = this.number("keyColumns");
+        this.#answerIsItem = this.number("answerIsItem", this.#keyColumns) !== 0;
     }
 
     /** Follows each call that may allocate or fail. */
@@ -95,6 +97,8 @@ export class Reader {
     find(key: Key): boolean {
         const outcome = this.#findQuickly(key);
         if (outcome !== ASK_FIND) return outcome === PRESENT;
+        if (this.#keyColumns > 1 && !Array.isArray(key))
+            throw new TypeError(`the table's key has ${this.#keyColumns} columns; pass them in one array`);
         this.#findRun(columnsOf([key]), 0, 1);
         return this.#instance.bytes[this.#found] !== 0;
     }

@@ -100,8 +100,9 @@ export class Table implements Disposable {
     /** A map's value for the key: undefined if it is absent, and null for a null. Columns count from 0. */
     get(key: Key, column: string | number = 0): Value | null | undefined {
         const reader = this.#use("map");
+        const isPresent = reader.find(key); // This comes first, since `column` may be a key's second column by mistake.
         const number = this.#numberOf(column);
-        return reader.find(key) ? reader.value(number, this.#types[number]) : undefined;
+        return isPresent ? reader.value(number, this.#types[number]) : undefined;
     }
 
     /** One column's values for a batch of keys. */

@@ -233,3 +233,9 @@ test("a call for another kind of table, or for an unknown column, is an error", 
         assert.throws(() => map.getMany([], column), RangeError);
     }
 });
+
+test("a key of several columns that is given as arguments is told to be an array", async () => {
+    using table = await Table.open(golden("columns-tuple-key"));
+    assert.throws(() => table.get("a", "b"), { name: "TypeError", message: /8 columns; pass them in one array/ });
+    assert.throws(() => table.has("a"), { name: "TypeError", message: /in one array/ });
+});

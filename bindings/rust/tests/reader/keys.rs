@@ -104,7 +104,7 @@ fn a_key_that_cannot_match_is_an_error() {
     assert_fails(integers.get::<u64>("7"), ErrorKind::Key, "text cannot match");
     assert_fails(integers.contains(Date { days: 7 }), ErrorKind::Key, "date cannot match");
     assert_fails(integers.contains(Value::Float(7.5)), ErrorKind::Key, "float64 cannot match");
-    assert_fails(integers.contains(Decimal { units: 7, scale: u32::MAX }), ErrorKind::Key, "decimal cannot match");
+    assert_fails(integers.contains(Decimal { units: 7, scale: u32::MAX }), ErrorKind::Key, "scale is not from 0 to 38");
     assert_fails(integers.contains(Value::Null), ErrorKind::Key, "null");
     assert_fails(integers.contains((1, 2)), ErrorKind::Key, "has 1 column, not 2");
     assert_fails(integers.contains(Vec::<Value<'_>>::new()), ErrorKind::Key, "not 0");

@@ -35,6 +35,14 @@ public final class DoubleValues {
         return valueOf(answer);
     }
 
+    /**
+     * @deprecated A char is not a key, so this always throws. Pass a String or an integer.
+     */
+    @Deprecated
+    public double get(char key) {
+        throw KeyField.refuseChar();
+    }
+
     /** The key's value, or {@code ifAbsent}. */
     public double getOrDefault(long key, double ifAbsent) {
         long[] answer = new long[1];
@@ -45,6 +53,14 @@ public final class DoubleValues {
     public double getOrDefault(Object key, double ifAbsent) {
         long[] answer = new long[1];
         return source.reader().find(key, answer) ? valueOf(answer) : ifAbsent;
+    }
+
+    /**
+     * @deprecated A char is not a key, so this always throws. Pass a String or an integer.
+     */
+    @Deprecated
+    public double getOrDefault(char key, double ifAbsent) {
+        throw KeyField.refuseChar();
     }
 
     /** The values of many keys, which is faster than asking for each. */

@@ -1,6 +1,8 @@
 package keyless;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -17,10 +19,32 @@ record KeyBlock(MemorySegment items, int[] ends, int[] layouts, int size) {
     static final int MOST_BYTES = 1 << 18;
 
     private static final int LAYOUT_FIELDS = 5;
+    private static final int ITEMS_AT_FIELD = 0;
+    private static final int DTYPE_FIELD = 2;
     private static final int NO_ENDS = -1;
 
     int columns() {
         return layouts.length / LAYOUT_FIELDS;
+    }
+
+    /** The column's first negative integer, or 0 if it has none. */
+    long firstNegative(int column) {
+        int dtype = layouts[column * LAYOUT_FIELDS + DTYPE_FIELD];
+        boolean areLongs = dtype == Dtype.INT64.code();
+        if (!areLongs && dtype != Dtype.INT32.code()) {
+            return 0;
+        }
+        MemorySegment keys = items.asSlice(layouts[column * LAYOUT_FIELDS + ITEMS_AT_FIELD]);
+        for (int i = 0; i < size; i++) {
+            long key =
+                    areLongs
+                            ? keys.getAtIndex(JAVA_LONG_UNALIGNED, i)
+                            : keys.getAtIndex(JAVA_INT_UNALIGNED, i);
+            if (key < 0) {
+                return key;
+            }
+        }
+        return 0;
     }
 
     static KeyBlock ofIntegers(MemorySegment array, Dtype dtype, int first, int size) {

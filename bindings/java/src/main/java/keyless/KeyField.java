@@ -38,6 +38,7 @@ record KeyField(Dtype dtype, int scale, boolean hasZone, byte[] bytes) {
             case Long _, Integer _, Short _, Byte _ ->
                     plain(Dtype.INT64, word(((Number) item).longValue()));
             case Boolean flag -> plain(Dtype.BOOL, new byte[] {(byte) (flag ? 1 : 0)});
+            case Character _ -> throw refuseChar();
             case BigInteger integer -> ofInteger(integer);
             case BigDecimal decimal -> ofDecimal(decimal);
             case UUID uuid -> ofUuid(uuid);
@@ -53,6 +54,11 @@ record KeyField(Dtype dtype, int scale, boolean hasZone, byte[] bytes) {
                                     + "; use "
                                     + KEY_TYPES);
         };
+    }
+
+    /** Java widens a char to a number, so each call that takes a long has an overload for this. */
+    static IllegalArgumentException refuseChar() {
+        return new IllegalArgumentException("a key cannot be a char; pass a String or an integer");
     }
 
     private static KeyField plain(Dtype dtype, byte[] bytes) {

@@ -19,7 +19,7 @@ public final class Keys {
         this.size = size;
     }
 
-    /** Integers, which are looked up in place. An unsigned key goes in as its bits. */
+    /** Integers, which are looked up in place. A uint64 goes in as its bits. */
     public static Keys of(long... keys) {
         return new Keys(keys, keys.length);
     }
@@ -27,6 +27,14 @@ public final class Keys {
     /** Integers, which are looked up in place. */
     public static Keys of(int... keys) {
         return new Keys(keys, keys.length);
+    }
+
+    /**
+     * @deprecated A char is not a key, so this always throws. Pass a String or an integer.
+     */
+    @Deprecated
+    public static Keys of(char... keys) {
+        throw KeyField.refuseChar();
     }
 
     /** Text, hex digits or k-mers. */

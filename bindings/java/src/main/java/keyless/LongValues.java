@@ -35,6 +35,14 @@ public final class LongValues {
         return valueOf(answer);
     }
 
+    /**
+     * @deprecated A char is not a key, so this always throws. Pass a String or an integer.
+     */
+    @Deprecated
+    public long get(char key) {
+        throw KeyField.refuseChar();
+    }
+
     /** The key's value, or {@code ifAbsent}. */
     public long getOrDefault(long key, long ifAbsent) {
         long[] answer = new long[1];
@@ -45,6 +53,14 @@ public final class LongValues {
     public long getOrDefault(Object key, long ifAbsent) {
         long[] answer = new long[1];
         return source.reader().find(key, answer) ? valueOf(answer) : ifAbsent;
+    }
+
+    /**
+     * @deprecated A char is not a key, so this always throws. Pass a String or an integer.
+     */
+    @Deprecated
+    public long getOrDefault(char key, long ifAbsent) {
+        throw KeyField.refuseChar();
     }
 
     /** The values of many keys, which is faster than asking for each. */

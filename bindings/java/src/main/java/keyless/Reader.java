@@ -10,7 +10,9 @@ import java.lang.foreign.MemorySegment;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 
 /**
  * An open table's memory, and every call into C that uses it.
@@ -59,6 +61,11 @@ final class Reader {
 
     private final MemorySegment bytes;
     private final MemorySegment handle;
+    private final List<Column> keyColumns;
+
+    /** Null for a table that takes negative keys. */
+    private final UnsignedKeys unsignedKeys;
+
     private final Cleaner.Cleanable cleanable;
     private volatile boolean isClosed;
 
@@ -67,7 +74,22 @@ final class Reader {
     Reader(Arena arena, MemorySegment bytes, boolean verify, String source) throws IOException {
         this.bytes = bytes;
         handle = open(bytes, verify, source).reinterpret(arena, Reader::free);
+        keyColumns = readColumns(0, NumberFact.KEY_COLUMNS);
+        unsignedKeys = UnsignedKeys.of(keyColumns);
         cleanable = CLEANER.register(this, () -> closeWhenIdle(arena));
+    }
+
+    List<Column> keyColumns() {
+        return keyColumns;
+    }
+
+    List<Column> readValueColumns() {
+        return readColumns(keyColumns.size(), NumberFact.VALUE_COLUMNS);
+    }
+
+    private List<Column> readColumns(int first, NumberFact count) {
+        int end = first + (int) number(count, 0);
+        return IntStream.range(first, end).mapToObj(i -> Column.read(this, i)).toList();
     }
 
     private static MemorySegment open(MemorySegment bytes, boolean verify, String source)
@@ -161,6 +183,9 @@ final class Reader {
 
     /** Returns whether the key is present, and puts its answer in {@code answer[0]}. */
     boolean find(long key, long[] answer) {
+        if (unsignedKeys != null && key < 0) {
+            return findAsBatch(key, answer); // This words the error.
+        }
         checkOpen();
         int outcome;
         try {
@@ -210,6 +235,9 @@ final class Reader {
 
     void findBlock(KeyBlock keys, MemorySegment answers, MemorySegment found, byte[] message) {
         checkOpen();
+        if (unsignedKeys != null) {
+            unsignedKeys.check(keys);
+        }
         int status;
         try {
             status =

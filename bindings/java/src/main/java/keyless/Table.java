@@ -25,8 +25,9 @@ import keyless.Reader.TextFact;
  *
  * <p>A key is an integer (also a BigInteger), String, byte[], Boolean, BigDecimal, UUID, LocalDate,
  * LocalDateTime, Instant, OffsetDateTime or ZonedDateTime, or a List of those with one for each key
- * column. A look-up throws IllegalArgumentException for a key that is malformed or whose type
- * cannot match, and IllegalStateException once the table is closed.
+ * column. A look-up throws IllegalArgumentException for a key that is malformed, whose type cannot
+ * match, or that is negative for a column of uint8, uint16 or uint32. It throws
+ * IllegalStateException once the table is closed.
  */
 public final class Table implements AutoCloseable {
     /** Changes how a table is opened. */
@@ -49,8 +50,8 @@ public final class Table implements AutoCloseable {
     private Table(Reader reader) {
         this.reader = reader;
         kind = Kind.values()[(int) number(NumberFact.KIND) - 1];
-        keyColumns = readColumns(0, (int) number(NumberFact.KEY_COLUMNS));
-        valueColumns = readColumns(keyColumns.size(), (int) number(NumberFact.VALUE_COLUMNS));
+        keyColumns = reader.keyColumns();
+        valueColumns = reader.readValueColumns();
     }
 
     /**
@@ -160,10 +161,6 @@ public final class Table implements AutoCloseable {
         return reader.number(fact, 0);
     }
 
-    private List<Column> readColumns(int first, int count) {
-        return IntStream.range(first, first + count).mapToObj(i -> Column.read(reader, i)).toList();
-    }
-
     // ---- Presence and indexes ----
 
     /** Whether the key is in the table, as far as {@link #fpRate} tells. */
@@ -174,6 +171,14 @@ public final class Table implements AutoCloseable {
     /** As {@link #contains(long)}, for a key of any type. */
     public boolean contains(Object key) {
         return reader.find(key, new long[1]);
+    }
+
+    /**
+     * @deprecated A char is not a key, so this always throws. Pass a String or an integer.
+     */
+    @Deprecated
+    public boolean contains(char key) {
+        throw KeyField.refuseChar();
     }
 
     /** Whether each key is in the table. */
@@ -203,6 +208,14 @@ public final class Table implements AutoCloseable {
         require(Kind.MPHF, "indexes");
         long[] answer = new long[1];
         return reader.find(key, answer) ? answer[0] : -1;
+    }
+
+    /**
+     * @deprecated A char is not a key, so this always throws. Pass a String or an integer.
+     */
+    @Deprecated
+    public long index(char key) {
+        throw KeyField.refuseChar();
     }
 
     /** As {@link #index(long)}, for each key. */

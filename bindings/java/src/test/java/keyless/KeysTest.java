@@ -10,15 +10,20 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.api.io.TempDir;
 
 class KeysTest {
     private static final int SEVERAL_BLOCKS = 3 * KeyBlock.MOST_KEYS + 5;
@@ -27,6 +32,73 @@ class KeysTest {
         assertThrows(IllegalArgumentException.class, () -> table.contains(key));
         assertThrows(
                 IllegalArgumentException.class, () -> table.containsMany(Keys.of(List.of(key))));
+    }
+
+    private static void assertRefused(String advice, Executable... calls) {
+        for (Executable call : calls) {
+            String message = assertThrows(IllegalArgumentException.class, call).getMessage();
+            assertTrue(message.contains(advice), message);
+        }
+    }
+
+    private static Table buildFilter(Path folder, String csv, String types) throws Exception {
+        Path input = Files.writeString(folder.resolve("keys.csv"), csv);
+        Path output = Files.createTempDirectory(folder, "table").resolve("keys.kl");
+        String names = csv.lines().findFirst().orElseThrow();
+        var command = new ArrayList<>(List.of(System.getenv("KEYLESS"), "build", "filter"));
+        command.addAll(List.of(input.toString(), "--key", names, "--key-type", types));
+        command.addAll(List.of("--header", "--quiet", "-o", output.toString()));
+        assertEquals(0, new ProcessBuilder(command).start().waitFor());
+        return Table.open(output);
+    }
+
+    @Test
+    void aNegativeKeyIsRefusedForANarrowUnsignedColumn(@TempDir Path folder) throws Exception {
+        int[] late = new int[SEVERAL_BLOCKS];
+        late[late.length - 1] = -1;
+        for (int bits : new int[] {8, 16, 32}) {
+            long largest = (1L << bits) - 1;
+            try (Table table = buildFilter(folder, "id\n" + largest + "\n", "uint" + bits)) {
+                assertTrue(table.contains(largest));
+                assertArrayEquals(
+                        new boolean[] {false, true}, table.containsMany(Keys.of(0, largest)));
+                assertRefused(
+                        "Integer.toUnsignedLong",
+                        () -> table.contains(0xffffffff),
+                        () -> table.contains((byte) 255),
+                        () -> table.contains(Short.valueOf((short) -1)),
+                        () -> table.containsMany(Keys.of(late)),
+                        () -> table.containsMany(Keys.of(1L, -1L)),
+                        () -> table.containsMany(Keys.of(List.of(1, -1))));
+            }
+        }
+    }
+
+    @Test
+    void otherColumnsTakeNegativeKeys(@TempDir Path folder) throws Exception {
+        String csv = "flag,offset,hash,address\ntrue,-1,18446744073709551615,4294967295\n";
+        try (Table table = buildFilter(folder, csv, "bool,int8,uint64,uint32")) {
+            assertTrue(table.contains(List.of(true, -1, -1L, Integer.toUnsignedLong(-1))));
+            assertRefused("\"address\"", () -> table.contains(List.of(true, -1, -1L, -1)));
+        }
+    }
+
+    @Test
+    @SuppressWarnings("deprecation")
+    void aCharIsRefused() throws IOException {
+        try (Table table = Golden.open("columns-every-type")) {
+            assertRefused(
+                    "cannot be a char",
+                    () -> table.contains('7'),
+                    () -> table.contains(List.of('7')),
+                    () -> table.index('7'),
+                    () -> table.longs("int8").get('7'),
+                    () -> table.longs("int8").getOrDefault('7', 0),
+                    () -> table.doubles("float64").get('7'),
+                    () -> table.doubles("float64").getOrDefault('7', 0),
+                    () -> table.rows().get('7'),
+                    () -> Keys.of('7', '8'));
+        }
     }
 
     @Test
