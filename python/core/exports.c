@@ -162,6 +162,7 @@ static bool share_column(values *column, arrow_array *array) {
     arrow_array *items = length ? array->children[0] : array;
     if (length && !start_array(items, column, column->count * length, 2, 0)) return false;
     items->buffers[1] = column->items;
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a column with a length has no texts
     for (size_t i = 0; i < column->texts; i++) array->buffers[2 + i] = column->text[i] ? column->text[i] : "";
     if (has_sizes) array->buffers[2 + column->texts] = column->text_sizes;
     return true;

@@ -103,6 +103,7 @@ static PyObject *answer_rows(row_job *job, size_t count, bool has_views, unsigne
     PyObject *list = job->columns ? PyList_New((Py_ssize_t)job->column_count) : PyErr_NoMemory();
     for (unsigned i = 0; list && i < job->column_count; i++) {
         const keyless_column type = type_of_answers(job->table, i);
+        // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): PyErr_NoMemory returns NULL
         PyObject *object = new_values(&type, count, has_views, job->columns + i);
         if (!object || PyList_SetItem(list, i, object) < 0) Py_CLEAR(list);
     }
@@ -130,6 +131,7 @@ static PyObject *look_up_rows(PyObject *Py_UNUSED(module), PyObject *args) {
     size_t count = 0;
     for (size_t i = 0; ok && i < job.chunk_count; i++) {
         queries *keys = &job.chunks[i].keys;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): PyErr_NoMemory returns NULL
         *keys = (queries){job.table, .is_strict = is_strict, .first_position = count};
         ok = to_key_runs(PyTuple_GetItem(chunks, (Py_ssize_t)i), &keys->keys);
         if (ok) job.chunks[i].end = count += keys->keys.rows;
