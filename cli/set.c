@@ -43,12 +43,6 @@ static bool refuse_change(editor *state, const char *where, const records *chang
     if (why->library.status == KEYLESS_ERROR_ABSENT)
         return fail(why, "%s: key %s is absent, so nothing was changed; add keys with `keyless update`", where,
                     key.text);
-    /* An update may have widened the map's type, which does not widen the values that were built. */
-    if (why->library.status == KEYLESS_ERROR_RANGE && keyless_describe(state->table)->changes)
-        return fail(why,
-                    "%s: the value for key %s is outside the range that the map was built for, so nothing was changed; "
-                    "store it with `keyless update`",
-                    where, key.text);
     return fail(why, "%s: key %s cannot be set, so nothing was changed: %s", where, key.text, why->library.message);
 }
 

@@ -82,9 +82,9 @@ static bool print_alike(audit *state, const printed_column *column, const void *
 
 /* An update may have widened a lone column of floats, whose earlier values stay rounded to the narrow type. */
 static bool was_rounded(const audit *state, const printed_column *column, const void *given, const void *wanted) {
-    const bool is_lone_double =
-        state->printer.count == 1 && column->type.dtype == KEYLESS_DTYPE_FLOAT64 && !column->type.length;
-    return state->info->changes && is_lone_double && narrows_to(load_le64(wanted), load_le64(given));
+    const keyless_dtype built = state->info->base_value_dtype;
+    const bool has_widened = built != state->info->value_dtype && column->type.dtype == KEYLESS_DTYPE_FLOAT64;
+    return has_widened && narrows_to(load_le64(wanted), built, load_le64(given));
 }
 
 static inline bool is_same_item(audit *state, const printed_column *column, const void *left, const void *right) {

@@ -389,7 +389,8 @@ typedef struct keyless_info {
     /* Of an updated table: the keys whose answers updates have changed, and the bytes that those take. Its count of
      * keys goes by what the base answers, so it may be off by the fp-rate's share of the changes. */
     uint64_t changes, change_bytes;
-    unsigned base_version; /* the format version that the table was built with, which an update may raise */
+    unsigned base_version;          /* the format version that the table was built with, which an update may raise */
+    keyless_dtype base_value_dtype; /* the value_dtype that it was built with, which an update may widen */
 } keyless_info;
 
 /* Valid until keyless_free. Later versions add fields at the end. */

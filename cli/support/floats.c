@@ -230,8 +230,8 @@ static bool parses_to(keyless_bytes text, float_format kind, uint64_t stored) {
     return wide == (bits == magnitude ? size : -size);
 }
 
-bool narrows_to(uint64_t written, uint64_t stored) {
+bool narrows_to(uint64_t written, keyless_dtype narrow, uint64_t stored) {
     char room[NUMBER_ROOM];
     const keyless_bytes text = {room, (size_t)(print_float(room, written) - room)};
-    return parses_to(text, SINGLE, stored) || parses_to(text, HALF, stored);
+    return parses_to(text, narrow == KEYLESS_DTYPE_FLOAT16 ? HALF : SINGLE, stored);
 }

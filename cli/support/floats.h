@@ -16,7 +16,7 @@ char *print_float(char *out, uint64_t bits);
 char *print_float32(char *out, uint64_t bits);
 char *print_float16(char *out, uint64_t bits);
 
-/* Whether a float of 32 or 16 bits takes the text of the double `written`, and then equals the double `stored`. */
-bool narrows_to(uint64_t written, uint64_t stored);
+/* Whether the narrow float takes the text of the double `written`, and then equals the double `stored`. */
+bool narrows_to(uint64_t written, keyless_dtype narrow, uint64_t stored);
 
 #endif

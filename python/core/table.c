@@ -355,10 +355,6 @@ static bool set_value(table *self, PyObject *object, const typed_key *key, uint6
             status = keyless_set_u64(self->handle, lone->word, value, &error);
     }
     END_LOCK();
-    // An update may have widened the map's type, which does not widen the values that were built.
-    if (status == KEYLESS_ERROR_RANGE && self->info->changes)
-        (void)snprintf(error.message, sizeof error.message,
-                       "the value is outside the range that the map was built for; store it with updated()");
     // A look-up tells a malformed key from an absent one.
     if (status == KEYLESS_ERROR_ABSENT && look_up(self, object, NULL, true) >= 0) raise_absent(object);
     if (status) raise_query_error(&error);

@@ -81,7 +81,7 @@ static inline void kl_describe_header(const kl_header *header, keyless_info *inf
     info->seed = header->seed;
     info->has_exclusions = header->has_exclusions;
     info->kmer_length = header->kmer_length;
-    info->value_dtype = kl_implied_dtype(header);
+    info->value_dtype = info->base_value_dtype = kl_implied_dtype(header);
     info->key_columns = 1;
     info->value_columns = header->kind == KEYLESS_MAP;
 }
@@ -153,6 +153,7 @@ static inline bool kl_open_columns(keyless_table *table, const kl_image *section
     info->key_columns = (unsigned)kl_max(head->key_columns, 1);
     info->value_columns = head->value_columns;
     if (info->value_dtype) info->value_dtype = kl_recorded_column(table->columns, head->key_columns).dtype;
+    info->base_value_dtype = info->value_dtype;
     return true;
 }
 

@@ -38,8 +38,11 @@ static keyless_status set_value(keyless_table *table, bool is_valid, kl_signatur
     const kl_cell_format *format = &table->reader.cell;
     if (!table->info.is_mutable)
         return kl_error(error, KEYLESS_ERROR_ARGUMENT, "the table is not a mutable map; build it as one");
-    if (value - format->value_base > format->value_mask)
-        return kl_misfit_error(error, value, table->info.value_type, format->value_bits);
+    const bool fits = value - format->value_base <= format->value_mask;
+    if (!fits && table->info.changes) // An update may have widened the map's type, but not its cells.
+        return kl_error(error, KEYLESS_ERROR_RANGE,
+                        "the value is outside the range that the map was built for; store it with an update");
+    if (!fits) return kl_misfit_error(error, value, table->info.value_type, format->value_bits);
     const keyless_status status =
         kl_table_of(table)->is_changed ? KEYLESS_OK : make_writable(kl_table_of(table), error);
     if (status) return status;

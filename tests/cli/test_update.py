@@ -227,6 +227,14 @@ def test_a_narrow_float_widens_only_for_a_value_that_needs_it(keyless):
     assert (keyless.info()["value_dtype"], keyless.get("a", "c")) == ("float64", ["0.5", "0.123456789012"])
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_verify_does_not_round_more_than_the_build_did(keyless, dtype):
+    keyless.build("map", "a\t1000\n", "--value-type", dtype)
+    keyless.run(*UPDATE, "-", pipe="c\t0.123456789012\n")
+    keyless.run("verify", "t.kl", keyless.write("same.tsv", "a\t1000\n"))
+    keyless.run("verify", "t.kl", keyless.write("near.tsv", "a\t1000.1\n"), status=1)
+
+
 def test_binary_records_have_values_and_binary_removals_do_not(keyless):
     keyless.build("map", struct.pack("<4Q", 1, 10, 2, 20), name="in.u64le")
     keyless.write("new.u64le", struct.pack("<2Q", 3, 2**63))

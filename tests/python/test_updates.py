@@ -352,6 +352,6 @@ def test_a_table_with_changes_is_not_taken_for_empty(folder):
 
 def test_a_value_that_only_an_update_can_hold_is_sent_to_updated():
     table = keyless.Map({"c": 1}, mutable=True, value_type="uint", value_bits=8).updated({"d": -1})
-    with pytest.raises(OverflowError, match=r"updated\(\)"):
+    with pytest.raises(OverflowError, match="store it with an update"):
         table["c"] = -1
     assert table.updated({"c": -1})["c"] == -1
