@@ -4,6 +4,7 @@
 #include "construct/rows/rows.h"
 #include "construct/strings.h"
 #include "options/options.h"
+#include "os/parallel.h"
 #include "records/conflict.h"
 #include "records/count_distinct.h"
 #include "records/value_log.h"
@@ -16,19 +17,33 @@ bool kl_write_root(const kl_assembly *assembly, const void *root, size_t size) {
     return kl_blob_append(assembly->image, root, size);
 }
 
+typedef struct summing {
+    const kl_blob *image;
+    uint8_t *buffers; // a chunk for each worker, if the image is in a file
+    atomic_uint_fast64_t sum;
+} summing;
+
+static bool sum_chunk(void *context, unsigned worker, uint64_t chunk) {
+    summing *self = context;
+    const kl_blob *image = self->image;
+    const uint64_t at = chunk * KL_CHUNK_BYTES, size = kl_min(KL_CHUNK_BYTES, image->size - at);
+    uint8_t *bytes = self->buffers ? self->buffers + (size_t)worker * KL_CHUNK_BYTES : image->bytes + at;
+    if (self->buffers && !kl_blob_read(image, at, bytes, size)) return false;
+    self->sum += KL_PICK_KERNEL(image->job->isa, kl_checksum)(bytes, size, chunk);
+    return kl_advance(image->job, 0);
+}
+
 static bool append_checksum(kl_blob *image) {
+    enum { LEAST_CHUNKS_PER_WORKER = 8 };
     kl_job *job = image->job;
-    uint8_t *buffer = image->bytes ? NULL : kl_job_allocate(job, KL_CHUNK_BYTES);
-    uint64_t sum = 0;
-    bool ok = image->bytes || buffer;
-    for (uint64_t at = 0; ok && at < image->size; at += KL_CHUNK_BYTES) {
-        const size_t size = kl_min(KL_CHUNK_BYTES, image->size - at);
-        ok = (!buffer || kl_blob_read(image, at, buffer, size)) && kl_advance(job, 0);
-        if (ok)
-            sum +=
-                KL_PICK_KERNEL(job->isa, kl_checksum)(buffer ? buffer : image->bytes + at, size, at / KL_CHUNK_BYTES);
-    }
-    kl_job_release(job, buffer, KL_CHUNK_BYTES);
+    const uint64_t chunks = kl_divide_up(image->size, KL_CHUNK_BYTES);
+    const unsigned workers =
+        (unsigned)kl_clamp(chunks / LEAST_CHUNKS_PER_WORKER, 1, kl_count_bin_workers(job, KL_CHUNK_BYTES));
+    const size_t room = (size_t)workers * KL_CHUNK_BYTES;
+    summing self = {image, image->bytes ? NULL : kl_job_allocate(job, room), 0};
+    const bool ok = (image->bytes || self.buffers) && kl_parallel_for(workers, chunks, sum_chunk, &self);
+    kl_job_release(job, self.buffers, room);
+    const uint64_t sum = self.sum;
     return ok && kl_blob_append(image, &sum, sizeof sum);
 }
 
