@@ -8,9 +8,10 @@
 #include "input/mates.h"
 #include "support/interrupt.h"
 #include "support/scan.h"
+#include "support/threads.h"
 
 enum {
-    MOST_THREADS = 32,      /* more would only wait for the files to be read */
+    MOST_PAIR_THREADS = 32, /* more would only wait for the files to be read */
     MOST_BLOCKS_AHEAD = 4,  /* of one file */
     BATCHES_PER_THREAD = 3, /* room to go on while an earlier batch is unfinished */
 };
@@ -43,7 +44,7 @@ typedef struct pair_reader {
     const pair_consumer *target;
     pthread_mutex_t lock;
     pthread_cond_t changed;
-    uint64_t changes; /* the times that it was signalled */
+    uint64_t changes; /* how often `changed` has been signalled */
     block_queue queues[MATES];
     block *spare_blocks;
     batch_slot *slots; /* a ring */
@@ -265,19 +266,6 @@ static void *run_thread(void *shared) {
     return NULL;
 }
 
-/* If the system refuses a thread, the others do its share. */
-static void run_threads(pair_reader *reader, size_t threads) {
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_t others[MOST_THREADS];
-    size_t started = 0;
-    while (started + 1 < threads && pthread_create(&others[started], &attributes, run_thread, reader) == 0) started++;
-    pthread_attr_destroy(&attributes);
-    run_thread(reader);
-    while (started > 0) pthread_join(others[--started], NULL);
-}
-
 static void free_batch(pair_batch *batch) {
     buffer_free(&batch->arrays);
     buffer_free(&batch->answers);
@@ -307,7 +295,7 @@ static void free_reader(pair_reader *reader) {
 bool read_pairs(input_set *set, const pair_consumer *target, problem *why) {
     int cancel[2];
     if (pipe(cancel) != 0) return fail(why, "cannot start reading: %s", strerror(errno));
-    const size_t threads = set->options.readers < MOST_THREADS ? set->options.readers : MOST_THREADS;
+    const size_t threads = set->options.readers < MOST_PAIR_THREADS ? set->options.readers : MOST_PAIR_THREADS;
     const size_t slot_count = 1 + BATCHES_PER_THREAD * (threads - 1);
     pair_reader reader = {
         .set = set,
@@ -322,7 +310,7 @@ bool read_pairs(input_set *set, const pair_consumer *target, problem *why) {
     for (size_t i = 0; i < set->count && !reader.has_failed; i++)
         // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a set of pairs has one file or two
         reader.has_failed = !mate_file_open(&reader.queues[i].file, set, i, threads, cancel[0], why);
-    if (!reader.has_failed) run_threads(&reader, threads);
+    if (!reader.has_failed) run_on_threads(threads, run_thread, &reader);
     free_reader(&reader);
     close(cancel[0]);
     close(cancel[1]);

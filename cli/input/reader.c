@@ -10,8 +10,8 @@
 #include "input/convert.h"
 #include "input/read_ahead.h"
 #include "support/interrupt.h"
+#include "support/threads.h"
 
-enum { MOST_THREADS = 64 }; /* more would only queue for the next chunk */
 static const uint64_t NO_FAILURE = UINT64_MAX;
 
 /* Lets chunks through one at a time, in order. Each thread sleeps on its own condition, so a pass wakes only the next:
@@ -220,16 +220,7 @@ bool read_records(input_set *set, const consumer *target, problem *why) {
     turnstile_init(&shared.numbering);
     turnstile_init(&shared.consuming);
 
-    /* If the system refuses a thread, the others do its share. */
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_t others[MOST_THREADS];
-    size_t started = 0;
-    while (started + 1 < threads && pthread_create(&others[started], &attributes, run_thread, &shared) == 0) started++;
-    pthread_attr_destroy(&attributes);
-    run_thread(&shared);
-    while (started > 0) pthread_join(others[--started], NULL);
+    run_on_threads(threads, run_thread, &shared);
 
     turnstile_destroy(&shared.numbering);
     turnstile_destroy(&shared.consuming);
