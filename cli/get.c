@@ -284,7 +284,7 @@ static int run_get(const arguments *given, problem *why) {
         return fail_command(why, "--per-read takes no keys; give a file of reads with --input, or pipe it in");
     if (given->per_read && given->with_key)
         return fail_command(why, "--per-read prints each read's name, and no k-mer; drop --with-key");
-    return run_query(given, answer_queries, why);
+    return run_query(given, 0, answer_queries, why);
 }
 
 const command COMMAND_GET = {

@@ -1,7 +1,5 @@
 #include "histogram.h"
 
-#include <stdio.h>
-
 #include "destination.h"
 #include "support/folder.h"
 #include "support/numbers.h"

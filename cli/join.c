@@ -284,7 +284,7 @@ static int join_inputs(query *job, problem *why) {
 }
 
 static int run_join(const arguments *given, problem *why) {
-    return run_bulk_query(given, estimate_input_size(given), join_inputs, why);
+    return run_query(given, estimate_input_size(given), join_inputs, why);
 }
 
 const command COMMAND_JOIN = {

@@ -35,11 +35,7 @@ static bool commit_outputs(query *job, problem *why) {
     return false;
 }
 
-int run_query(const arguments *given, int (*run)(query *job, problem *why), problem *why) {
-    return run_bulk_query(given, 0, run, why);
-}
-
-int run_bulk_query(const arguments *given, uint64_t input_size, int (*run)(query *job, problem *why), problem *why) {
+int run_query(const arguments *given, uint64_t input_size, int (*run)(query *job, problem *why), problem *why) {
     query job = {.given = given, .reading = given->input};
     job.reading.for_queries = true;
     if (!open_table_for_input(given->operands.words[0], !given->no_verify, input_size, &job.table, why))
@@ -58,7 +54,7 @@ int run_bulk_query(const arguments *given, uint64_t input_size, int (*run)(query
     return status;
 }
 
-/* Pairs come in large numbers. */
+/* A pipe's size is unknown. One of paired reads counts as huge, since those come in large numbers. */
 uint64_t estimate_input_size(const arguments *given) {
     const word_list paths = or_standard_input(operands_after_first(given));
     uint64_t size = 0;

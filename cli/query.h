@@ -20,11 +20,9 @@ typedef struct query {
 } query;
 
 /* Opens the table that the first operand names, and calls `run`, which returns the exit status. Unless that is
- * EXIT_ERROR, it then commits the output and prints the summary. */
-int run_query(const arguments *given, int (*run)(query *job, problem *why), problem *why);
-
-/* Does the same for about this many bytes of input, which may make it worth reading the table into memory. */
-int run_bulk_query(const arguments *given, uint64_t input_size, int (*run)(query *job, problem *why), problem *why);
+ * EXIT_ERROR, it then commits the output and prints the summary. `input_size` is about how many bytes will be read, or
+ * 0 if that is unknown. A large input makes it worth reading the table into memory. */
+int run_query(const arguments *given, uint64_t input_size, int (*run)(query *job, problem *why), problem *why);
 
 /* Returns the bytes in the inputs after the first operand, as far as that can be told before they are opened. */
 uint64_t estimate_input_size(const arguments *given);

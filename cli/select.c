@@ -157,7 +157,7 @@ static int select_records(query *job, problem *why) {
 }
 
 static int run_select(const arguments *given, problem *why) {
-    return run_bulk_query(given, estimate_input_size(given), select_records, why);
+    return run_query(given, estimate_input_size(given), select_records, why);
 }
 
 const command COMMAND_SELECT = {

@@ -1,5 +1,4 @@
 /* keyless set. Under a lock, it changes a private image of the table, and then replaces the file with that. */
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,13 +8,15 @@
 #include "input/reader.h"
 #include "malformed.h"
 
-/* The library sets an integer key, or a string. That of a compound key is its fields, with tabs between them. */
+/* Each key goes to the library as an integer or as one string. A compound key's string is its fields, with tabs between
+ * them. */
 typedef struct editor {
     keyless_table *table;
     uint64_t skipped;
     buffer key;
 } editor;
 
+/* Whether no field holds a tab or the byte 255, which a build escapes when it joins the fields. */
 static bool is_plain_join(keyless_bytes key, size_t fields) {
     return count_byte(key.data, key.size, '\t') < fields && !memchr(key.data, UINT8_MAX, key.size);
 }

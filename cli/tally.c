@@ -52,21 +52,21 @@ static bool is_less(const keyless_table *table, uint64_t left, uint64_t right) {
     return compare_strings(keyless_value_bytes(table, left), keyless_value_bytes(table, right)) < 0;
 }
 
-typedef struct spelled_entry {
+typedef struct string_entry {
     keyless_bytes string;
     value_hits *entry;
-} spelled_entry;
+} string_entry;
 
-static int compare_spellings(const void *left, const void *right) {
-    return compare_strings(((const spelled_entry *)left)->string, ((const spelled_entry *)right)->string);
+static int compare_string_entries(const void *left, const void *right) {
+    return compare_strings(((const string_entry *)left)->string, ((const string_entry *)right)->string);
 }
 
 /* An update may give a second number to a string that the base has. This moves all of a string's hits to one entry. */
 static void merge_equal_strings(const keyless_table *table, value_hits *entries, size_t count) {
-    spelled_entry *sorted = allocate(count, sizeof *sorted);
+    string_entry *sorted = allocate(count, sizeof *sorted);
     for (size_t i = 0; i < count; i++)
-        sorted[i] = (spelled_entry){keyless_value_bytes(table, entries[i].value), &entries[i]};
-    qsort(sorted, count, sizeof *sorted, compare_spellings);
+        sorted[i] = (string_entry){keyless_value_bytes(table, entries[i].value), &entries[i]};
+    qsort(sorted, count, sizeof *sorted, compare_string_entries);
     for (size_t i = 1; i < count; i++) {
         if (!same_bytes(sorted[i - 1].string, sorted[i].string)) continue;
         sorted[i].entry->hits += sorted[i - 1].entry->hits;

@@ -1,5 +1,4 @@
 /* keyless update. Under a lock, it writes the table again with its changes; or it writes only those, as a patch. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 

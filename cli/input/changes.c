@@ -17,7 +17,8 @@ input_options options_for_removals(input_options reading, const char *key_column
 
 /* ---- A lone column of numbers, whose type may widen ---- */
 
-/* The places of the first values that need more than the plainest type, or 0. */
+/* The places of the first negative integer, the first from 2^63 up, and the first float that the table's type cannot
+ * hold. Each is 0 if there is no such value. */
 typedef struct number_survey {
     keyless_column type; /* the table's */
     uint64_t negative, large, wide_float;

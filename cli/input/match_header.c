@@ -35,8 +35,8 @@ static bool match_value_names(const row_walk *header, layout *found, problem *wh
     return true;
 }
 
-/* --header may be meant only for an update's records. It must not then keep the first key of a list from its removal.
- */
+/* The user may mean --header only for an update's records, and not for its list of keys to remove. Skipping that list's
+ * first line would then leave a key in the table. */
 static bool check_header_is_no_key(const row_walk *header, const columns *choice, problem *why) {
     const input_options *options = &header->text->set->options;
     if (!options->for_removals || columns_have_names(choice) || header->count < choice->needed) return true;
@@ -84,7 +84,8 @@ static bool check_lone_column(const row_walk *first, const columns *choice, prob
         options->header ? "" : ", or give --no-header if the line is a key");
 }
 
-/* A list is taken in its order. One that moves a name of the table's is more often a slip than a wish. */
+/* The columns of --key or --value stand for the table's, in order. A list that has one of the table's names in another
+ * place is most likely a mistake, so it is refused. */
 static bool check_order(const row_walk *header, const chosen_column *chosen, size_t count, column_list recorded,
                         const char *option, problem *why) {
     for (size_t i = 0; count == recorded.count && i < count; i++) {

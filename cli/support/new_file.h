@@ -1,5 +1,7 @@
 /* A file that takes its name only when it is whole. Until then it has none, so that no kind of exit leaves it behind;
- * on a file system that cannot do that, it has a hidden one. These calls leave their error in errno. */
+ * on a file system that cannot do that, it has a hidden one. These calls leave their error in errno.
+ *
+ * The library replaces its tables in much the same way, but that is not part of its public interface. */
 #ifndef KEYLESS_CLI_NEW_FILE_H
 #define KEYLESS_CLI_NEW_FILE_H
 

@@ -24,7 +24,8 @@ static keyless_status read_nothing(void *Py_UNUSED(context), keyless_builder *Py
     return KEYLESS_OK;
 }
 
-// A patch with no changes holds only what tells its table from every other.
+// Checks that two tables are the same. A patch with no changes holds only its table's size and checksum, so this
+// compares two of those.
 static keyless_status check_same(const keyless_table *own, const keyless_table *found, const char *path,
                                  keyless_error *error) {
     const keyless_source nothing = {.read = read_nothing};

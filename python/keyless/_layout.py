@@ -106,7 +106,7 @@ def refuse_lines(keys: list[Any], fewest: int, noun: str) -> None:
 
 
 def _find_lone_key(source: Input, options: _core.Options) -> tuple[Field, str | None]:
-    """With it comes the key_type to set, if there is one."""
+    """Returns the key's field, and the key_type option to set, if there is one."""
     name, keys = source.names[0], (source.peek() or source.empty())[0]
     if options.key_type:
         return Field(name, NO_TYPE), None

@@ -132,7 +132,7 @@ def _choose_columns(frame: Frame, chosen: Any, keyword: str, expected: tuple[str
 
 
 def _of_frame(frame: Frame, key: Any, value: Any, expected: Expected) -> Records:
-    """The columns that are not named are the rest."""
+    """If only the keys or only the values are named, the other columns make up the other side."""
     keys = _choose_columns(frame, key, "key=", expected.keys)
     values = _choose_columns(frame, value, "value=", expected.values)
     if not keys:

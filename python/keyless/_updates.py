@@ -21,7 +21,7 @@ from keyless._types import PLAIN_TYPES, Field
 
 
 def _start(table: _core.Table, keywords: Mapping[str, Any], known: frozenset[str]) -> tuple[_core.Table, _core.Options]:
-    """Other threads may set a mutable map's values meanwhile, so a copy of it takes its place."""
+    """Returns the table to update and the options. A mutable map is copied, since other threads may set its values."""
     info = table._describe()
     if info["kind"] == "mphf":
         raise TypeError(
@@ -48,7 +48,7 @@ def _join_fields(columns: Columns, wanted: int, origin: Origin) -> _core.Column:
 
 
 def _convert_keys(table: _core.Table, rows: Rows, first: int, source: Input, role: str) -> Columns:
-    """A key that a look-up would match is taken, but for a null."""
+    """Takes keys of every type that a look-up would take, but refuses nulls."""
     columns, names = key_columns(table, rows, first, source.names), key_names(table)
     for i, column in enumerate(columns):
         refuse_nulls(column, Origin(role, first, names[i] if i < len(names) else ""))
@@ -62,7 +62,7 @@ def _convert_keys(table: _core.Table, rows: Rows, first: int, source: Input, rol
 
 
 def _check_line_ends(keys: Columns, role: str) -> None:
-    """An update may well be a file of one line, so one key is enough here."""
+    """Refuses keys that end in a line break. Unlike in a build, one is enough, since an update may be one line."""
     if len(keys) == 1 and len(keys[0]) and str(keys[0][:1].tolist()[0]).endswith("\n"):
         refuse_lines(keys[0][:CHUNK_ITEMS].tolist(), 1, role)
 

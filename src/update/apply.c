@@ -58,7 +58,7 @@ static bool copy_base(const kl_update *update, kl_blob *image) {
     return true;
 }
 
-// A table that has never had a change keeps its very bytes.
+// If neither the table nor the patch has any change, the new file is an exact copy of the old one.
 static bool write_file(kl_update *update, kl_blob *image) {
     const keyless_table *table = update->table;
     const bool had_changes = table->changes.filter != NULL, has_changes = had_changes || update->head.count > 0;

@@ -74,7 +74,8 @@ static void sort_group(const record **records, size_t count) {
     }
 }
 
-// Counts each group's records, or with `sorted` puts them at their groups' ends, which move on.
+// Adds each group's number of records to its item of `ends`, and returns the total. With `sorted`, it also stores each
+// record there, at the position that its group's item had reached.
 static uint64_t scatter(const collection *self, uint64_t *ends, uint64_t groups, const record **sorted) {
     uint64_t count = 0;
     for (const kl_blob *blob = self->blobs; blob < self->blobs + self->builder->writer_count; blob++)
@@ -128,8 +129,8 @@ static bool fail_conflict(const collection *self, const record *first, const rec
 static kl_change to_change(const collection *self, const record *own) {
     kl_change change = {own->key, own->value, self->are_strings ? string_of(own) : NULL,
                         own->is_removed ? 0 : KL_CHANGE_PRESENT};
-    const bool spells_null = self->are_strings ? kl_is_null_string(kl_bytes_of(&change)) : own->value == KL_NULL_WORD;
-    if (spells_null && self->builder->profile.has_nulls) change.flags |= KL_CHANGE_NULL;
+    const bool looks_null = self->are_strings ? kl_is_null_string(kl_bytes_of(&change)) : own->value == KL_NULL_WORD;
+    if (looks_null && self->builder->profile.has_nulls) change.flags |= KL_CHANGE_NULL;
     return change;
 }
 

@@ -102,7 +102,8 @@ static bool choose_types(kl_update *self, unsigned signs) {
 
 // ---- Nulls ----
 
-static bool spells(const kl_update *self, uint64_t null_value) {
+// Whether some change has a real value that would be taken for the null.
+static bool has_null_lookalike(const kl_update *self, uint64_t null_value) {
     const bool are_strings = kl_has_string_values(self->table->info.value_type);
     for (const kl_change *change = self->list.changes; change < self->list.changes + self->list.count; change++)
         if (kl_has_value(change) &&
@@ -111,7 +112,8 @@ static bool spells(const kl_update *self, uint64_t null_value) {
     return false;
 }
 
-// The base's null is the number next to its range, which a new value may take.
+// The base stores a null as a number just outside the range of its values. If a change has that number as its value,
+// the null moves to KL_NULL_WORD.
 static bool settle_lone_nulls(kl_update *self) {
     const keyless_table *table = self->table;
     const bool base_has_nulls = kl_base_column(table, 0).has_nulls,
@@ -123,8 +125,8 @@ static bool settle_lone_nulls(kl_update *self) {
         return kl_fail(&self->builder->job, KEYLESS_ERROR_RANGE,
                        "a mutable map cannot hold nulls; remove those keys instead");
     const uint64_t own = table->columns_head.null_value;
-    if (!are_strings) self->head.null_value = base_has_nulls && !spells(self, own) ? own : KL_NULL_WORD;
-    if (spells(self, self->head.null_value)) return kl_fail_null_lookalike(&self->builder->job);
+    if (!are_strings) self->head.null_value = base_has_nulls && !has_null_lookalike(self, own) ? own : KL_NULL_WORD;
+    if (has_null_lookalike(self, self->head.null_value)) return kl_fail_null_lookalike(&self->builder->job);
     for (kl_change *change = self->list.changes; change < self->list.changes + self->list.count; change++) {
         if (!(change->flags & KL_CHANGE_NULL)) continue;
         change->value = are_strings ? sizeof KL_NULL_STRING : self->head.null_value;

@@ -14,7 +14,8 @@ typedef struct patch_head {
     uint64_t count, number_base;
 } patch_head;
 
-// A tag is a number in groups of seven bits. That of a string or a row also counts its bytes.
+// A tag is one of the first three numbers, written in groups of seven bits. For a string or a row, it is PRESENT plus
+// the value's size.
 enum { REMOVED, NULL_VALUE, PRESENT, LONGEST_TAG = 10 };
 
 bool kl_allocate_changes(kl_job *job, kl_change_list *list, uint64_t capacity) {

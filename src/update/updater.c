@@ -9,7 +9,8 @@ static keyless_status refuse(keyless_error *error, const char *message) {
     return kl_error(error, KEYLESS_ERROR_ARGUMENT, "%s", message);
 }
 
-// A lone column of integers or floats takes those of any width.
+// Whether values of the given type may go into the table's column. If that is its only column, and holds integers or
+// floats, their width does not matter.
 static bool is_same_kind(const keyless_table *table, const keyless_column *own, const keyless_column *given) {
     if (table->info.value_type != KEYLESS_VALUE_ROW && !given->length)
         if ((kl_is_integer(own->dtype) && kl_is_integer(given->dtype)) ||
