@@ -246,6 +246,7 @@ static void help_or_wait(pair_reader *reader) {
     const uint64_t changes = reader->changes;
     bool has_helped = false;
     pthread_mutex_unlock(&reader->lock);
+    for (size_t i = 0; i < reader->set->count && !has_helped; i++) has_helped = mate_file_help(&reader->queues[i].file);
     pthread_mutex_lock(&reader->lock);
     if (!has_helped && changes == reader->changes) pthread_cond_wait(&reader->changed, &reader->lock);
 }
