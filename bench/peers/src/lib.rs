@@ -1,5 +1,6 @@
 //! The peers that are Rust crates, as contenders of the C harness.
 
+mod bloom;
 mod checked;
 mod contender;
 mod fuse;
@@ -10,6 +11,7 @@ mod phastr_array;
 mod ptrhash;
 mod vfunc;
 
+use bloom::Bloom;
 use checked::Checked;
 use contender::{Contender, Peer};
 use fuse::Fuse;
@@ -65,6 +67,7 @@ const MPHFS: &[[Contender; 2]] = &[
 const FAMILIES: &[&[[Contender; 2]]] = &[
     MPHFS,
     family!(c"fuse", Fuse<BinaryFuse8>, Fuse<BinaryFuse16>, Fuse<BinaryFuse32>),
+    family!(c"fastbloom", Bloom),
     by_width!(c"vfilter", VFilter, [u64; 1], Fuse3NoShards),
     by_width!(c"vfilter-shards", VFilter, [u64; 2], Fuse3Shards),
     by_width!(c"vfilter-aug", VFilter, [u64; 2], FuseAug3Shards),
