@@ -15,11 +15,8 @@ foreach(harness bench_harness bench_scale)
     keyless_warnings(${harness})
 endforeach()
 
-add_custom_target(bench-all)
-
 function(bench_add_program name harness)
     add_executable(${name} ${ARGN})
-    add_dependencies(bench-all ${name})
     target_link_libraries(${name} PRIVATE ${harness})
     keyless_warnings(${name})
 endfunction()
@@ -62,7 +59,7 @@ bench_add_program(bench-inline bench_harness contenders/build.c contenders/inlin
 target_link_libraries(bench-inline PRIVATE keyless_inline keyless_static)
 set_source_files_properties(contenders/inline.c PROPERTIES COMPILE_OPTIONS -march=native)
 
-# The programs whose code driver/size.py measures.
+# The programs whose code the row inline-size measures.
 add_custom_target(bench-sizes)
 foreach(method all sweep slots ribbon peel bbhash entropy cascade split)
     foreach(calls every single)
@@ -102,7 +99,7 @@ if(BENCH_ROCKSDB_LIBRARY)
     target_link_libraries(bench-rocksdb PRIVATE ${BENCH_ROCKSDB_LIBRARY} snappy z bz2 lz4 zstd ${CMAKE_DL_LIBS})
 endif()
 
-# The crates take minutes to compile, so their programs are built only as part of bench-all.
+# The crates take minutes to compile, so their programs are built only for the rows that name them.
 set(cargo_folder ${PROJECT_BINARY_DIR}/cargo)
 set(rust_peers ${cargo_folder}/release/libkeyless_peers.a)
 set(offline_peer ${cargo_folder}/release/libkeyless_offline_peer.a)

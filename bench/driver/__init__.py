@@ -1,1 +1,1 @@
-"""Runs the contender programs in turn, and judges their figures against the targets."""
+"""Chooses rows, installs what they need, runs them, and reports their measurements."""

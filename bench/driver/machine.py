@@ -2,49 +2,50 @@
 
 import os
 import platform
+import re
 import subprocess
 import tomllib
 from pathlib import Path
 
-from .options import REPOSITORY
-from .targets import CRATES, DEBIAN_PACKAGES
+from .measurement import Setup
+from .needs import REPOSITORY
 
-UNKNOWN = "unknown"
+CRATES = ("sux", "ph", "ptr_hash", "xorf", "fastbloom")
+DEBIAN_PACKAGES = ("libbbhash-dev", "libcmph-dev", "librocksdb-dev")
 
 
-def _first_line(*command: str) -> str:
+def _output(*command: str) -> str:
     try:
-        output = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, check=True).stdout
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
     except OSError, subprocess.CalledProcessError:
-        return UNKNOWN
-    return output.partition("\n")[0]
+        return ""
 
 
-def _setting(path: str, label: str = "") -> str:
-    """What follows `label` on the first line of the file that starts with it."""
-    lines = Path(path).read_text().splitlines() if Path(path).exists() else []
-    return next((line.removeprefix(label).strip(" \t:") for line in lines if line.startswith(label)), UNKNOWN)
+def _version(*command: str) -> str:
+    found = re.search(r"\d+(\.\d+)+", _output(*command))
+    return found[0] if found else ""
 
 
-def describe_machine() -> dict[str, str | int]:
-    return {
-        "cpu": _setting("/proc/cpuinfo", "model name"),
-        "cpus": len(os.sched_getaffinity(0)),
-        "level_3_cache": _setting("/sys/devices/system/cpu/cpu0/cache/index3/size"),
-        "memory": _setting("/proc/meminfo", "MemTotal"),
-        "huge_pages": _setting("/sys/kernel/mm/transparent_hugepage/enabled"),
-        "system": platform.platform(),
-    }
+def _machine() -> str:
+    """A virtual machine may hide the CPU's model, so the family and the vector instructions are given too."""
+    cpu = dict(re.findall(r"^(.+?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    name = cpu.get("model name", platform.machine())
+    if "cpu family" in cpu:
+        name += f" (family {cpu['cpu family']}, model {cpu['model']})"
+    vectors = [title for flag, title in [("avx512f", "AVX-512"), ("avx2", "AVX2")] if flag in cpu.get("flags", "")]
+    return ", ".join([name, *vectors[:1], f"{os.process_cpu_count()} CPUs"])
 
 
-def describe_versions() -> dict[str, str]:
+def describe_setup() -> Setup:
+    compiler = os.environ.get("CC", "cc")
+    family = "Clang" if "clang" in _output(compiler, "--version") else "GCC"
     locked = tomllib.loads((REPOSITORY / "bench/peers/Cargo.lock").read_text())["package"]
-    # A crate can be locked at several versions. They are in ascending order, and the peer is the newest.
-    crates = {crate["name"]: crate["version"] for crate in locked if crate["name"] in CRATES}
-    return {
-        "keyless": _first_line("git", "describe", "--always", "--dirty"),
-        "cc": _first_line(os.environ.get("CC", "cc"), "--version"),
-        "rustc": _first_line("rustc", "--version"),
-        **crates,
-        **{name: _first_line("dpkg-query", "--show", "--showformat=${Version}", name) for name in DEBIAN_PACKAGES},
+    versions = {
+        "Rust": _version("rustc", "--version"),
+        "Python": platform.python_version(),
+        # A crate can be locked at several versions. They are in ascending order, and the peer is the newest.
+        **{crate["name"]: crate["version"] for crate in locked if crate["name"] in CRATES},
+        **{name: _version("dpkg-query", "--show", name) for name in DEBIAN_PACKAGES},
     }
+    listed = ", ".join(f"{name} {version}" for name, version in versions.items() if version)
+    return Setup(_machine(), f"{family} {_version(compiler, '--version')}", listed)

@@ -1,159 +1,110 @@
-"""Prints the tables and writes the JSON."""
+"""Lays out measurements as tables, for the terminal and for docs/benchmarks.md."""
 
-import json
-from dataclasses import asdict
-from pathlib import Path
+import math
+import re
+from fnmatch import fnmatchcase
 
-from .judge import Verdict
-from .machine import describe_machine, describe_versions
-from .model import Run, Target
-from .options import Options
-from .runner import Results
-from .size import CodeSize
-from .targets import CODE_ROW
+from .measurement import Measurement, Rule, Setup
 
-RUN_HEADINGS = ["sort", "n", "threads"]
-OUTCOMES = {True: "met", False: "MISSED", None: "not measured"}
+# A generated part of the page. Its marker says "setups", or "rows PATTERNS" and perhaps "except REGEX".
+GENERATED = re.compile(r"^(<!-- (?:setups|rows (\S+)(?: except (.+))?) -->\n)(?s:.*?)^<!-- end -->", re.MULTILINE)
 
 
-def print_table(lines: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
-    print()
+def format_size(n: int) -> str:
+    exponent = len(str(n)) - 1
+    first, rest = divmod(n, 10**exponent)
+    if rest or exponent < 3:
+        return f"{n:,}"
+    return f"10^{exponent}" if first == 1 else f"{first} · 10^{exponent}"
 
 
-def format_number(value: float | None, suffix: str = "") -> str:
-    if value is None:
-        return "-"
-    decimals = 3 if value < 10 else 1
-    return f"{value:.{decimals}f}{suffix}"
+def _number(value: float | None, digits: int = 3) -> str:
+    if not value:
+        return "" if value is None else "0"
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
+    text = f"{value:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
 
 
-def print_totals(outcomes: list[bool | None]) -> None:
-    print(", ".join(f"{outcomes.count(met)} {word.lower()}" for met, word in OUTCOMES.items()))
+def _target(each: Measurement) -> str:
+    if each.bound is None:
+        return ""
+    if each.rule is Rule.LIMIT:
+        return f"keyless ≤ {_number(each.bound, 4)}"
+    if each.rule is Rule.PLUS:
+        return f"keyless ≤ peer + {each.bound:g}"
+    return f"ratio ≥ {_number(each.bound if each.rule is Rule.SPEEDUP else 1 / each.bound)}"
 
 
-def save_json(path: Path, document: object) -> None:
-    path.write_text(json.dumps(document, indent=2) + "\n")
-    print(f"Wrote {path}")
+def _result(each: Measurement) -> str:
+    words = []
+    if each.theirs is not None:
+        words.append("level" if each.ours == each.theirs else "win" if each.ours < each.theirs else "**loss**")
+    if each.met is not None:
+        words.append("met" if each.met else "**missed**")
+    return ", ".join(words)
 
 
-def _run_cells(run: Run) -> list[str]:
-    return [run.sort, f"{run.n:,}", str(run.threads)]
-
-
-def print_figures(results: Results) -> None:
-    """One table for each kind of table and set of keys, with the contenders of a width together."""
-    print("Medians per key: bits, bytes of memory and nanoseconds. A + marks a build stopped at its time limit.")
-    print("Figures in seconds and MiB are for the whole run.\n")
-    groups: dict[str, list[Run]] = {}
-    for run in results:
-        groups.setdefault(f"{run.shape.kind}, {run.sort}, n = {run.n:,}", []).append(run)
-    for title, runs in groups.items():
-        names = list(dict.fromkeys(name for run in runs for name in results[run].rounds[0]))
-        lines = [["width", "contender", "threads", "rounds", *names]]
-        for run in runs:
-            result = results[run]
-            figures = [format_number(result.medians().get(name), "+" if result.timed_out else "") for name in names]
-            width = str(run.shape.width or "-")
-            lines.append([width, run.contender.name, str(run.threads), str(len(result.rounds)), *figures])
-        print(title)
-        print_table(lines)
-
-
-def _verdict_cells(verdict: Verdict) -> list[str]:
-    target = verdict.case.target
-    rival = verdict.best_rival
-    outcome, bound = OUTCOMES[verdict.met], verdict.case.bound
-    if rival and verdict.missing_rivals:
-        outcome += f" (without {', '.join(verdict.missing_rivals)})"
-    return [
-        target.row,
-        target.subject.name,
-        *_run_cells(verdict.case.run),
-        target.figure,
-        format_number(verdict.figure),
-        f"{format_number(verdict.rival_figure)} {rival.contender.name}" if rival else "-",
-        format_number(verdict.value, "x") if rival else "-",
-        "none" if bound is None else f"{target.rule.value} {bound:.5g}{'x' if target.rival else ''}",
-        outcome,
-    ]
-
-
-def _width_cell(verdict: Verdict) -> str:
-    if verdict.value is None:
-        return "-"
-    text = f"{verdict.value:.2f}x" if verdict.case.target.rival else f"{verdict.value:.3f}"
-    return text + ("!" if verdict.met is False else "") + ("?" if verdict.missing_rivals else "")
-
-
-def _goal(target: Target) -> str:
-    if target.bound is None:
-        return "none"
-    return f"{target.rule.value} " + ("by width" if callable(target.bound) else f"{target.bound:g}x")
-
-
-def _print_by_width(verdicts: list[Verdict]) -> None:
-    widths = sorted({verdict.case.run.shape.width for verdict in verdicts})
-    rows: dict[tuple[str, ...], dict[int, str]] = {}
-    for verdict in verdicts:
-        target, run = verdict.case.target, verdict.case.run
-        label = (target.row, target.subject.name, run.shape.kind, *_run_cells(run), target.figure, _goal(target))
-        rows.setdefault(label, {})[run.shape.width] = _width_cell(verdict)
-    print("By cell width: bits per key, or the ratio to the best rival. ! is a missed target, ? lacks a rival.")
-    headings = ["row", "contender", "table", *RUN_HEADINGS, "figure", "target", *map(str, widths)]
-    print_table([headings, *([*label, *(cells.get(width, "") for width in widths)] for label, cells in rows.items())])
-
-
-def _print_code(code: list[CodeSize]) -> None:
-    lines = [
-        [CODE_ROW, each.methods, each.calls, f"{each.bytes:,}", f"<= {each.bound:,}", OUTCOMES[each.met]]
-        for each in code
-    ]
-    print_table([["row", "methods", "look-ups", "bytes of code", "target", "outcome"], *lines])
-
-
-def print_verdicts(verdicts: list[Verdict], code: list[CodeSize]) -> None:
-    if without_width := [verdict for verdict in verdicts if not verdict.case.run.shape.width]:
-        headings = ["row", "contender", *RUN_HEADINGS, "figure", "keyless", "against", "ratio", "target", "outcome"]
-        print_table([headings, *map(_verdict_cells, without_width)])
-    if with_width := [verdict for verdict in verdicts if verdict.case.run.shape.width]:
-        _print_by_width(with_width)
-    if code:
-        _print_code(code)
-    outcomes = [verdict.met for verdict in verdicts if verdict.case.bound is not None]
-    print_totals([*outcomes, *(each.met for each in code)])
-
-
-def _run_json(run: Run) -> dict[str, object]:
-    return {"contender": run.contender.name, "sort": run.sort, "n": run.n, "threads": run.threads, **asdict(run.shape)}
-
-
-def _verdict_json(verdict: Verdict) -> dict[str, object]:
-    target = verdict.case.target
+def _cells(each: Measurement) -> dict[str, str]:
+    digits = 4 if each.unit == "bits per key" else 3
     return {
-        "row": target.row,
-        "run": _run_json(verdict.case.run),
-        "figure_name": target.figure,
-        "figure": verdict.figure,
-        "rival": _run_json(verdict.best_rival) if verdict.best_rival else None,
-        "rival_figure": verdict.rival_figure,
-        "missing_rivals": verdict.missing_rivals,
-        "value": verdict.value,
-        "rule": target.rule.value,
-        "bound": verdict.case.bound,
-        "met": verdict.met,
+        "Row": each.row,
+        "Case": each.case,
+        "Size": format_size(each.n) if each.n > 1 else "",
+        "Unit": each.unit,
+        "keyless": _number(each.ours, digits),
+        "Best peer": each.peer,
+        "Its figure": _number(each.theirs, digits),
+        "Ratio": "" if each.ratio is None else f"{each.ratio:.2f}",
+        "Target": _target(each),
+        "Result": _result(each),
     }
 
 
-def write_json(options: Options, results: Results, verdicts: list[Verdict], code: list[CodeSize]) -> None:
-    document = {
-        "machine": describe_machine(),
-        "versions": describe_versions(),
-        "options": {name: value for name, value in asdict(options).items() if name != "json"},
-        "runs": [{**_run_json(run), "medians": result.medians(), **asdict(result)} for run, result in results.items()],
-        "targets": [_verdict_json(verdict) for verdict in verdicts],
-        "code": [asdict(each) for each in code],
-    }
-    save_json(options.json, document)
+def table(lines: list[dict[str, str]], aligned: bool = False) -> str:
+    """A table in Markdown, without its empty columns."""
+    widths = {name: max(len(line[name]) for line in lines) for name in lines[0]}
+    widths = {name: max(width, len(name)) * aligned for name, width in widths.items() if width}
+    heading = {name: name for name in widths}
+    rule = {name: "-" * max(width, 3) for name, width in widths.items()}
+    padded = ([line[name].ljust(width) for name, width in widths.items()] for line in [heading, rule, *lines])
+    return "".join(f"| {' | '.join(cells)} |\n" for cells in padded)
+
+
+def print_results(measurements: list[Measurement]) -> None:
+    if measurements:
+        print(table([_cells(each) for each in measurements], aligned=True))
+    outcomes = [each.met for each in measurements]
+    print(f"{outcomes.count(True)} targets met, {outcomes.count(False)} missed. A ratio above 1 favours keyless.")
+
+
+def _rows_table(measurements: list[Measurement], patterns: str, hidden: str | None, letters: dict[Setup, str]) -> str:
+    chosen = [each for pattern in patterns.split(",") for each in measurements if fnmatchcase(each.row, pattern)]
+    rows = list(dict.fromkeys(each.row for each in chosen))
+    cases = list(dict.fromkeys((each.row, each.case) for each in chosen))
+    chosen.sort(key=lambda each: (rows.index(each.row), cases.index((each.row, each.case)), each.n))
+    left_out = [each for each in chosen if hidden and re.search(hidden, f"{each.case}, {format_size(each.n)}")]
+    lines = [_cells(each) | {"Setup": letters[each.setup]} for each in chosen if each not in left_out]
+    if not lines:
+        return f"There are no figures yet for `{patterns}`.\n"
+    if not left_out:
+        return table(lines)
+    missed = sum(each.met is False for each in left_out)
+    return f"{table(lines)}\nCases not shown: {len(left_out)}. Missed targets among them: {missed}.\n"
+
+
+def fill_page(page: str, measurements: list[Measurement]) -> str:
+    """Rewrites the tables between the page's markers."""
+    setups = dict.fromkeys(each.setup for each in measurements)
+    letters = {setup: chr(ord("A") + number) for number, setup in enumerate(setups)}
+    legend = [
+        {"Setup": letter, "Machine": setup.machine, "Compiler": setup.compiler, "Other versions": setup.versions}
+        for setup, letter in letters.items()
+    ]
+
+    def fill(match: re.Match[str]) -> str:
+        marker, patterns, hidden = match.groups()
+        body = _rows_table(measurements, patterns, hidden, letters) if patterns else table(legend)
+        return f"{marker}\n{body}\n<!-- end -->"
+
+    return GENERATED.sub(fill, page)

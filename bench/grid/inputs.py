@@ -48,7 +48,6 @@ def _urls(numbers: Any) -> Any:
 class Sort:
     make: Callable[[Any], Any]
     key_type: str = "text"
-    largest: float = float("inf")
     repeats: bool = False
 
 
@@ -57,7 +56,7 @@ SORTS = {
     "kmers": Sort(_kmers, f"kmer:{K}"),
     "words": Sort(_words),
     "urls": Sort(_urls),
-    "long": Sort(lambda numbers: pc.ascii_lpad(_text(numbers), LONG_BYTES, "x"), largest=3e6),
+    "long": Sort(lambda numbers: pc.ascii_lpad(_text(numbers), LONG_BYTES, "x")),
     "repeats": Sort(lambda numbers: pa.array(numbers * np.uint64(0x9E3779B97F4A7C15)), "int", repeats=True),
 }
 

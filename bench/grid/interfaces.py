@@ -12,11 +12,10 @@ from typing import Any
 
 import keyless
 import numpy as np  # type: ignore[import-not-found, unused-ignore]
-from driver.model import Figures
-from driver.options import BUILD_FOLDER
+from driver.needs import BUILD
+from driver.row import Figures, require
 from keyless import _core
 from pybench.batch import c_keys
-from pybench.checks import require
 
 from .inputs import Records, write_lines
 
@@ -64,7 +63,7 @@ class C(Interface):
         self.keys, self.members, self.others = (
             c_keys(column, self.sort).ctypes for column in (records.keys, records.members, records.others)
         )
-        self.library = ctypes.CDLL(str(BUILD_FOLDER / "bench/libbench-grid.so"))
+        self.library = ctypes.CDLL(str(BUILD / "bench/libbench-grid.so"))
         self.library.grid_build.restype = ctypes.c_void_p
 
     def measure(self, shape: Shape, path: Path) -> Figures:
@@ -103,7 +102,9 @@ class Python(Interface):
     def measure(self, shape: Shape, path: Path) -> Figures:
         records, tables = self.records, list[Any]()
         kind: Any = {"map": keyless.Map, "filter": keyless.Filter, "mphf": keyless.PerfectHash}[shape.kind]
-        make = partial(kind, values=records.values, mutable=shape.mutable) if shape.kind == "map" else kind
+        # A table records its values' type. This is the one that C and the command line give by default.
+        values = records.values.view("uint64" if shape.mutable else "int64")
+        make = partial(kind, values=values, mutable=shape.mutable) if shape.kind == "map" else kind
         options = {"method": shape.method, "key_type": records.sort.key_type, "on_duplicate": _rule(shape, records)}
 
         def build() -> None:
@@ -139,7 +140,7 @@ class CommandLine(Interface):
         write_lines(folder / "set.tsv", records.members, "1")
 
     def _time(self, count: int, *arguments: str | Path) -> float:
-        command = [BUILD_FOLDER / "keyless", *arguments]
+        command = [BUILD / "keyless", *arguments]
         return _time(partial(subprocess.run, command, cwd=self.folder, stdout=subprocess.DEVNULL, check=True), count)
 
     def measure(self, shape: Shape, path: Path) -> Figures:
@@ -155,4 +156,4 @@ class CommandLine(Interface):
         return figures
 
 
-INTERFACES: dict[str, type[Interface]] = {"c": C, "cli": CommandLine, "python": Python}
+INTERFACES: dict[str, type[Interface]] = {"C": C, "command line": CommandLine, "Python": Python}

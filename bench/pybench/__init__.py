@@ -1,1 +1,1 @@
-"""Measures one contender of `bench/run python`, in an interpreter that has keyless and its peers."""
+"""Measures one contender of the rows in rows/python.py."""

@@ -35,7 +35,7 @@ def _object_bytes(given: Records) -> float:
 
 
 def measure(options: argparse.Namespace) -> dict[str, float]:
-    contender, job, sort, n = CONTENDERS[options.contender], options.job, options.sort, options.n
+    contender, job, sort, n = CONTENDERS[options.contender](), options.job, options.sort, options.n
     times = []
     for seed in range(max(1, KEYS_PER_TIMING // n)):
         table = None  # freed outside the time

@@ -8,8 +8,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np  # type: ignore[import-not-found, unused-ignore]
+from driver.row import require
 
-from .checks import check_members, require
+from .checks import check_members
 from .records import Records, string_buffers
 
 MOST_KEYS = 10**6

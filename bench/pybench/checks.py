@@ -3,13 +3,9 @@
 from typing import Any
 
 import numpy as np  # type: ignore[import-not-found, unused-ignore]
+from driver.row import require
 
 from .records import Records
-
-
-def require(condition: object, complaint: str) -> None:
-    if not condition:
-        raise SystemExit(f"bench/run: {complaint}")
 
 
 def check_members(job: str, columns: Records, rows: Any, answers: Any) -> None:

@@ -5,15 +5,16 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import bbhash  # type: ignore[import-not-found]
-import fastconstmap  # type: ignore[import-not-found, unused-ignore]
-import filtercascade  # type: ignore[import-not-found]
 import keyless  # type: ignore[import-not-found, import-untyped, unused-ignore]
-import pyfusefilter  # type: ignore[import-not-found]
-import rbloom  # type: ignore[import-not-found, unused-ignore]
+lazy import bbhash  # type: ignore[import-not-found]
+lazy import fastconstmap  # type: ignore[import-not-found, unused-ignore]
+lazy import filtercascade  # type: ignore[import-not-found]
+lazy import pyfusefilter  # type: ignore[import-not-found]
+lazy import rbloom  # type: ignore[import-not-found, unused-ignore]
 
 from .records import Records
 
@@ -42,14 +43,14 @@ def _constmap(kind: Any) -> Contender:
     return Contender(lambda records, *_: kind(records.keys, hash="xxh3"), kind.nbytes)
 
 
-def _bloom(records: Records, *_: object) -> Any:
-    table = rbloom.Bloom(len(records.keys), FILTER_RATE)
+def _bloom(kind: Any, records: Records, *_: object) -> Any:
+    table = kind(len(records.keys), FILTER_RATE)
     table.update(records.keys)
     return table
 
 
-def _bbhash(records: Records, _: str, threads: int) -> Any:
-    return bbhash.PyMPHF(records.keys, len(records.keys), threads, BBHASH_GAMMA)
+def _bbhash(kind: Any, records: Records, _: str, threads: int) -> Any:
+    return kind(records.keys, len(records.keys), threads, BBHASH_GAMMA)
 
 
 def _bbhash_size(table: Any) -> int:
@@ -58,8 +59,8 @@ def _bbhash_size(table: Any) -> int:
         return Path(file.name).stat().st_size
 
 
-def _cascade(records: Records, *_: object) -> Any:
-    table = filtercascade.FilterCascade()
+def _cascade(kind: Any, records: Records, *_: object) -> Any:
+    table = kind()
     table.set_crlite_error_rates(include_len=len(records.keys), exclude_len=len(records.excluded))
     table.initialize(include=records.keys, exclude=records.excluded)
     return table
@@ -71,15 +72,18 @@ def _cascade_size(table: Any) -> int:
     return file.tell()
 
 
-CONTENDERS = {
-    "keyless": Contender(_keyless, lambda table: len(bytes(table))),
-    "dict": Contender(lambda records, *_: dict(zip(records.keys, records.values, strict=True)), sys.getsizeof),
-    "set": Contender(lambda records, *_: set(records.keys), sys.getsizeof),
-    "fastconstmap": _constmap(fastconstmap.ConstMap),
-    "fastconstmap-verified": _constmap(fastconstmap.VerifiedConstMap),
-    "fastconstmap-paired": _constmap(fastconstmap.PairedVerifiedConstMap),
-    "rbloom": Contender(_bloom, lambda table: table.size_in_bits // 8),
-    "pyfusefilter": Contender(lambda records, *_: pyfusefilter.Fuse8(records.keys), pyfusefilter.Fuse8.size_in_bytes),
-    "bbhash": Contender(_bbhash, _bbhash_size, method="lookup"),
-    "filtercascade": Contender(_cascade, _cascade_size),
+# Each entry is a function, so that only the chosen peer must be installed, and is imported before the clock starts.
+CONTENDERS: dict[str, Callable[[], Contender]] = {
+    "keyless": lambda: Contender(_keyless, lambda table: len(bytes(table))),
+    "dict": lambda: Contender(lambda records, *_: dict(zip(records.keys, records.values, strict=True)), sys.getsizeof),
+    "set": lambda: Contender(lambda records, *_: set(records.keys), sys.getsizeof),
+    "fastconstmap": lambda: _constmap(fastconstmap.ConstMap),
+    "fastconstmap-verified": lambda: _constmap(fastconstmap.VerifiedConstMap),
+    "fastconstmap-paired": lambda: _constmap(fastconstmap.PairedVerifiedConstMap),
+    "rbloom": lambda: Contender(partial(_bloom, rbloom.Bloom), lambda table: table.size_in_bits // 8),
+    "pyfusefilter": lambda: Contender(
+        lambda records, *_: pyfusefilter.Fuse8(records.keys), pyfusefilter.Fuse8.size_in_bytes
+    ),
+    "bbhash": lambda: Contender(partial(_bbhash, bbhash.PyMPHF), _bbhash_size, method="lookup"),
+    "filtercascade": lambda: Contender(partial(_cascade, filtercascade.FilterCascade), _cascade_size),
 }

@@ -5,8 +5,9 @@ import timeit
 from typing import Any
 
 import numpy as np  # type: ignore[import-not-found, unused-ignore]
+from driver.row import require
 
-from .checks import check_members, require
+from .checks import check_members
 from .contenders import FILTER_RATE
 from .records import Records, random_column, to_list
 

@@ -25,8 +25,8 @@ NOT_RUN = [
     ("docs/format.md", r".* = |bit mulhi", "formulas, which the reader in tests/format follows"),
     ("docs/spark.md", r"import keyless\.spark", "tests/spark runs it, in the Spark session that it has"),
     ("docs/clusters.md", r"spark-submit ", "it needs a YARN cluster, and has no option of keyless"),
-    ("docs/benchmarks.md", r"bench/run\b", "benchmarks take minutes to hours"),
-    ("bench/README.md", r"(\w+=\S+ )?(make bench|bench/run|build-bench/)", "likewise"),
+    ("bench/README.md", r"bench/run|build-bench/", "benchmarks take minutes to hours"),
+    ("bench/README.md", r"from collections", "a row, which only bench/run can import"),
 ]
 
 SECONDS = re.compile(r"[\d.]+ s\b")

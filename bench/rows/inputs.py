@@ -1,5 +1,6 @@
 """Seeded input files for the command line, made a column at a time because a line at a time is too slow."""
 
+import os
 import random
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
@@ -102,15 +103,32 @@ class Format:
     baseline: tuple[str, ...] = ("wc", "-l")
     compressor: str | None = None
 
-    def write(self, folder: Path, count: int) -> tuple[Path, int]:
-        """Returns the file, which has `count` distinct keys, and its size before compression."""
+    def write(self, folder: Path, count: int) -> Path:
+        """Returns the file, which has `count` distinct keys."""
         path = folder / f"input.{self.extension}"
         plain = path.with_suffix("") if self.compressor else path
         with plain.open("wb") as out:
-            size = sum(map(out.write, self.blocks(count)))
+            out.writelines(self.blocks(count))
         if self.compressor:
             subprocess.run([self.compressor, "-1", "-q", plain], check=True)
-        return path, size
+        os.sync()  # or a build, which flushes its table, would wait for the input to be written
+        return path
+
+
+def write_compressed(source: Path, compressor: list[str]) -> Path:
+    path = source.with_name(f"{source.name}.gz")
+    with path.open("wb") as out:
+        subprocess.run([*compressor, "-c", source], stdout=out, check=True)
+    os.sync()
+    return path
+
+
+def write_parts(lines: Path, compressor: str, extension: str) -> list[Path]:
+    """Cuts a file of lines into four compressed files."""
+    compress = f'{compressor} -1 -q > "$FILE.txt.{extension}"'
+    subprocess.run(["split", "-n", "l/4", "--filter", compress, lines, lines.with_name("part-")], check=True)
+    os.sync()
+    return sorted(lines.parent.glob(f"part-*.{extension}"))
 
 
 KMERS = ("mphf", "--key-type", f"kmer:{K}")

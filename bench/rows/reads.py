@@ -1,20 +1,18 @@
-"""Seeded genomes, reads and compressed files for the sequence benchmarks."""
+"""Seeded genomes and reads for the sequence benchmarks."""
 
 import subprocess
 from pathlib import Path
 
-import numpy as np
-from numpy.typing import NDArray
+lazy import numpy as np
+lazy from numpy.typing import NDArray
 
-from .inputs import ALPHABETS, FORMATS, K
+from .inputs import ALPHABETS, K
 
 # Bases are the codes 0 to 3 until they are written. A base's complement is 3 minus its code.
-Bytes = NDArray[np.uint8]
+type Bytes = NDArray[np.uint8]
 
 HOST_BASES = 200_000_000
-COUNTED_BASES = 5_000_000
 COVERAGE = 20
-LINES = 10_000_000
 READ_BASES = 150
 FRAGMENT_BASES = 400
 CHROMOSOMES = 20
@@ -28,8 +26,9 @@ OTHER = "other"
 PAIRS = {**dict.fromkeys(HOST_ERRORS, 50_000), OTHER: 650_000}
 
 
-def scaled(count: int, scale: float) -> int:
-    return round(count * scale)
+def pair_counts(host_bases: int) -> dict[str, int]:
+    """The pairs from each origin, in proportion to the host's size."""
+    return {origin: max(1, count * host_bases // HOST_BASES) for origin, count in PAIRS.items()}
 
 
 def _bytes(text: bytes) -> Bytes:
@@ -84,8 +83,7 @@ def _write_fastq(random: np.random.Generator, path: Path, origins: list[str], re
     np.hstack([heads, _letters(reads), _column("\n+\n", count), qualities, _column("\n", count)]).tofile(path)
 
 
-def _write_pairs(random: np.random.Generator, folder: Path, host: Bytes, scale: float) -> None:
-    counts = {origin: scaled(count, scale) for origin, count in PAIRS.items()}
+def _write_pairs(random: np.random.Generator, folder: Path, host: Bytes, counts: dict[str, int]) -> None:
     groups = [_sample(random, host, counts[origin], FRAGMENT_BASES, rate) for origin, rate in HOST_ERRORS.items()]
     groups.append(random.integers(4, size=(counts[OTHER], FRAGMENT_BASES), dtype=np.uint8))
     order = random.permutation(sum(counts.values()))
@@ -95,19 +93,17 @@ def _write_pairs(random: np.random.Generator, folder: Path, host: Bytes, scale: 
     _write_fastq(random, folder / "R2.fq", origins, 3 - fragments[:, ::-1][:, :READ_BASES], 2)
 
 
-def write_inputs(folder: Path, scale: float) -> None:
+def write_host(folder: Path, bases: int) -> None:
     random = np.random.default_rng(1)
-    host = _genome(random, scaled(HOST_BASES, scale))
+    host = _genome(random, bases)
     _write_fasta(folder / "host.fa", host)
     _write_fasta(folder / "repeats.fa", _with_repeats(random, host))
-    _write_pairs(random, folder, host, scale)
+    _write_pairs(random, folder, host, pair_counts(bases))
+    subprocess.run(["gzip", "-1", "--keep", "R1.fq", "R2.fq"], cwd=folder, check=True)
 
-    genome = _genome(random, scaled(COUNTED_BASES, scale))
+
+def write_reads(folder: Path, bases: int) -> None:
+    random = np.random.default_rng(2)
+    genome = _genome(random, bases)
     reads = _sample(random, genome, COVERAGE * len(genome) // READ_BASES, READ_BASES, 0.01)
     _write_fastq(random, folder / "reads.fq", ["read"] * len(reads), reads, 1)
-
-    lines, _ = FORMATS["lines"].write(folder, scaled(LINES, scale))
-    subprocess.run(["gzip", "-1", "--keep", "R1.fq", "R2.fq", lines.name], cwd=folder, check=True)
-    split = ["split", "-n", "l/4", "--filter", 'gzip -1 > "$FILE.txt.gz"', lines.name, "part-"]
-    subprocess.run(split, cwd=folder, check=True)
-    subprocess.run(["bgzip", "-l", "1", lines.rename(folder / "blocks.txt")], check=True)

@@ -1,19 +1,30 @@
-"""Draws the plots of docs/benchmarks.md from the JSON of one or more runs."""
+"""Draws the plots of docs/benchmarks.md into build-bench/plots, from where --publish copies them."""
 
-import argparse
-import json
 import math
+import pickle
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from matplotlib import pyplot, ticker
+from driver.measurement import Measurement
+from driver.needs import BUILD
+from driver.row import Bench, Figures, require, row
+lazy from matplotlib import pyplot, ticker
 
-from .options import BUILD_FOLDER, REPOSITORY
+from . import contenders as c
+from .contenders import Shape
+from .harness import SIZES, TARGETS, Run, Target, heat_of, needs_of
 
-# Each table's title, kind and bits per cell.
-TABLES = (("Minimal perfect hash", "mphf", 0), ("8-bit filter", "filter", 8), ("32-bit map", "map", 32))
+TITLES = {Shape("mphf"): "Minimal perfect hash", Shape("filter", 8): "8-bit filter", Shape("map", 32): "32-bit map"}
+PLOTTED = [
+    (c.MPHF, (c.SPLIT, c.KEYLESS_BBHASH, c.PHASTR, c.PHAST_PLUS, c.PTRHASH_PARTS, c.FMPH, c.BBHASH)),
+    (c.shapes("filter", 8), (c.PEEL, c.FUSE, c.ANY_VFILTER[1])),
+    (c.shapes("map", 32), (c.PEEL, c.PHASTR_ARRAY, c.ANY_VFUNC[1])),
+]
+# Comparing look-ups has every figure of the contenders measured.
+TARGETS["plots"] = tuple(Target("loop", None, peers, shapes=tables, types=("int",)) for tables, peers in PLOTTED)
+NEEDS = replace(needs_of(TARGETS["plots"]), pypi=("matplotlib",))
 # A library's variants share a name, and each figure is that of the best.
 LIBRARIES = {
     "keyless": ["keyless"],
@@ -30,16 +41,15 @@ LIBRARIES = {
     "VFunc": ["vfunc", "vfunc-shards", "vfunc-aug"],
     "RocksDB Ribbon": ["rocksdb-ribbon"],
 }
-LEAST_KEYS = 10**6
 OURS = "#c2410c"
 PEERS = ("#1d4ed8", "#0f766e", "#7e22ce", "#4d7c0f", "#57534e")
-FIGURES = {
+HEADINGS = {
     "build": "Build",
     "loop_members": "Look-ups one at a time",
     "batch_members": "In batches, or else one at a time",
 }
 
-Runs = list[dict[str, Any]]
+Runs = dict[Run, Figures]
 
 
 @dataclass(frozen=True)
@@ -49,15 +59,15 @@ class Series:
     by_size: dict[int, dict[str, float]]
 
 
-def _series(runs: Runs, kind: str, width: int) -> Iterator[Series]:
+def _series(runs: Runs, shape: Shape) -> Iterator[Series]:
     """For integer keys on one thread. A library with no batch call has its loop stand in."""
-    runs = [run for run in runs if (run["kind"], run["width"], run["sort"], run["threads"]) == (kind, width, "int", 1)]
-    medians = {(run["n"], run["contender"]): run["medians"] for run in runs}  # a later file takes precedence
+    own = [run for run in runs if run.shape == shape and run.threads == 1 and runs[run]]
+    medians = {(run.n, run.contender.name): runs[run] for run in own}
     colors = iter(PEERS)
     for name, variants in LIBRARIES.items():
         by_size: dict[int, dict[str, float]] = {}
         for (n, contender), figures in sorted(medians.items()):
-            if contender in variants and n >= LEAST_KEYS:
+            if contender in variants:
                 best = by_size.setdefault(n, {})
                 for figure, value in {"batch_members": figures.get("loop_members"), **figures}.items():
                     if value:
@@ -92,34 +102,34 @@ def _draw_against_keys(axes: Any, every: list[Series], figure: str) -> None:
     axes.yaxis.set_minor_formatter(ticker.NullFormatter())
 
 
-def _draw(runs: Runs, tables: Any, draw: Any, path: Path) -> None:
+def _draw(runs: Runs, tables: list[Shape], draw: Any, path: Path) -> None:
     page, grid = pyplot.subplots(
         len(tables), 3, figsize=(11, 2.9 * len(tables)), layout="constrained", squeeze=False, sharex="row"
     )
-    for (title, kind, width), row in zip(tables, grid, strict=True):
-        every = list(_series(runs, kind, width))
-        for (figure, heading), axes in zip(FIGURES.items(), row, strict=True):
+    for shape, line in zip(tables, grid, strict=True):
+        every = list(_series(runs, shape))
+        for (figure, heading), axes in zip(HEADINGS.items(), line, strict=True):
             draw(axes, every, figure)
             axes.set_title(heading, fontsize=11)
             axes.grid(alpha=0.3)
-        row[0].set_ylabel(f"{title}\nns per key (lower is better)")
-        row[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+        line[0].set_ylabel(f"{TITLES[shape]}\nns per key (lower is better)")
+        line[-1].legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
     page.savefig(path, dpi=90)
-    print(f"Wrote {path}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(prog="bench/run plot", description=__doc__)
-    add = parser.add_argument
-    add("json", nargs="*", type=Path, default=[BUILD_FOLDER / "results.json"], help="default: build-bench/results.json")
-    add("--folder", type=Path, default=REPOSITORY / "docs/plots", help="default: docs/plots")
-    options = parser.parse_args()
-    runs = [run for path in options.json for run in json.loads(path.read_text())["runs"]]
-    options.folder.mkdir(parents=True, exist_ok=True)
-    _draw(runs, TABLES[:1], _draw_against_bits, options.folder / "mphf.png")
-    _draw(runs, TABLES, _draw_against_bits, options.folder / "size.png")
-    _draw(runs, TABLES, _draw_against_keys, options.folder / "scaling.png")
-
-
-if __name__ == "__main__":
-    main()
+@row("plots", "The plots, for integers on one thread", NEEDS, SIZES)
+def plots(bench: Bench) -> list[Measurement]:
+    """Each size adds its runs to those of the sizes before it, and draws them all."""
+    saved = bench.shared / "plotted.pickle"
+    runs: Runs = pickle.loads(saved.read_bytes()) if saved.exists() else {}
+    for shape in TITLES:
+        heat = heat_of(bench, "int", shape)
+        require(not heat.failures, "; ".join(heat.failures.values()))
+        runs |= {run: figures for run, figures in heat.medians.items() if run.n == bench.n}
+    saved.write_bytes(pickle.dumps(runs))
+    folder = BUILD / "plots"
+    folder.mkdir(exist_ok=True)
+    _draw(runs, [Shape("mphf")], _draw_against_bits, folder / "mphf.png")
+    _draw(runs, list(TITLES), _draw_against_bits, folder / "size.png")
+    _draw(runs, list(TITLES), _draw_against_keys, folder / "scaling.png")
+    return []
