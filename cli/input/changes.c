@@ -87,7 +87,7 @@ static keyless_status read_changes(void *context, keyless_builder *builder, keyl
 
 bool change_feed_start(change_feed *state, input_set *added, input_set *removed, keyless_options *options,
                        problem *why) {
-    *state = (change_feed){.source = {read_changes, state}};
+    *state = (change_feed){.source = {.read = read_changes, .context = state}};
     connect_feed(&state->added, added, why);
     connect_feed(&state->removed, removed, why);
     state->removed.place_offset = place_of(added->count, 0);

@@ -103,6 +103,6 @@ def test_update_offers_only_what_it_takes(keyless):
 def test_set_sends_a_value_that_only_an_update_can_hold_to_update(keyless):
     keyless.build("map", "c\t1\n", "--mutable", "--value-bits", 8)
     keyless.run(*UPDATE, "-", pipe="d\t-1\n")
-    assert "keyless update" in keyless.refusal("set", "t.kl", "c", -1)
+    assert "store it with an update" in keyless.refusal("set", "t.kl", "c", -1)
     keyless.run(*UPDATE, "-", pipe="c\t-1\n")
     assert keyless.get("c") == ["-1"]

@@ -99,9 +99,9 @@ static void a_build_with_string_values(void **state) {
 
 static void a_build_of_rows(void **state) {
     static const frame_column columns[] = {
-        {.type = {"count", KEYLESS_DTYPE_INT32}, .null_every = 3},
-        {.type = {"city", KEYLESS_DTYPE_TEXT}, .variety = 5},
-        {.type = {"link", KEYLESS_DTYPE_TEXT}},
+        {.type = {.name = "count", .dtype = KEYLESS_DTYPE_INT32}, .null_every = 3},
+        {.type = {.name = "city", .dtype = KEYLESS_DTYPE_TEXT}, .variety = 5},
+        {.type = {.name = "link", .dtype = KEYLESS_DTYPE_TEXT}},
         {.type = {"vector", KEYLESS_DTYPE_FLOAT32, .length = 3}, .null_every = 9},
     };
     job self = make_map_job(state, FEW_KEYS);
@@ -361,8 +361,8 @@ static void check_update_of_columns(void **state, const frame_column *columns, s
 
 static void an_update_of_strings_and_of_rows(void **state) {
     static const frame_column columns[] = {
-        {.type = {"link", KEYLESS_DTYPE_TEXT}},
-        {.type = {"count", KEYLESS_DTYPE_INT32}, .null_every = 3},
+        {.type = {.name = "link", .dtype = KEYLESS_DTYPE_TEXT}},
+        {.type = {.name = "count", .dtype = KEYLESS_DTYPE_INT32}, .null_every = 3},
     };
     for (size_t count = 1; count <= COUNT(columns); count++) check_update_of_columns(state, columns, count);
 }
