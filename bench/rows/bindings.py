@@ -2,6 +2,7 @@
 
 import random
 import subprocess
+import sys
 from array import array
 from collections.abc import Iterator
 from functools import partial
@@ -43,7 +44,7 @@ def measure(language: str, bench: Bench) -> Iterator[Measurement]:
         key_type = "int" if name == "int" else "text"
         table, queries = (bench.shared / f"bindings-{name}-{bench.n}.{extension}" for extension in ("kl", "keys"))
         expected = bench.once(f"bindings-{name}", partial(prepare, bench, key_type, table, queries))
-        settings = [f"TABLE={table}", f"TYPE={key_type}", f"KEYS={queries}"]
+        settings = [f"TABLE={table}", f"TYPE={key_type}", f"KEYS={queries}", f"PYTHON={sys.executable}"]
         commands: dict[str, Command] = {
             language: ["make", "-s", "-C", REPOSITORY / "bindings" / language, "bench", *settings],
             "C": [BUILD / "bench/bench-bindings", table, key_type, queries],
@@ -56,6 +57,7 @@ def measure(language: str, bench: Bench) -> Iterator[Measurement]:
 
 
 for _language in BOUNDS:
-    _needs = Needs(cmake=("bench-bindings", "keyless_cli"), tools=(_language,))
+    _pypi = ("ziglang",) if _language == "javascript" else ()  # which compiles its WebAssembly
+    _needs = Needs(cmake=("bench-bindings", "keyless_cli"), pypi=_pypi, tools=(_language,))
     _declare = row(f"language-{_language}", "Look-ups in a map, beside C", _needs, (10**5, 10**7), default=True)
     _declare(partial(measure, _language))
