@@ -39,11 +39,14 @@ typedef struct kl_changes_layout {
     uint64_t starts_at, entries_at, null_columns_at, size;
 } kl_changes_layout;
 
+static inline size_t kl_signature_bytes(const keyless_info *info) {
+    return kl_signs_integers(info->key_type, info->kmer_length) ? sizeof(uint64_t) : sizeof(kl_signature);
+}
+
 // Sets the sizes that follow from the head's count.
 static inline kl_changes_layout kl_lay_out_changes(kl_changes *changes, const keyless_info *info) {
     changes->words = changes->head.count / KL_CHANGES_PER_WORD + 1;
-    changes->signature_bytes =
-        kl_signs_integers(info->key_type, info->kmer_length) ? sizeof(uint64_t) : sizeof(kl_signature);
+    changes->signature_bytes = kl_signature_bytes(info);
     changes->entry_bytes = changes->signature_bytes + (info->kind == KEYLESS_MAP ? sizeof(uint64_t) : 0) + 1;
     kl_changes_layout layout;
     layout.starts_at = sizeof changes->head + changes->words * sizeof(uint64_t);

@@ -28,10 +28,6 @@ void kl_free_changes(kl_job *job, kl_change_list *list) {
     *list = (kl_change_list){0};
 }
 
-static size_t signature_bytes(const keyless_table *table) {
-    return kl_signs_integers(table->info.key_type, table->info.kmer_length) ? sizeof(uint64_t) : sizeof(kl_signature);
-}
-
 // ---- Writing ----
 
 // Numbers take as many bytes as their range needs. Returns the size of the strings or rows, if the values are those.
@@ -81,7 +77,7 @@ bool kl_encode_patch(kl_job *job, const keyless_table *table, const kl_change_li
     uint8_t *to = (uint8_t *)memcpy(bytes, &head, sizeof head) + sizeof head;
     for (const kl_change *change = list->changes; change < list->changes + list->count; change++) {
         memcpy(to, &change->key, sizeof change->key);
-        to = put_value(to + signature_bytes(table), change, are_strings, &head);
+        to = put_value(to + kl_signature_bytes(&table->info), change, are_strings, &head);
     }
     const size_t size = (size_t)(to - bytes);
     kl_put(to, KL_PICK_KERNEL(job->isa, kl_checksum)(bytes, size, 0));
@@ -143,7 +139,7 @@ static bool take_change(keyless_bytes *rest, const keyless_table *table, const p
     const keyless_info *info = &table->info;
     uint64_t tag;
     *change = (kl_change){0};
-    if (!take_number(rest, signature_bytes(table), &change->key) || !take_tag(rest, &tag)) return false;
+    if (!take_number(rest, kl_signature_bytes(&table->info), &change->key) || !take_tag(rest, &tag)) return false;
     change->flags = tag == REMOVED ? 0 : tag == NULL_VALUE ? KL_CHANGE_PRESENT | KL_CHANGE_NULL : KL_CHANGE_PRESENT;
     if (tag < PRESENT) return tag == REMOVED || (info->kind == KEYLESS_MAP && info->value_type != KEYLESS_VALUE_ROW);
     if (kl_has_string_values(info->value_type)) {

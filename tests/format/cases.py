@@ -62,8 +62,20 @@ def blob(word):
     return b"v\xfe\x00%d" % (word % 37)
 
 
+class GoldenFile:
+    """Where a case with a `name` and a `version` is kept."""
+
+    @property
+    def path(self):
+        return GOLDEN / f"v{self.version}" / f"{self.name}.kl"
+
+    @property
+    def digest_path(self):
+        return self.path.with_suffix(".sha256")
+
+
 @dataclass
-class Case:
+class Case(GoldenFile):
     name: str
     command: str  # a kind and the options of `keyless build`; for an import, BBHash's gamma
     count: int = 300
@@ -74,17 +86,9 @@ class Case:
     version: int = VERSION
 
     @property
-    def path(self):
-        return GOLDEN / f"v{self.version}" / f"{self.name}.kl"
-
-    @property
     def bbhash_path(self):
         """The file that an import converts, with the numbers that its library gave beside it."""
         return GOLDEN / "v1" / f"{self.name}.bbhash"
-
-    @property
-    def digest_path(self):
-        return self.path.with_suffix(".sha256")
 
     @property
     def kind(self):

@@ -10,7 +10,7 @@ from functools import cached_property
 from hashlib import shake_128
 from uuid import UUID
 
-from .cases import GOLDEN, VERSION, below, words
+from .cases import VERSION, GoldenFile, below, words
 from .program import run
 
 
@@ -94,21 +94,13 @@ TUPLE = {
 
 
 @dataclass
-class Frame:
+class Frame(GoldenFile):
     name: str
     keys: dict[str, Column]
     values: dict[str, Column]
     count: int = 100
     options: str = ""
     version = VERSION
-
-    @property
-    def path(self):
-        return GOLDEN / f"v{self.version}" / f"{self.name}.kl"
-
-    @property
-    def digest_path(self):
-        return self.path.with_suffix(".sha256")
 
     def draw(self, label, columns):
         return list(zip(*(each.draw(label + name, self.count) for name, each in columns.items()), strict=True))

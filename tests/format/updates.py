@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from .cases import GOLDEN, STORED_CASES, VERSION, Case, below, city, words
+from .cases import STORED_CASES, VERSION, Case, GoldenFile, below, city, words
 from .frames import FRAMES, Frame
 from .program import lines, run
 
@@ -13,15 +13,11 @@ COUNT = 20  # of keys that an update adds, of those that it replaces, and of tho
 
 
 @dataclass
-class Update:
+class Update(GoldenFile):
     name: str
     base: Case | Frame
     value: Callable | None = None  # for a Case that is a map
     version = VERSION
-
-    @property
-    def path(self):
-        return GOLDEN / f"v{self.version}" / f"{self.name}.kl"
 
     @property
     def patch_path(self):
